@@ -103,7 +103,7 @@ impl Ref {
 /// An index that needs no bounds check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the names say it")]
-#[repr(u32)]
+#[repr(u8)]
 pub enum Axis {
     X,
     Y,
@@ -118,7 +118,7 @@ impl Axis {
 /// One of a box's two planes on an axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the names say it")]
-#[repr(u32)]
+#[repr(u8)]
 pub enum Side {
     Lower = 0,
     /// 2, so that an address mode can scale it to the 16 bytes of a row of planes.
@@ -141,6 +141,9 @@ pub struct Label {
 ///
 /// Nodes must be opened depth first, and through one view: a layout may keep what it passes from parent to child.
 pub trait Layout<'a>: Default {
+    /// Whether a node takes long enough to open that a batch should keep the largest ones opened.
+    const IS_GATHERED: bool = false;
+
     /// Views a piece.
     fn new(piece: &Piece, arrays: &Arrays<'a>) -> Option<Self>;
 

@@ -6,21 +6,30 @@
 
 use core::ops::{Add, Div, Mul, Sub};
 
+use bvhcook_format::lanes::permute;
 use bvhcook_format::{Axis, Points, Triangles, three};
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, mask32x4, mask32x8};
+use fearless_simd::{f32x4, f32x8, mask32x4, mask32x8, u32x8};
 
 use super::{Hit, Ray};
 use crate::TriangleRef;
 use crate::walk::Space;
 
-/// The axes, turned so that this one comes last and the handedness stays.
-#[inline(always)]
-pub fn turned_to(axis: usize) -> &'static [Axis; 3] {
+/// For each axis, all three turned so that it comes third and the handedness stays. The fourth entries are spare.
+pub static TURNS: [[Axis; 4]; 4] = {
     use Axis::{X, Y, Z};
-    static TURNS: [[Axis; 3]; 4] = [[Y, Z, X], [Z, X, Y], [X, Y, Z], [X, Y, Z]];
-    &TURNS[axis % 4]
-}
+    [[Y, Z, X, X], [Z, X, Y, Y], [X, Y, Z, Z], [X, Y, Z, Z]]
+};
+
+/// The same turns, of the origin and the direction among a [`Ray`]'s words.
+static TURNED_WORDS: [[u32; 8]; 4] = {
+    let (mut words, mut entry) = ([[0; 8]; 4], 0);
+    while entry < 32 {
+        words[entry / 8][entry % 8] = TURNS[entry / 8][entry % 4] as u32 + (entry as u32 & 4);
+        entry += 1;
+    }
+    words
+};
 
 /// Shears points that are relative to the ray's origin. The lanes may differ in point or in ray.
 #[inline(always)]
@@ -72,38 +81,44 @@ impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Div<Output 
 }
 
 /// The test for one ray, on eight triangles at a time.
+#[repr(C)]
 pub struct Crossings<S: Simd> {
+    /// The ray's words, with its axes in the order of `axes`.
+    turned: f32x8<S>,
+    slopes: f32x4<S>,
+    /// The direction's longest axis comes third.
+    axes: [Axis; 4],
     /// The corners of the leaf that was screened last.
     sheared: [Points<S>; 3],
-    /// The direction's longest axis comes last.
-    axes: [Axis; 3],
-    origin: [f32; 3],
-    slopes: [f32; 2],
-    /// The direction along its longest axis.
-    advance: f32,
 }
 
 impl<S: Simd> Crossings<S> {
+    /// The word of `turned` that is the direction along its longest axis.
+    const ADVANCE: usize = 6;
+
     #[inline(always)]
     pub fn new(simd: S) -> Self {
-        let sheared = [[f32x8::splat(simd, 0.0); 3]; 3];
-        Self { sheared, axes: Axis::ALL, origin: [0.0; 3], slopes: [0.0; 2], advance: 0.0 }
+        let zero = f32x8::splat(simd, 0.0);
+        Self { turned: zero, slopes: zero.split().0, axes: [Axis::X; 4], sheared: [[zero; 3]; 3] }
     }
 
     /// `is_longest` marks the axes on which the direction is longest.
     #[inline(always)]
-    pub fn aim(&mut self, ray: &Ray, is_longest: mask32x4<S>) {
-        let axes = turned_to(is_longest.to_bitmask().trailing_zeros() as usize);
-        self.axes = *axes;
-        self.origin = three!(|row| ray.origin[axes[row] as usize]);
-        self.advance = ray.direction[axes[2] as usize];
-        self.slopes = [ray.direction[axes[0] as usize] / self.advance, ray.direction[axes[1] as usize] / self.advance];
+    pub fn aim(&mut self, ray: &Ray, heading: f32x4<S>, is_longest: mask32x4<S>) {
+        let (simd, longest) = (self.turned.simd, is_longest.to_bitmask().trailing_zeros() as usize % 4);
+        self.axes = TURNS[longest];
+        let words = u32x8::simd_from(simd, bytemuck::cast::<_, [u32; 8]>(*ray));
+        self.turned = permute(words, TURNED_WORDS[longest].simd_into(simd)).bitcast();
+        // Dividing by ±1 changes only the sign, and need not wait for the turn.
+        let heading = permute(heading.combine(heading).bitcast(), TURNED_WORDS[longest].simd_into(simd));
+        let heading: f32x4<S> = heading.split().0.bitcast();
+        self.slopes = heading * heading[2];
     }
 
     /// The lanes that the ray's line may cross.
     #[inline(always)]
     pub fn screen(&mut self, leaf: &impl Triangles<S>, space: &Space) -> u32 {
-        let (origin, [x, y]) = (&self.origin, &self.slopes);
+        let (origin, x, y) = (&self.turned, &self.slopes[0], &self.slopes[1]);
         let corners = space.corners(
             leaf,
             three!(|row| self.axes[row]),
@@ -121,7 +136,8 @@ impl<S: Simd> Crossings<S> {
     #[inline(always)]
     pub fn confirm(&self, lane: usize, triangle: TriangleRef) -> (Hit, bool) {
         let corners = three!(|corner| three!(|row| f64::from(self.sheared[corner][row][lane])));
-        let Crossing { weights: [u, v, w], facing, t, barycentric } = Crossing::of(&corners, self.advance.into());
+        let Crossing { weights: [u, v, w], facing, t, barycentric } =
+            Crossing::of(&corners, self.turned[Self::ADVANCE].into());
         let (lower, higher) = (|a: f64, b: f64| if a < b { a } else { b }, |a: f64, b: f64| if a > b { a } else { b });
         // A product of four `f32`s neither overflows nor vanishes in `f64`.
         let crosses = lower(lower(u, v), w) * higher(higher(u, v), w) >= 0.0;

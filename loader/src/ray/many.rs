@@ -91,13 +91,6 @@ struct Interleaved<'r, C, T> {
     collector: PhantomData<C>,
 }
 
-impl<C, T> Interleaved<'_, C, T> {
-    #[inline(always)]
-    fn index(&self, number: usize) -> usize {
-        usize::from(self.runs[number / RAYS % WINDOW]) * RAYS + number % RAYS
-    }
-}
-
 impl<C: Collect + Default, T: From<C::Answer>> Job for Interleaved<'_, C, T> {
     type Output = ();
 
@@ -116,21 +109,25 @@ impl<S: Simd, C: Collect + Default, T: From<C::Answer>> Batch<S> for Interleaved
     }
 
     #[inline(always)]
+    fn number(&self, before: usize) -> usize {
+        usize::from(self.runs[before / RAYS % WINDOW]) * RAYS + before % RAYS
+    }
+
+    #[inline(always)]
     fn blank(&self, simd: S) -> Self::Query {
         RayQuery::new(simd, C::default(), self.cull)
     }
 
     #[inline(always)]
     fn start(&self, simd: S, number: usize, query: &mut Self::Query) -> bool {
-        let index = self.index(number);
-        prefetch(self.rays.as_ptr().wrapping_add(index + RAYS).cast());
-        prefetch(self.answers.as_ptr().wrapping_add(index).cast());
+        prefetch(self.rays.as_ptr().wrapping_add(number + RAYS).cast());
+        prefetch(self.answers.as_ptr().wrapping_add(number).cast());
         query.collector.clear();
-        query.aim(simd, &self.rays[index])
+        query.aim(simd, &self.rays[number])
     }
 
     #[inline(always)]
     fn finish(&mut self, number: usize, query: &Self::Query) {
-        self.answers[self.index(number)] = query.collector.answer().into();
+        self.answers[number] = query.collector.answer().into();
     }
 }

@@ -10,7 +10,7 @@ use bvhcook_format::{Axis, Children, MAX_COORDINATE, Piece, Placement, Points, R
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8, f64x8, mask32x8, u32x4, u32x8};
 
-use super::crossing::{Crossing, may_cross, shear, turned_to};
+use super::crossing::{Crossing, TURNS, may_cross, shear};
 use super::{Hit, Ray, Slabs};
 use crate::walk::{Boxes, Costs, Query, Space, Verdict};
 use crate::{Cull, TriangleRef};
@@ -71,7 +71,8 @@ impl<S: Simd> Packet<S> {
         let Ray { origin, direction: first, .. } = rays[0];
         let size = three!(|axis| first[axis].abs());
         let longest = if size[0] >= size[1] && size[0] >= size[2] { 0 } else { 1 + usize::from(size[1] < size[2]) };
-        let (axes, zero, none) = (*turned_to(longest), f32x8::splat(simd, 0.0), u32x8::splat(simd, u32::MAX));
+        let (axes, zero, none) =
+            (three!(|row| TURNS[longest][row]), f32x8::splat(simd, 0.0), u32x8::splat(simd, u32::MAX));
         let blank = Group {
             slopes: [zero; 2],
             advance: zero,
@@ -122,7 +123,7 @@ impl<S: Simd> Packet<S> {
         let mut bounds = [Slabs::new(simd), Slabs::new(simd)];
         for (bound, heading) in bounds.iter_mut().zip(headings) {
             let heading = heading.copysign([first[0], first[1], first[2], first[2]]);
-            bound.aim([origin[0], origin[1], origin[2], origin[2]].simd_into(simd), heading, 1.0, &Ray::default());
+            bound.aim([origin[0], origin[1], origin[2], 0.0].simd_into(simd), heading, 1.0, &Ray::default());
         }
         let origin = three!(|row| origin[axes[row] as usize]);
         let mut packet =

@@ -2,8 +2,8 @@
 
 use core::hint::select_unpredictable;
 
+use bvhcook_format::lanes::{highest, point};
 use bvhcook_format::{Children, MAX_COORDINATE, Piece, Placement, Triangles};
-use fearless_simd::f32x4;
 use fearless_simd::prelude::*;
 
 use super::crossing::Crossings;
@@ -96,6 +96,7 @@ impl Collect for Any {
 
 /// Among others, an `INTERLEAVED` query is slowed by any branch that it cannot predict. Alone, it gains from one: the
 /// CPU runs on to the next cache miss while the hit is still being worked out.
+#[repr(C, align(64))]
 pub struct RayQuery<S: Simd, C, const INTERLEAVED: bool> {
     slabs: Slabs<S>,
     crossings: Crossings<S>,
@@ -115,22 +116,23 @@ impl<S: Simd, C, const INTERLEAVED: bool> RayQuery<S, C, INTERLEAVED> {
     /// Returns false for a ray that can hit nothing.
     #[inline(always)]
     pub fn aim(&mut self, simd: S, ray: &Ray) -> bool {
-        let ([x, y, z], [dx, dy, dz]) = (ray.origin, ray.direction);
-        let (origin, direction) = (f32x4::simd_from(simd, [x, y, z, z]), f32x4::simd_from(simd, [dx, dy, dz, dz]));
+        let [origin, direction] = bytemuck::cast_ref::<_, [[u32; 4]; 2]>(ray);
+        let (origin, direction) = (point(simd, origin), point(simd, direction));
         let in_range = origin.abs().simd_le(2.0 * MAX_COORDINATE) & direction.abs().simd_le(f32::MAX);
-        let length = direction.abs().reduce_max();
-        if !(in_range.all_true() && length > 0.0 && ray.min <= ray.max) {
+        let length = highest(direction.abs());
+        if !(in_range.all_true() && length[0] > 0.0 && ray.min <= ray.max) {
             return false;
         }
         (self.min, self.max) = (ray.min.max(f32::MIN), ray.max.min(f32::MAX));
-        self.slabs.aim(origin, direction, length, ray);
-        self.crossings.aim(ray, direction.abs().simd_eq(length));
+        self.slabs.aim(origin, direction, length[0], ray);
+        self.crossings.aim(ray, direction / length[0], direction.abs().simd_eq(length));
         true
     }
 }
 
 impl<S: Simd, C: Collect, const INTERLEAVED: bool> Query<S> for RayQuery<S, C, INTERLEAVED> {
     const CHEAPEST_FIRST: bool = C::NEAREST;
+    const IS_THIN: bool = true;
 
     #[inline(always)]
     fn limit(&self) -> f32 {
@@ -160,7 +162,11 @@ impl<S: Simd, C: Collect, const INTERLEAVED: bool> Query<S> for RayQuery<S, C, I
     #[inline(always)]
     fn confirm(&mut self, _: S, lane: usize, triangle: TriangleRef) -> Verdict {
         let (hit, crosses) = self.crossings.confirm(lane, triangle);
-        let counts = crosses & (self.min <= hit.t) & (hit.t <= self.max) & !self.cull.drops(hit.front_face);
+        let mut counts = crosses & (self.min <= hit.t) & (hit.t <= self.max);
+        if self.cull != Cull::None {
+            rarely();
+            counts &= !self.cull.drops(hit.front_face);
+        }
         if !INTERLEAVED && !counts {
             return Verdict::Unchanged;
         }

@@ -2,6 +2,7 @@
 //!
 //! Costs are distances along the direction's longest axis, so the direction's length cannot overflow them.
 
+use bvhcook_format::lanes::{highest, point};
 use bvhcook_format::{Axis, Children, Piece, Placement, Side, three};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8};
@@ -19,11 +20,11 @@ const ROUNDING: f32 = 1.0 / (1 << 21) as f32;
 const LEAST_SLOPE: f32 = 1.0 / (1 << 24) as f32;
 
 /// The side of a box that a ray meets first on each axis, and then the other.
-type Sides = [[Side; 3]; 2];
+type Sides = [[Side; 4]; 2];
 
 /// By the axes on which the heading falls, a bit each.
 static SIDES: [Sides; 8] = {
-    let mut sides = [[[Side::Lower; 3]; 2]; 8];
+    let mut sides = [[[Side::Lower; 4]; 2]; 8];
     let mut entry = 0;
     while entry < 24 {
         let (falling, axis) = (entry / 3, entry % 3);
@@ -33,7 +34,7 @@ static SIDES: [Sides; 8] = {
     sides
 };
 
-/// Lane 3 of each vector repeats lane 2.
+/// Lane 3 of each vector means nothing, but is zero in `origin`. All that a node needs is in the first 64 bytes.
 #[repr(C)]
 pub struct Slabs<S: Simd> {
     /// In the current piece, a stored plane `p` is met at `p × scale + offset`.
@@ -51,7 +52,7 @@ pub struct Slabs<S: Simd> {
 
 #[inline(always)]
 fn vector<S: Simd>(simd: S, [x, y, z]: [f32; 3]) -> f32x4<S> {
-    [x, y, z, z].simd_into(simd)
+    [x, y, z, 0.0].simd_into(simd)
 }
 
 #[inline(always)]
@@ -105,17 +106,16 @@ impl<S: Simd> Slabs<S> {
 
     #[inline(always)]
     pub fn enter(&mut self, simd: S, placement: &Placement, piece: &Piece) {
-        let (min, max, grid) = (vector(simd, piece.min), vector(simd, piece.max), vector(simd, piece.origin));
+        let [min, max, grid, step, ..] = bytemuck::cast_ref::<_, [[u32; 4]; 6]>(piece);
+        let (min, max, grid, step) = (point(simd, min), point(simd, max), point(simd, grid), point(simd, step));
         let (origin, inverse, pad) = if placement.flags & Placement::TRANSFORMED == 0 {
-            let reach = (self.origin - min).max(max - self.origin).reduce_max();
-            (self.origin, self.inverse, f32x4::splat(simd, reach * PAD))
+            (self.origin, self.inverse, highest((self.origin - min).max(max - self.origin)) * PAD)
         } else {
             self.in_piece(simd, placement, min.abs().max(max.abs()))
         };
         let pad = (grid - min).max(max - grid).mul_add(ROUNDING, pad + f32::MIN_POSITIVE) * inverse.abs();
         let offset = (grid - origin) * inverse;
-        (self.scale, self.near_offset, self.far_offset) =
-            (vector(simd, piece.step) * inverse, offset - pad, offset + pad);
+        (self.scale, self.near_offset, self.far_offset) = (step * inverse, offset - pad, offset + pad);
         let falling = inverse.simd_lt(0.0).to_bitmask();
         self.sides = SIDES[falling as usize % 8];
     }

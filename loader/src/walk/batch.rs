@@ -31,6 +31,12 @@ pub trait Batch<S: Simd> {
 
     fn len(&self) -> usize;
 
+    /// The number of the query that comes after so many others.
+    #[inline(always)]
+    fn number(&self, before: usize) -> usize {
+        before
+    }
+
     /// A query that will never be run, to fill a slot with.
     fn blank(&self, simd: S) -> Self::Query;
 
@@ -44,12 +50,12 @@ pub trait Batch<S: Simd> {
 #[repr(C, align(64))]
 struct Slot<L, Q, const ROOM: usize> {
     query: Q,
-    walk: Walk<L>,
     stack: Stack<ROOM>,
     /// The leaf that was screened last, and its lanes that are yet to be confirmed.
     leaf: Ref,
     lanes: u32,
     number: usize,
+    walk: Walk<L>,
     /// Keeps a ray's slot from being exactly 1 KiB, at which all slots would compete for the same few cache sets.
     _stagger: MaybeUninit<[u8; 64]>,
 }
@@ -63,7 +69,7 @@ pub fn run<'a, S: Simd, L: Layout<'a>, B: Batch<S>>(simd: S, view: &View<'a>, ba
 #[inline(always)]
 fn run_with_room<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const ROOM: usize>(simd: S, view: &View<'a>, batch: &mut B) {
     if batch.len() < SMALLEST_BATCH {
-        return (0..batch.len()).for_each(|number| run_alone::<S, L, B>(simd, view, batch, number));
+        return (0..batch.len()).for_each(|before| run_alone::<S, L, B>(simd, view, batch, batch.number(before)));
     }
     // A small batch sets up fewer slots, and uses each a few times.
     let mut room = [const { MaybeUninit::<Slot<L, B::Query, ROOM>>::uninit() }; SLOTS];
@@ -72,11 +78,11 @@ fn run_with_room<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const ROOM: usize>(sim
         let (query, walk) = (batch.blank(simd), Walk::default());
         slot.write(Slot {
             query,
-            walk,
             stack: Stack::new(),
             leaf: END,
             lanes: 0,
             number: 0,
+            walk,
             _stagger: MaybeUninit::uninit(),
         });
     }
@@ -101,16 +107,20 @@ fn run_with_room<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const ROOM: usize>(sim
     loop {
         let kinds = Kinds::of(simd, &next, in_use & !unconfirmed);
 
-        for index in each(core::mem::take(&mut unconfirmed)) {
+        let confirmed = core::mem::take(&mut unconfirmed);
+        for index in each(confirmed) {
             let slot = &mut slots[index];
             let verdict = slot.walk.confirm(simd, &mut slot.query, slot.leaf, &mut slot.lanes);
-            if B::Query::CHEAPEST_FIRST {
-                slot.stack.drop_above(simd, highest_key(slot.query.limit()));
-            }
             let is_finished = verdict == Verdict::Finished;
             slot.stack.top = select_unpredictable(is_finished, 0, slot.stack.top);
             slot.lanes = select_unpredictable(is_finished, 0, slot.lanes);
             unconfirmed |= u64::from(slot.lanes != 0) << index;
+        }
+        for index in each(confirmed) {
+            let slot = &mut slots[index];
+            if B::Query::CHEAPEST_FIRST {
+                slot.stack.drop_above(simd, highest_key(slot.query.limit()));
+            }
             next[index] = slot.look_ahead();
         }
         for index in each(kinds.leaves) {
@@ -149,7 +159,7 @@ fn run_with_room<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const ROOM: usize>(sim
                 busy &= !(1 << index);
             }
             if started < batch.len() {
-                (slot.number, started, busy) = (started, started + 1, busy | 1 << index);
+                (slot.number, started, busy) = (batch.number(started), started + 1, busy | 1 << index);
                 slot.stack.gave_up = false;
                 if batch.start(simd, slot.number, &mut slot.query) {
                     let start = match only {
@@ -174,7 +184,7 @@ fn run_with_room<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const ROOM: usize>(sim
 #[inline(always)]
 pub fn run_any_number<'a, S: Simd, L: Layout<'a>, B: Batch<S>>(simd: S, view: &View<'a>, batch: &mut B) {
     match batch.len() {
-        1 => run_alone::<S, L, B>(simd, view, batch, 0),
+        1 => run_alone::<S, L, B>(simd, view, batch, batch.number(0)),
         _ => apart(
             simd,
             #[inline(always)]
@@ -183,11 +193,12 @@ pub fn run_any_number<'a, S: Simd, L: Layout<'a>, B: Batch<S>>(simd: S, view: &V
     }
 }
 
-#[inline(never)]
+#[inline(always)]
 fn run_alone<'a, S: Simd, L: Layout<'a>, B: Batch<S>>(simd: S, view: &View<'a>, batch: &mut B, number: usize) {
-    simd.vectorize(
+    apart(
+        simd,
         #[inline(always)]
-        || {
+        move || {
             let mut query = batch.blank(simd);
             if batch.start(simd, number, &mut query) {
                 single::run::<S, L, _>(simd, view, &mut query);
@@ -261,11 +272,11 @@ fn each(mut slots: u64) -> impl Iterator<Item = usize> {
 /// Entry 0 is always [`END`]. Eight spare entries let a whole vector be stored at any height.
 #[repr(C)]
 struct Stack<const ROOM: usize> {
+    refs: [u32; ROOM],
+    keys: [Key; ROOM],
     top: usize,
     /// The query needed more entries, so what it has found is not the answer.
     gave_up: bool,
-    refs: [u32; ROOM],
-    keys: [Key; ROOM],
 }
 
 impl<const ROOM: usize> Stack<ROOM> {
@@ -299,7 +310,7 @@ impl<const ROOM: usize> Stack<ROOM> {
             return;
         };
         if Q::CHEAPEST_FIRST {
-            let (refs, keys) = dearest_first(&tested);
+            let (refs, keys) = dearest_first::<S, Q>(&tested);
             refs.store_slice(&mut self.refs[self.top..][..8]);
             keys.store_slice(&mut self.keys[self.top..][..8]);
         } else {

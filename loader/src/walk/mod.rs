@@ -53,6 +53,9 @@ pub trait Query<S: Simd> {
     /// Whether cheap boxes go first, and dear ones are dropped as [`Query::limit`] goes down.
     const CHEAPEST_FIRST: bool;
 
+    /// Whether it seldom wants more than four children of a node, as a ray does.
+    const IS_THIN: bool = false;
+
     /// No answer that costs more than this matters.
     fn limit(&self) -> f32;
 
@@ -88,6 +91,7 @@ const END: Ref = Ref(u32::MAX);
 
 /// A query's place in a level. A step returns `None` where the bytes are forged, and the walk then ends.
 #[derive(Default)]
+#[repr(C)] // What every step reads comes first.
 pub struct Walk<L> {
     piece: L,
     /// The nodes that the current piece may still open. Only a forged tree, whose children loop or are shared, runs out.

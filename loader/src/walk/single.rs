@@ -115,7 +115,7 @@ impl Stack<'_> {
             self.push([refs[dearer as usize % 8]], [dearer], 1)?;
             return Some(Ref(refs[cheaper as usize % 8]));
         }
-        let ((refs, keys), later) = (dearest_first(&tested), others.count_ones() as usize);
+        let ((refs, keys), later) = (dearest_first::<S, Q>(&tested), others.count_ones() as usize);
         self.push(*refs, *keys, later)?;
         Some(Ref(refs[later % 8]))
     }

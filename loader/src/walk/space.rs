@@ -9,6 +9,7 @@ use crate::TriangleRef;
 
 /// Where the current piece stands.
 #[derive(Clone, Copy)]
+#[repr(C)] // What every leaf needs comes first.
 pub struct Space {
     placement: u32,
     first_id: u32,

@@ -135,7 +135,7 @@ impl<'v, S: Simd> Batch<S> for Many<'v, '_> {
         (query.search, query.probe, query.heading) = (search, Probe::new(&search.solid), search.heading.rounded());
         query.whole = query.probe;
         let ([x, y, z], [dx, dy, dz]) = (query.probe.center, sweep.direction);
-        let (origin, direction) = (f32x4::simd_from(simd, [x, y, z, z]), f32x4::simd_from(simd, [dx, dy, dz, dz]));
+        let (origin, direction) = (f32x4::simd_from(simd, [x, y, z, 0.0]), f32x4::simd_from(simd, [dx, dy, dz, 0.0]));
         let length = direction.abs().reduce_max();
         query.slabs.aim(origin, direction, length, &Ray::new([x, y, z], sweep.direction));
         query.narrow();
