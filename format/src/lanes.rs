@@ -3,6 +3,13 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, u32x4, u32x8};
 
+/// `[f(0), ..., f(3)]`. See [`three!`](crate::three).
+macro_rules! four {
+    (|$lane:ident| $value:expr) => { four!($lane, $value, 0 1 2 3) };
+    ($lane:ident, $value:expr, $($number:literal)*) => { [$({ let $lane = $number; $value }),*] };
+}
+pub(crate) use four;
+
 /// Lane `i` of the result is lane `indices[i] % 8` of `values`.
 #[inline(always)]
 pub fn permute<S: Simd>(values: u32x8<S>, indices: u32x8<S>) -> u32x8<S> {
@@ -70,6 +77,23 @@ pub fn transpose<S: Simd>(simd: S, [a, b, c, d]: [&[u32; 4]; 4]) -> [u32x4<S>; 4
 /// Turns eight records of four words into four rows, one for each word.
 #[inline(always)]
 pub fn transpose_eight<S: Simd>(simd: S, [a, b, c, d, e, f, g, h]: [&[u32; 4]; 8]) -> [u32x8<S>; 4] {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        use core::arch::x86_64::*;
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn by_halves(avx2: Avx2, a: __m256i, b: __m256i, c: __m256i, d: __m256i) -> [__m256i; 4] {
+                let (ab_low, ab_high) = (_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
+                let (cd_low, cd_high) = (_mm256_unpacklo_epi32(c, d), _mm256_unpackhi_epi32(c, d));
+                let (first, second) = (_mm256_unpacklo_epi64(ab_low, cd_low), _mm256_unpackhi_epi64(ab_low, cd_low));
+                [first, second, _mm256_unpacklo_epi64(ab_high, cd_high), _mm256_unpackhi_epi64(ab_high, cd_high)]
+            }
+        );
+        let pairs = [[a, e], [b, f], [c, g], [d, h]];
+        let [a, b, c, d] = four!(|pair| u32x4::simd_from(avx2, *pairs[pair][0]).combine(*pairs[pair][1]).into());
+        let rows = by_halves(avx2, a, b, c, d);
+        return four!(|row| (*u32x8::simd_from(avx2, rows[row])).simd_into(simd));
+    }
     let (low, high) = (transpose(simd, [a, b, c, d]), transpose(simd, [e, f, g, h]));
     [low[0].combine(high[0]), low[1].combine(high[1]), low[2].combine(high[2]), low[3].combine(high[3])]
 }

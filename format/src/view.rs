@@ -121,8 +121,8 @@ impl Axis {
 #[repr(u8)]
 pub enum Side {
     Lower = 0,
-    /// 2, so that an address mode can scale it to the 16 bytes of a row of planes.
-    Upper = 2,
+    /// 4, so that an address mode can scale it to the 16 or 32 bytes of a row of planes.
+    Upper = 4,
 }
 
 /// Eight points: a row of lanes for each axis.
@@ -137,11 +137,14 @@ pub struct Label {
     pub flipped: bool,
 }
 
+/// Where the records of a node or a leaf lie, in the layout's own terms.
+pub type Found = [[u32; 4]; 3];
+
 /// A view of one piece.
 ///
 /// Nodes must be opened depth first, and through one view: a layout may keep what it passes from parent to child.
 pub trait Layout<'a>: Default {
-    /// Whether a node takes long enough to open that a batch should keep the largest ones opened.
+    /// Whether a node or a leaf is put together from records that lie apart, and which [`Layout::find_node`] finds.
     const IS_GATHERED: bool = false;
 
     /// Views a piece.
@@ -158,6 +161,27 @@ pub trait Layout<'a>: Default {
 
     /// The triangles of a leaf.
     fn leaf<S: Simd>(&self, simd: S, at: Ref) -> Option<impl Triangles<S>>;
+
+    /// The first half of [`Layout::node`]. A batch takes this half for all its queries before the second, so that
+    /// their waits for memory overlap.
+    #[inline(always)]
+    fn find_node<S: Simd>(&self, _simd: S, _at: Ref, _found: &mut Found) {}
+
+    /// The second half.
+    #[inline(always)]
+    fn found_node<S: Simd>(&self, simd: S, at: Ref, _found: &Found) -> Option<impl Children<S>> {
+        self.node(simd, at)
+    }
+
+    /// The first half of [`Layout::leaf`].
+    #[inline(always)]
+    fn find_leaf<S: Simd>(&self, _simd: S, _at: Ref, _found: &mut Found) {}
+
+    /// The second half.
+    #[inline(always)]
+    fn found_leaf<S: Simd>(&self, simd: S, at: Ref, _found: &Found) -> Option<impl Triangles<S>> {
+        self.leaf(simd, at)
+    }
 
     /// The label of one triangle of a leaf.
     fn label(&self, at: Ref, lane: usize) -> Option<Label>;

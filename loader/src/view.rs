@@ -189,15 +189,24 @@ impl<'a> View<'a> {
         }
     }
 
-    /// As [`View::run`], with a copy for AVX-512 too. Only rays on `soa` gain enough to pay for its compile time.
+    /// As [`View::run`], with a copy for AVX-512 too. Only rays on `soa` and `q16` gain enough to pay for its compile time.
     #[inline(always)]
     pub(crate) fn run_widest<J: Job>(&self, job: J) -> J::Output {
         #[cfg(target_arch = "x86_64")]
-        if let (Builtin::Soa, Some(simd)) = (self.tables.layout, self.simd.as_avx512()) {
-            return simd.vectorize(
-                #[inline(always)]
-                || job.run::<_, Soa>(simd, self),
-            );
+        match (self.tables.layout, self.simd.as_avx512()) {
+            (Builtin::Soa, Some(simd)) => {
+                return simd.vectorize(
+                    #[inline(always)]
+                    || job.run::<_, Soa>(simd, self),
+                );
+            }
+            (Builtin::Q16, Some(simd)) => {
+                return simd.vectorize(
+                    #[inline(always)]
+                    || job.run::<_, Q16>(simd, self),
+                );
+            }
+            _ => {}
         }
         self.run(job)
     }

@@ -3,19 +3,22 @@
 use core::hint::select_unpredictable;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, mask32x8, u32x8};
+use fearless_simd::{f32x8, mask32x8, u32x4, u32x8};
 
 use super::decode::{Decode, Nodes, Order};
-use crate::lanes::{numbers, transpose, transpose_eight};
-use crate::{Arrays, Axis, Children, Kind, Label, Layout, Piece, Points, Ref, Side, Triangles, three};
+use crate::lanes::{four, numbers, transpose, transpose_eight};
+use crate::{Arrays, Axis, Children, Found, Kind, Label, Layout, Piece, Points, Ref, Side, Triangles, three};
 
 /// A piece's triangles, in one of the [`Encoding`](super::decode::Encoding)s. They are in the arrays after the first.
 pub trait Store<'a>: Copy + Default {
     /// See [`Layout::new`].
     fn new(piece: &Piece, arrays: &Arrays<'a>) -> Option<Self>;
 
-    /// The bits of a triangle's corners, each followed by any word.
-    fn corners(&self, triangle: usize) -> Option<[&'a [u32; 4]; 3]>;
+    /// For each corner of four triangles, where it lies.
+    fn places<S: Simd>(&self, simd: S, triangles: [usize; 4]) -> Option<[u32x4<S>; 3]>;
+
+    /// The bits of the corner at such a place, followed by any word.
+    fn corner(&self, place: u32, corner: usize) -> Option<&'a [u32; 4]>;
 
     /// A triangle's label.
     fn label(&self, triangle: usize) -> Option<Label>;
@@ -98,17 +101,26 @@ fn split(layout: &impl Decode, words: &[u32], node: u32) -> Option<[u32; 2]> {
     Some([layout.child(words, node, 0, &[0; 8])?, layout.child(words, node, 1, &[0; 8])?])
 }
 
+/// The nodes that are three levels below one, or the leaves above them, each repeated to fill its lanes.
+#[inline(always)]
+fn descendants<S: Simd>(simd: S, layout: &impl Decode, words: &[u32], at: Ref) -> Option<u32x8<S>> {
+    let [left, right] = split(layout, words, at.index() as u32 ^ layout.root(words)?.this)?;
+    let ([a, b], [c, d]) = (split(layout, words, left)?, split(layout, words, right)?);
+    let parents = u32x8::simd_from(simd, [a, a, b, b, c, c, d, d]);
+    Some(layout.descend(words, parents, numbers(simd) & 1, &[u32x8::splat(simd, 0); 8])?.children)
+}
+
 /// See [`Layout::node`].
 #[inline(always)]
 pub(super) fn open<S: Simd>(simd: S, layout: &impl Decode, words: &[u32], at: Ref) -> Option<Opened<S>> {
-    let root = layout.root(words)?.this;
-    let [left, right] = split(layout, words, at.index() as u32 ^ root)?;
-    let ([a, b], [c, d]) = (split(layout, words, left)?, split(layout, words, right)?);
-    let ([a, b], [c, d], [e, f], [g, h]) =
-        (split(layout, words, a)?, split(layout, words, b)?, split(layout, words, c)?, split(layout, words, d)?);
-    let indices = u32x8::simd_from(simd, [a, b, c, d, e, f, g, h]);
+    gather(layout, words, descendants(simd, layout, words, at)?)
+}
+
+#[inline(always)]
+fn gather<S: Simd>(layout: &impl Decode, words: &[u32], indices: u32x8<S>) -> Option<Opened<S>> {
+    let (simd, root) = (indices.simd, layout.root(words)?.this);
     let Nodes { planes, counts, firsts } = layout.describe(words, indices, &[u32x8::splat(simd, 0); 8])?;
-    let (refs, unused) = if left == right {
+    let (refs, unused) = if indices[0] == indices[7] {
         let before = numbers(simd) * 8;
         (leaf_refs(firsts + before, (counts - before).min(8)), before.simd_ge(counts))
     } else {
@@ -138,31 +150,46 @@ pub(super) fn ahead(layout: &impl Decode, words: &[u32], index: u32) -> Option<u
     layout.offset(words, if is_known { layout.child(words, this, 0, &[0; 8])? } else { this })
 }
 
+/// The places of four of a leaf's triangles, from the one in lane `start`. Lanes past the last triangle repeat it.
+#[inline(always)]
+fn places<'a, S: Simd>(simd: S, store: &impl Store<'a>, at: Ref, start: usize) -> Option<Found> {
+    let (first, last) = (at.index() >> 3, at.index() & 7);
+    let places = store.places(simd, four!(|lane| first + last.min(start + lane)))?;
+    Some(three!(|corner| *places[corner]))
+}
+
 /// See [`Layout::leaf`].
 #[inline(always)]
 pub(super) fn leaf<'a, S: Simd>(simd: S, store: &impl Store<'a>, at: Ref) -> Option<Gathered<S>> {
-    let (first, last) = (at.index() >> 3, at.index() & 7);
-    // Lanes past the last triangle repeat it.
-    let (a, [b, c, d]) = (store.corners(first)?, three!(|lane| store.corners(first + last.min(1 + lane))?));
+    gather_leaf(simd, store, at, &places(simd, store, at, 0)?)
+}
+
+#[inline(always)]
+fn gather_leaf<'a, S: Simd>(simd: S, store: &impl Store<'a>, at: Ref, low: &Found) -> Option<Gathered<S>> {
+    let last = at.index() & 7;
     let corners = if last < 4 {
         three!(|corner| {
-            let rows = transpose(simd, [a[corner], b[corner], c[corner], d[corner]]);
-            three!(|axis| rows[axis].combine(rows[axis]).bitcast())
+            let rows = transpose(simd, four!(|lane| store.corner(low[corner][lane], corner)?));
+            three!(|axis| rows[axis].combine(u32x4::splat(simd, 0)).bitcast())
         })
     } else {
-        let (e, [f, g, h]) = (store.corners(first + 4)?, three!(|lane| store.corners(first + last.min(5 + lane))?));
+        let high = places(simd, store, at, 4)?;
         three!(|corner| {
-            let rows = transpose_eight(
-                simd,
-                [a[corner], b[corner], c[corner], d[corner], e[corner], f[corner], g[corner], h[corner]],
-            );
+            let [a, b, c, d] = four!(|lane| store.corner(low[corner][lane], corner)?);
+            let [e, f, g, h] = four!(|lane| store.corner(high[corner][lane], corner)?);
+            let rows = transpose_eight(simd, [a, b, c, d, e, f, g, h]);
             three!(|axis| rows[axis].bitcast())
         })
     };
     Some(Gathered { corners, lanes: (2 << last) - 1 })
 }
 
+/// No piece has a record here, so the second half of a step fails where the first did.
+const NOWHERE: u32 = u32::MAX;
+
 impl<'a, D: Decode + Default, T: Store<'a>> Layout<'a> for Widened<'a, D, T> {
+    const IS_GATHERED: bool = true;
+
     #[inline(always)]
     fn new(piece: &Piece, arrays: &Arrays<'a>) -> Option<Self> {
         let layout = D::default();
@@ -177,6 +204,27 @@ impl<'a, D: Decode + Default, T: Store<'a>> Layout<'a> for Widened<'a, D, T> {
     #[inline(always)]
     fn leaf<S: Simd>(&self, simd: S, at: Ref) -> Option<impl Triangles<S>> {
         leaf(simd, &self.triangles, at)
+    }
+
+    #[inline(always)]
+    fn find_node<S: Simd>(&self, simd: S, at: Ref, found: &mut Found) {
+        let indices = descendants(simd, &self.layout, self.words, at).unwrap_or(u32x8::splat(simd, NOWHERE));
+        indices.store_slice(&mut found.as_flattened_mut()[..8]);
+    }
+
+    #[inline(always)]
+    fn found_node<S: Simd>(&self, simd: S, _: Ref, found: &Found) -> Option<impl Children<S>> {
+        gather(&self.layout, self.words, u32x8::from_slice(simd, &found.as_flattened()[..8]))
+    }
+
+    #[inline(always)]
+    fn find_leaf<S: Simd>(&self, simd: S, at: Ref, found: &mut Found) {
+        *found = places(simd, &self.triangles, at, 0).unwrap_or([[NOWHERE; 4]; 3]);
+    }
+
+    #[inline(always)]
+    fn found_leaf<S: Simd>(&self, simd: S, at: Ref, found: &Found) -> Option<impl Triangles<S>> {
+        gather_leaf(simd, &self.triangles, at, found)
     }
 
     #[inline(always)]
@@ -207,7 +255,7 @@ impl<S: Simd> Children<S> for Opened<S> {
 
     #[inline(always)]
     fn planes(&self, axis: Axis, side: Side) -> f32x8<S> {
-        self.planes[axis as usize][side as usize / 2]
+        self.planes[axis as usize][side as usize / 4]
     }
 }
 

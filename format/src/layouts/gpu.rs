@@ -1,8 +1,11 @@
 //! `gpu`: the nodes that `gpu.layout` describes, over 48-byte inline triangles.
 
 use bytemuck::{Pod, Zeroable, cast_ref};
+use fearless_simd::prelude::*;
+use fearless_simd::u32x4;
 
 use super::binary::{Store, Widened};
+use crate::lanes::four;
 use crate::{Array, Arrays, Label, Piece};
 
 include!("generated/gpu.rs");
@@ -94,8 +97,13 @@ impl<'a> Store<'a> for Inline<'a> {
     }
 
     #[inline(always)]
-    fn corners(&self, triangle: usize) -> Option<[&'a [u32; 4]; 3]> {
-        Some(cast_ref::<Triangle, [[u32; 4]; 3]>(self.triangle(triangle)?).each_ref())
+    fn places<S: Simd>(&self, simd: S, triangles: [usize; 4]) -> Option<[u32x4<S>; 3]> {
+        Some([four!(|lane| triangles[lane] as u32).simd_into(simd); 3])
+    }
+
+    #[inline(always)]
+    fn corner(&self, place: u32, corner: usize) -> Option<&'a [u32; 4]> {
+        cast_ref::<Triangle, [[u32; 4]; 3]>(self.triangle(place as usize)?).get(corner)
     }
 
     #[inline(always)]

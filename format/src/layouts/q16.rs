@@ -1,8 +1,11 @@
 //! `q16`: the nodes that `q16.layout` describes, over indexed triangles with shared vertices.
 
 use bytemuck::{Pod, Zeroable};
+use fearless_simd::prelude::*;
+use fearless_simd::u32x4;
 
 use super::binary::{Store, Widened};
+use crate::lanes::four;
 use crate::{Array, Arrays, Label, Piece, three};
 
 include!("generated/q16.rs");
@@ -114,12 +117,15 @@ impl<'a> Store<'a> for Indexed<'a> {
     }
 
     #[inline(always)]
-    fn corners(&self, triangle: usize) -> Option<[&'a [u32; 4]; 3]> {
-        let (corners, base) = (self.triangles.get(triangle)?.corners, *self.blocks.get(triangle / BLOCK_TRIANGLES)?);
-        Some(three!(|corner| {
-            let start = (base.wrapping_add(corners >> (10 * corner) & 1023) as usize).wrapping_mul(3);
-            self.coordinates.get(start..start.wrapping_add(4))?.first_chunk()?
-        }))
+    fn places<S: Simd>(&self, simd: S, triangles: [usize; 4]) -> Option<[u32x4<S>; 3]> {
+        let corners = u32x4::simd_from(simd, four!(|lane| self.triangles.get(triangles[lane])?.corners));
+        let bases = u32x4::simd_from(simd, four!(|lane| *self.blocks.get(triangles[lane] / BLOCK_TRIANGLES)?));
+        Some(three!(|corner| (bases + (corners >> (10 * corner) & 1023)) * 3))
+    }
+
+    #[inline(always)]
+    fn corner(&self, place: u32, _: usize) -> Option<&'a [u32; 4]> {
+        self.coordinates.get(place as usize..(place as usize).wrapping_add(4))?.first_chunk()
     }
 
     #[inline(always)]

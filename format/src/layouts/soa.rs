@@ -94,7 +94,7 @@ impl<S: Simd> Children<S> for (S, &Node) {
 
     #[inline(always)]
     fn planes(&self, axis: Axis, side: Side) -> f32x8<S> {
-        let row = &self.1.planes[axis as usize].as_flattened()[4 * side as usize..][..8];
+        let row = &self.1.planes[axis as usize].as_flattened()[2 * side as usize..][..8];
         let (low, high) = u16x8::from_slice(self.0, row).widen();
         low.combine(high).bitcast::<i32x8<S>>().to_float()
     }

@@ -8,10 +8,11 @@ use core::hint::select_unpredictable;
 use core::mem::MaybeUninit;
 
 use bvhcook_format::lanes::{apart, numbers};
-use bvhcook_format::{Kind, Layout, Ref};
+use bvhcook_format::{Found, Kind, Layout, Ref};
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x8, u32x8};
 
+use super::crown::Crown;
 use super::order::{Key, dearest_first, highest_key};
 use super::{END, Query, Tested, Verdict, Walk, single};
 use crate::View;
@@ -56,8 +57,8 @@ struct Slot<L, Q, const ROOM: usize> {
     lanes: u32,
     number: usize,
     walk: Walk<L>,
-    /// Keeps a ray's slot from being exactly 1 KiB, at which all slots would compete for the same few cache sets.
-    _stagger: MaybeUninit<[u8; 64]>,
+    /// What the first half of this round's step has found.
+    found: Found,
 }
 
 /// Answers every query of `batch`.
@@ -76,15 +77,7 @@ fn run_with_room<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const ROOM: usize>(sim
     let slots = &mut room[..(8 + batch.len() / 4).min(SLOTS)];
     for slot in &mut *slots {
         let (query, walk) = (batch.blank(simd), Walk::default());
-        slot.write(Slot {
-            query,
-            stack: Stack::new(),
-            leaf: END,
-            lanes: 0,
-            number: 0,
-            walk,
-            _stagger: MaybeUninit::uninit(),
-        });
+        slot.write(Slot { query, stack: Stack::new(), leaf: END, lanes: 0, number: 0, walk, found: Found::default() });
     }
     // SAFETY: the loop above wrote each of them.
     let slots = unsafe { slots.assume_init_mut() };
@@ -100,13 +93,31 @@ fn run_with_room<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const ROOM: usize>(sim
             only = None;
         }
     }
+    let mut crown_room = Crown::ROOM;
+    let crown = match only {
+        Some((_, piece)) if L::IS_GATHERED => {
+            Crown::of(simd, &slots[0].walk.piece, piece, batch.len(), &mut crown_room)
+        }
+        _ => None,
+    };
+    let root = if crown.is_some() { Crown::ROOT } else { Ref::ROOT };
     let in_use = u64::MAX >> (64 - slots.len());
     // What each slot visits next: the top of its stack.
     let mut next = [END.0; SLOTS];
     let (mut started, mut busy, mut unconfirmed) = (0, 0u64, 0u64);
     loop {
-        let kinds = Kinds::of(simd, &next, in_use & !unconfirmed);
+        let mut kinds = Kinds::of(simd, &next, in_use & !unconfirmed);
 
+        if L::IS_GATHERED {
+            for index in each(kinds.leaves) {
+                let slot = &mut slots[index];
+                slot.walk.piece.find_leaf(simd, Ref(next[index]), &mut slot.found);
+            }
+            for index in each(kinds.nodes) {
+                let slot = &mut slots[index];
+                slot.walk.piece.find_node(simd, Ref(next[index]), &mut slot.found);
+            }
+        }
         let confirmed = core::mem::take(&mut unconfirmed);
         for index in each(confirmed) {
             let slot = &mut slots[index];
@@ -126,16 +137,28 @@ fn run_with_room<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const ROOM: usize>(sim
         for index in each(kinds.leaves) {
             let slot = &mut slots[index];
             slot.leaf = Ref(next[index]);
-            slot.lanes = slot.walk.screen(simd, &mut slot.query, slot.leaf);
+            let leaf = slot.walk.piece.found_leaf(simd, slot.leaf, &slot.found);
+            slot.lanes = slot.walk.screen(simd, &mut slot.query, leaf);
             unconfirmed |= u64::from(slot.lanes != 0) << index;
             slot.stack.pop();
             next[index] = slot.look_ahead();
         }
         for index in each(kinds.nodes) {
             let slot = &mut slots[index];
-            let tested = slot.walk.node(simd, &slot.query, Ref(next[index]));
+            let tested = slot.walk.found_node(simd, &slot.query, Ref(next[index]), &slot.found);
             slot.stack.replace_top::<S, B::Query>(tested);
             next[index] = slot.look_ahead();
+        }
+        if let Some(crown) = &crown {
+            for index in each(core::mem::take(&mut kinds.tops)) {
+                let slot = &mut slots[index];
+                let tested = crown.node(simd, Ref(next[index])).map(
+                    #[inline(always)]
+                    |node| slot.walk.test(simd, &slot.query, &node),
+                );
+                slot.stack.replace_top::<S, B::Query>(tested);
+                next[index] = slot.look_ahead();
+            }
         }
         for index in each(kinds.tops) {
             let slot = &mut slots[index];
@@ -165,7 +188,7 @@ fn run_with_room<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const ROOM: usize>(sim
                     let start = match only {
                         Some(only) => {
                             slot.walk.start_again(simd, &mut slot.query, only);
-                            Ref::ROOT
+                            root
                         }
                         None => slot.walk.start(view),
                     };

@@ -4,6 +4,7 @@
 //! for each kind of step. Two schedulers order those steps: [`single`] for one query, and [`batch`] for many at once.
 
 pub mod batch;
+mod crown;
 pub mod cursor;
 mod order;
 mod prefetch;
@@ -11,7 +12,7 @@ pub mod single;
 mod space;
 
 use bvhcook_format::lanes::numbers;
-use bvhcook_format::{Children, Kind, Layout, Piece, Placement, Points, Ref, Triangles, three};
+use bvhcook_format::{Children, Found, Kind, Layout, Piece, Placement, Points, Ref, Triangles, three};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, mask32x8, u32x8};
 pub use prefetch::prefetch;
@@ -151,8 +152,19 @@ impl<'a, L: Layout<'a>> Walk<L> {
     #[cfg_attr(not(unoptimised), inline(always))]
     fn node<S: Simd>(&mut self, simd: S, query: &impl Query<S>, at: Ref) -> Option<Tested<S>> {
         self.piece_budget = self.piece_budget.checked_sub(1)?;
-        let node = self.piece.node(simd, at)?;
-        Some(Tested { costs: query.children(simd, &node, &self.space), refs: node.refs() })
+        Some(self.test(simd, query, &self.piece.node(simd, at)?))
+    }
+
+    /// As [`Walk::node`], after [`Layout::find_node`].
+    #[cfg_attr(not(unoptimised), inline(always))]
+    fn found_node<S: Simd>(&mut self, simd: S, query: &impl Query<S>, at: Ref, found: &Found) -> Option<Tested<S>> {
+        self.piece_budget = self.piece_budget.checked_sub(1)?;
+        Some(self.test(simd, query, &self.piece.found_node(simd, at, found)?))
+    }
+
+    #[inline(always)]
+    fn test<S: Simd>(&self, simd: S, query: &impl Query<S>, node: &impl Children<S>) -> Tested<S> {
+        Tested { costs: query.children(simd, node, &self.space), refs: node.refs() }
     }
 
     /// Starts to fetch a node or a leaf of the current piece.
@@ -165,8 +177,8 @@ impl<'a, L: Layout<'a>> Walk<L> {
 
     /// Returns the lanes to confirm.
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn screen<S: Simd>(&self, simd: S, query: &mut impl Query<S>, leaf: Ref) -> u32 {
-        match self.piece.leaf(simd, leaf) {
+    fn screen<S: Simd>(&self, simd: S, query: &mut impl Query<S>, leaf: Option<impl Triangles<S>>) -> u32 {
+        match leaf {
             Some(triangles) => query.screen(simd, &triangles, &self.space) & triangles.lanes(),
             None => 0,
         }

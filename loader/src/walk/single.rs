@@ -34,7 +34,7 @@ fn steps<'a, S: Simd, L: Layout<'a>, Q: Query<S>>(
         }
         at = match at.kind() {
             Kind::Leaf => {
-                let mut lanes = walk.screen(simd, query, at);
+                let mut lanes = walk.screen(simd, query, walk.piece.leaf(simd, at));
                 while lanes != 0 {
                     if walk.confirm(simd, query, at, &mut lanes) == Verdict::Finished {
                         return None;
