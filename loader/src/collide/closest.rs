@@ -238,7 +238,7 @@ impl<S: Simd> Batch<S> for Many<'_> {
     }
 
     #[inline(always)]
-    fn start(&self, _: S, number: usize, query: &mut Self::Query) -> bool {
+    fn start(&mut self, _: S, number: usize, query: &mut Self::Query) -> bool {
         let (point, max) = (self.points[number], self.blank.max);
         (query.search.point, query.search.reach, query.search.best) = (point, max.next_up(), None);
         query.search.waiting = None;

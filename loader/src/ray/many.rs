@@ -5,20 +5,17 @@ use core::marker::PhantomData;
 use bvhcook_format::Layout;
 use fearless_simd::Simd;
 
-use super::packet::{Packet, RAYS};
+use super::packet::RAYS;
 use super::query::{Collect, RayQuery};
+use super::together::IN_FLIGHT;
 use super::{Hit, Ray};
 use crate::view::Job;
 use crate::walk::batch::{self, Batch, SMALLEST_BATCH};
-use crate::walk::{prefetch, single};
+use crate::walk::{prefetch, prefetch_all};
 use crate::{Cull, View};
 
 /// Rays are sorted into the two kinds this many packets' worth at a time, which the cache can hold.
 const WINDOW: usize = 1024;
-/// A packet that takes more steps has rays that part ways, and would have been quicker interleaved.
-const MOST_STEPS: u32 = 72;
-/// How many packets' worth of rays are then interleaved, before another packet is tried.
-const PAUSE: u32 = 3;
 
 impl View<'_> {
     /// `alone` answers one ray, and `from_nearest` makes the answer for a ray that a packet traced.
@@ -34,50 +31,28 @@ impl View<'_> {
             return rays.iter().zip(answers).for_each(|(&ray, answer)| *answer = alone(ray).into());
         }
         for (rays, answers) in rays.chunks(WINDOW * RAYS).zip(answers.chunks_mut(WINDOW * RAYS)) {
-            let (mut runs, mut count, mut len, mut paused) = ([0; WINDOW], 0, 0, 0);
-            let mut hits = [None; RAYS];
-            for (run, (rays, answers)) in rays.chunks(RAYS).zip(answers.chunks_mut(RAYS)).enumerate() {
-                let fan = rays.first_chunk::<RAYS>().filter(|rays| paused == 0 && rays[0].origin == rays[1].origin);
-                if let Some(steps) = fan.and_then(|rays| self.trace_packet(rays, &mut hits)) {
-                    // The packets to come will write here, which would otherwise wait for memory.
-                    let ahead = answers.as_ptr().wrapping_add(2 * RAYS).cast::<u8>();
-                    (0..size_of_val(answers)).step_by(64).for_each(|line| prefetch(ahead.wrapping_add(line)));
-                    answers.iter_mut().zip(&hits).for_each(|(answer, &hit)| *answer = from_nearest(hit).into());
-                    paused = if steps > MOST_STEPS { PAUSE } else { 0 };
-                } else {
-                    runs[count] = run as u16;
-                    (count, len, paused) = (count + 1, len + rays.len(), paused.saturating_sub(1));
-                }
+            let (mut runs, mut count, mut traced) = ([0; WINDOW], 0, [false; WINDOW]);
+            let whole_runs = rays.as_chunks::<RAYS>().0;
+            for (run, rays) in whole_runs.iter().enumerate() {
+                runs[count] = run as u16;
+                count += usize::from(rays[0].origin == rays[1].origin);
+            }
+            if count > 0 {
+                self.trace_packets(whole_runs, &runs[..count], &mut traced, &mut |run, hits| {
+                    // A packet to come will write here, which would otherwise wait for memory.
+                    prefetch_all(answers.as_ptr().wrapping_add((run + IN_FLIGHT) * RAYS), RAYS);
+                    let answers = answers[run * RAYS..].iter_mut();
+                    answers.zip(hits).for_each(|(answer, &hit)| *answer = from_nearest(hit).into());
+                });
+            }
+            let (mut count, mut len) = (0, 0);
+            for (run, rays) in rays.chunks(RAYS).enumerate().filter(|&(run, _)| !traced[run]) {
+                runs[count] = run as u16;
+                (count, len) = (count + 1, len + rays.len());
             }
             let (cull, collector) = (self.filter.cull, PhantomData::<C>);
             self.run_widest(Interleaved { rays, answers, runs: &runs, len, cull, collector });
         }
-    }
-
-    /// Returns the steps that it took, or `None` if the rays make no packet.
-    #[inline(never)]
-    fn trace_packet(&self, rays: &[Ray; RAYS], hits: &mut [Option<Hit>; RAYS]) -> Option<u32> {
-        self.run_widest(Together { rays, hits })
-    }
-}
-
-struct Together<'r> {
-    rays: &'r [Ray; RAYS],
-    hits: &'r mut [Option<Hit>; RAYS],
-}
-
-impl Job for Together<'_> {
-    type Output = Option<u32>;
-
-    #[inline(always)]
-    fn run<'a, S: Simd, L: Layout<'a>>(self, simd: S, view: &View<'a>) -> Option<u32> {
-        (0..RAYS / 2).for_each(|line| prefetch(self.rays.as_ptr().wrapping_add(2 * (RAYS + line)).cast()));
-        let mut packet = Packet::new(simd, self.rays, view.filter.cull)?;
-        single::run::<S, L, _>(simd, view, &mut packet);
-        for (ray, hit) in self.hits.iter_mut().enumerate() {
-            *hit = packet.hit(ray);
-        }
-        Some(packet.steps())
     }
 }
 
@@ -96,7 +71,7 @@ impl<C: Collect + Default, T: From<C::Answer>> Job for Interleaved<'_, C, T> {
 
     #[inline(always)]
     fn run<'a, S: Simd, L: Layout<'a>>(mut self, simd: S, view: &View<'a>) {
-        batch::run::<S, L, _>(simd, view, &mut self);
+        batch::run::<S, L, _, { batch::SLOTS }>(simd, view, &mut self);
     }
 }
 
@@ -119,7 +94,7 @@ impl<S: Simd, C: Collect + Default, T: From<C::Answer>> Batch<S> for Interleaved
     }
 
     #[inline(always)]
-    fn start(&self, simd: S, number: usize, query: &mut Self::Query) -> bool {
+    fn start(&mut self, simd: S, number: usize, query: &mut Self::Query) -> bool {
         prefetch(self.rays.as_ptr().wrapping_add(number + RAYS).cast());
         prefetch(self.answers.as_ptr().wrapping_add(number).cast());
         query.collector.clear();

@@ -7,6 +7,7 @@ mod many;
 mod packet;
 mod query;
 mod slabs;
+mod together;
 
 use core::marker::PhantomData;
 

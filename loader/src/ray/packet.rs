@@ -6,7 +6,7 @@
 use core::cell::Cell;
 
 use bvhcook_format::lanes::transpose_eight;
-use bvhcook_format::{Axis, Children, MAX_COORDINATE, Piece, Placement, Points, Ref, Triangles, three};
+use bvhcook_format::{Axis, Children, MAX_COORDINATE, Piece, Placement, Points, Triangles, three};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8, f64x8, mask32x8, u32x4, u32x8};
 
@@ -65,15 +65,11 @@ fn narrow<S: Simd>(lanes: f64x8<S>) -> f32x8<S> {
 }
 
 impl<S: Simd> Packet<S> {
-    /// `None` unless the rays are sound, start at one point and no earlier, and head the same way on each axis.
+    /// A packet without rays.
     #[inline(always)]
-    pub fn new(simd: S, rays: &[Ray; RAYS], cull: Cull) -> Option<Self> {
-        let Ray { origin, direction: first, .. } = rays[0];
-        let size = three!(|axis| first[axis].abs());
-        let longest = if size[0] >= size[1] && size[0] >= size[2] { 0 } else { 1 + usize::from(size[1] < size[2]) };
-        let (axes, zero, none) =
-            (three!(|row| TURNS[longest][row]), f32x8::splat(simd, 0.0), u32x8::splat(simd, u32::MAX));
-        let blank = Group {
+    pub fn new(simd: S, cull: Cull) -> Self {
+        let (zero, none) = (f32x8::splat(simd, 0.0), u32x8::splat(simd, u32::MAX));
+        let group = Group {
             slopes: [zero; 2],
             advance: zero,
             min: zero,
@@ -84,7 +80,26 @@ impl<S: Simd> Packet<S> {
             leaf: none,
             details: none,
         };
-        let (mut groups, mut alike) = ([blank; GROUPS], mask32x8::splat(simd, true));
+        Self {
+            bounds: [Slabs::new(simd), Slabs::new(simd)],
+            slopes: [[0.0; 2]; 2],
+            axes: Axis::ALL,
+            origin: [0.0; 3],
+            groups: [group; GROUPS],
+            corners: [[zero; 3]; 3],
+            cull,
+            steps: Cell::new(0),
+        }
+    }
+
+    /// Returns false unless the rays are sound, start at one point and no earlier, and head the same way on each axis.
+    #[inline(always)]
+    pub fn aim(&mut self, simd: S, rays: &[Ray; RAYS]) -> bool {
+        let Ray { origin, direction: first, .. } = rays[0];
+        let size = three!(|axis| first[axis].abs());
+        let longest = if size[0] >= size[1] && size[0] >= size[2] { 0 } else { 1 + usize::from(size[1] < size[2]) };
+        let (axes, groups, mut alike) =
+            (three!(|row| TURNS[longest][row]), &mut self.groups, mask32x8::splat(simd, true));
         for (group, rays) in groups.iter_mut().zip(rays.as_chunks::<8>().0) {
             let [a, b, c, d, e, f, g, h] = bytemuck::cast_ref::<_, [[[u32; 4]; 2]; 8]>(rays);
             let from = transpose_eight(simd, [&a[0], &b[0], &c[0], &d[0], &e[0], &f[0], &g[0], &h[0]]);
@@ -97,13 +112,13 @@ impl<S: Simd> Packet<S> {
             let [x, y, advance]: Points<S> = three!(|row| along[axes[row] as usize].bitcast());
             alike &= x.abs().simd_lt(advance.abs()) & y.abs().simd_lt(advance.abs()) & advance.abs().simd_le(LONGEST);
             alike &= min.simd_ge(0.0) & min.simd_le(max);
-            *group = Group { slopes: [x / advance, y / advance], advance, min, max: max.min(f32::MAX), ..blank };
+            (group.slopes, group.advance) = ([x / advance, y / advance], advance);
+            (group.min, group.max, group.id) = (min, max.min(f32::MAX), u32x8::splat(simd, u32::MAX));
         }
         if !alike.all_true() || !origin.iter().all(|coordinate| coordinate.abs() <= 2.0 * MAX_COORDINATE) {
-            return None;
+            return false;
         }
 
-        let mut slopes = [[0.0; 2]; 2];
         let mut headings = [f32x4::splat(simd, 1.0); 2];
         for row in 0..2 {
             let (mut least, mut greatest) = (groups[0].slopes[row], groups[0].slopes[row]);
@@ -112,33 +127,22 @@ impl<S: Simd> Packet<S> {
             }
             let (least, greatest) = (least.reduce_min(), greatest.reduce_max());
             if greatest - least > WIDEST {
-                return None;
+                return false;
             }
-            (slopes[0][row], slopes[1][row]) = (least, greatest);
+            (self.slopes[0][row], self.slopes[1][row]) = (least, greatest);
             let on_axis = u32x4::simd_from(simd, [0, 1, 2, 2]).simd_eq(axes[row] as u32);
             let ends = [f32x4::splat(simd, least).abs(), f32x4::splat(simd, greatest).abs()];
             headings =
                 [on_axis.select(ends[0].max(ends[1]), headings[0]), on_axis.select(ends[0].min(ends[1]), headings[1])];
         }
-        let mut bounds = [Slabs::new(simd), Slabs::new(simd)];
-        for (bound, heading) in bounds.iter_mut().zip(headings) {
+        for (bound, heading) in self.bounds.iter_mut().zip(headings) {
             let heading = heading.copysign([first[0], first[1], first[2], first[2]]);
             bound.aim([origin[0], origin[1], origin[2], 0.0].simd_into(simd), heading, 1.0, &Ray::default());
         }
-        let origin = three!(|row| origin[axes[row] as usize]);
-        let mut packet =
-            Self { bounds, slopes, axes, origin, groups, corners: [[zero; 3]; 3], cull, steps: Cell::new(0) };
-        packet.end_at_furthest();
-        Some(packet)
-    }
-
-    #[inline(always)]
-    fn end_at_furthest(&mut self) {
-        let mut furthest = f32x8::splat(self.groups[0].max.simd, 0.0);
-        for group in &self.groups {
-            furthest = furthest.max((group.max + f32::MIN_POSITIVE) * group.advance.abs());
-        }
-        self.bounds[0].end_at(furthest.reduce_max());
+        (self.axes, self.origin) = (axes, three!(|row| origin[axes[row] as usize]));
+        self.steps.set(0);
+        self.settle();
+        true
     }
 
     /// The nodes and triangles that the walk has tested.
@@ -165,6 +169,7 @@ impl<S: Simd> Packet<S> {
 
 impl<S: Simd> Query<S> for Packet<S> {
     const CHEAPEST_FIRST: bool = true;
+    const IS_THIN: bool = true;
 
     #[inline(always)]
     fn limit(&self) -> f32 {
@@ -189,8 +194,7 @@ impl<S: Simd> Query<S> for Packet<S> {
     fn children(&self, simd: S, node: &impl Children<S>, space: &Space) -> Costs<S> {
         // The bounds hold on the world's axes alone.
         if space.is_transformed() {
-            let costs = self.boxes(simd, &space.boxes(node));
-            return Costs { wanted: costs.wanted & node.refs().simd_ne(Ref::UNUSED.0), ..costs };
+            return self.children_as_boxes(simd, node, space);
         }
         self.count_step();
         self.bounds[0].children_until(&self.bounds[1], node)
@@ -226,18 +230,22 @@ impl<S: Simd> Query<S> for Packet<S> {
     fn confirm(&mut self, simd: S, lane: usize, triangle: TriangleRef) -> Verdict {
         self.count_step();
         let corners = three!(|corner| three!(|row| f32x8::splat(simd, self.corners[corner][row][lane])));
-        let mut verdict = Verdict::Unchanged;
         for group in &mut self.groups {
             let sheared = three!(|corner| shear(corners[corner], group.slopes));
             if may_cross(&sheared).any_true() {
                 group.take(&sheared, triangle, self.cull);
-                verdict = Verdict::Narrowed;
             }
         }
-        if verdict == Verdict::Narrowed {
-            self.end_at_furthest();
+        Verdict::Narrowed
+    }
+
+    #[inline(always)]
+    fn settle(&mut self) {
+        let mut furthest = f32x8::splat(self.groups[0].max.simd, 0.0);
+        for group in &self.groups {
+            furthest = furthest.max((group.max + f32::MIN_POSITIVE) * group.advance.abs());
         }
-        verdict
+        self.bounds[0].end_at(furthest.reduce_max());
     }
 }
 

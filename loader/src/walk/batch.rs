@@ -18,7 +18,7 @@ use super::{END, Query, Tested, Verdict, Walk, single};
 use crate::View;
 
 /// The most queries in flight.
-const SLOTS: usize = 64;
+pub const SLOTS: usize = 64;
 /// The entries of a slot's stack, for a ray. The rare query that needs more is run alone.
 const RAY_DEPTH: usize = 32;
 /// The same for a query with a volume, which may want every child until it finds a first answer.
@@ -41,8 +41,8 @@ pub trait Batch<S: Simd> {
     /// A query that will never be run, to fill a slot with.
     fn blank(&self, simd: S) -> Self::Query;
 
-    /// Makes `query` the one with this number. Returns false if it is a miss whatever the level holds.
-    fn start(&self, simd: S, number: usize, query: &mut Self::Query) -> bool;
+    /// Makes `query` the one with this number. Returns false if there is nothing to walk the level for.
+    fn start(&mut self, simd: S, number: usize, query: &mut Self::Query) -> bool;
 
     /// Takes the answer, also of a query for which `start` returned false.
     fn finish(&mut self, number: usize, query: &Self::Query);
@@ -61,20 +61,24 @@ struct Slot<L, Q, const ROOM: usize> {
     found: Found,
 }
 
-/// Answers every query of `batch`.
+/// Answers every query of `batch`, with up to `IN_FLIGHT` at a time.
 #[inline(always)]
-pub fn run<'a, S: Simd, L: Layout<'a>, B: Batch<S>>(simd: S, view: &View<'a>, batch: &mut B) {
-    run_with_room::<S, L, B, { RAY_DEPTH + 8 }>(simd, view, batch);
+pub fn run<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const IN_FLIGHT: usize>(simd: S, view: &View<'a>, batch: &mut B) {
+    run_with_room::<S, L, B, IN_FLIGHT, { RAY_DEPTH + 8 }>(simd, view, batch);
 }
 
 #[inline(always)]
-fn run_with_room<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const ROOM: usize>(simd: S, view: &View<'a>, batch: &mut B) {
+fn run_with_room<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const IN_FLIGHT: usize, const ROOM: usize>(
+    simd: S,
+    view: &View<'a>,
+    batch: &mut B,
+) {
     if batch.len() < SMALLEST_BATCH {
         return (0..batch.len()).for_each(|before| run_alone::<S, L, B>(simd, view, batch, batch.number(before)));
     }
     // A small batch sets up fewer slots, and uses each a few times.
-    let mut room = [const { MaybeUninit::<Slot<L, B::Query, ROOM>>::uninit() }; SLOTS];
-    let slots = &mut room[..(8 + batch.len() / 4).min(SLOTS)];
+    let mut room = [const { MaybeUninit::<Slot<L, B::Query, ROOM>>::uninit() }; IN_FLIGHT];
+    let slots = &mut room[..(8 + batch.len() / 4).min(IN_FLIGHT)];
     for slot in &mut *slots {
         let (query, walk) = (batch.blank(simd), Walk::default());
         slot.write(Slot { query, stack: Stack::new(), leaf: END, lanes: 0, number: 0, walk, found: Found::default() });
@@ -127,9 +131,10 @@ fn run_with_room<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const ROOM: usize>(sim
             slot.lanes = select_unpredictable(is_finished, 0, slot.lanes);
             unconfirmed |= u64::from(slot.lanes != 0) << index;
         }
-        for index in each(confirmed) {
+        for index in each(confirmed & !unconfirmed) {
             let slot = &mut slots[index];
             if B::Query::CHEAPEST_FIRST {
+                slot.query.settle();
                 slot.stack.drop_above(simd, highest_key(slot.query.limit()));
             }
             next[index] = slot.look_ahead();
@@ -211,7 +216,7 @@ pub fn run_any_number<'a, S: Simd, L: Layout<'a>, B: Batch<S>>(simd: S, view: &V
         _ => apart(
             simd,
             #[inline(always)]
-            || run_with_room::<S, L, B, { VOLUME_DEPTH + 8 }>(simd, view, batch),
+            || run_with_room::<S, L, B, SLOTS, { VOLUME_DEPTH + 8 }>(simd, view, batch),
         ),
     }
 }

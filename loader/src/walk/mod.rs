@@ -15,7 +15,7 @@ use bvhcook_format::lanes::numbers;
 use bvhcook_format::{Children, Found, Kind, Layout, Piece, Placement, Points, Ref, Triangles, three};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, mask32x8, u32x8};
-pub use prefetch::prefetch;
+pub use prefetch::{prefetch, prefetch_all};
 pub use space::Space;
 
 use crate::view::Posed;
@@ -40,7 +40,7 @@ pub struct Costs<S: Simd> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
     Unchanged,
-    /// [`Query::limit`] went down.
+    /// [`Query::limit`] may have gone down.
     Narrowed,
     /// The query has its answer.
     Finished,
@@ -70,6 +70,12 @@ pub trait Query<S: Simd> {
     /// Tests the children of a node of the current piece.
     #[inline(always)]
     fn children(&self, simd: S, node: &impl Children<S>, space: &Space) -> Costs<S> {
+        self.children_as_boxes(simd, node, space)
+    }
+
+    /// The same, through [`Query::boxes`].
+    #[inline(always)]
+    fn children_as_boxes(&self, simd: S, node: &impl Children<S>, space: &Space) -> Costs<S> {
         let costs = self.boxes(simd, &space.boxes(node));
         Costs { wanted: costs.wanted & node.refs().simd_ne(Ref::UNUSED.0), ..costs }
     }
@@ -79,6 +85,10 @@ pub trait Query<S: Simd> {
 
     /// Decides on one lane of the leaf that was screened last.
     fn confirm(&mut self, simd: S, lane: usize, triangle: TriangleRef) -> Verdict;
+
+    /// Brings [`Query::limit`] up to date, for a query to which that is too dear to do in each [`Query::confirm`].
+    #[inline(always)]
+    fn settle(&mut self) {}
 }
 
 /// Children that a walk has tested.

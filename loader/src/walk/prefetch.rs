@@ -1,5 +1,11 @@
 //! Asks the cache for bytes ahead of their use.
 
+/// Asks for `count` records from `first` on, which may point anywhere.
+#[inline(always)]
+pub fn prefetch_all<T>(first: *const T, count: usize) {
+    (0..count * size_of::<T>()).step_by(64).for_each(|line| prefetch(first.cast::<u8>().wrapping_add(line)));
+}
+
 #[inline(always)]
 pub fn prefetch(_address: *const u8) {
     #[cfg(target_arch = "x86_64")]

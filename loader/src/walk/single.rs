@@ -40,6 +40,7 @@ fn steps<'a, S: Simd, L: Layout<'a>, Q: Query<S>>(
                         return None;
                     }
                 }
+                query.settle();
                 stack.pop(query)
             }
             Kind::Top => stack.descend(walk.top(simd, view, query, at)?, query, &walk)?,

@@ -126,7 +126,7 @@ impl<'v, S: Simd> Batch<S> for Many<'v, '_> {
     }
 
     #[inline(always)]
-    fn start(&self, simd: S, number: usize, query: &mut Self::Query) -> bool {
+    fn start(&mut self, simd: S, number: usize, query: &mut Self::Query) -> bool {
         let sweep = &self.sweeps[number];
         let Some(search) = Search::new(sweep, self.sunk) else {
             query.search = Search::default();
