@@ -13,7 +13,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::geometry::{Geometry, Mesh};
 use api::{Api, Handle};
-pub use trace::{Query, Tracer};
+pub use trace::{Calls, Query, Tracer};
 
 /// The bytes that Embree holds, by its memory monitor.
 static ALLOCATED: AtomicIsize = AtomicIsize::new(0);

@@ -14,6 +14,13 @@ pub enum Query {
     Occluded,
 }
 
+/// The calls that Embree may choose from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Calls {
+    Single,
+    Any,
+}
+
 /// Embree in one configuration, with its rays laid out beforehand as it wants them.
 pub trait Tracer {
     fn name(&self) -> String;
@@ -25,10 +32,12 @@ pub trait Tracer {
 
 impl Query {
     /// Every scene with every packet width, with and without the hint that rays are coherent.
-    pub fn tracers<'a>(self, scenes: &'a [Scene], rays: &[Ray]) -> Vec<Box<dyn Tracer + 'a>> {
+    pub fn tracers<'a>(self, scenes: &'a [Scene], rays: &[Ray], calls: Calls) -> Vec<Box<dyn Tracer + 'a>> {
         let mut tracers = Vec::new();
         if !scenes.is_empty() {
             tracers.extend(Packets::<1>::all(self, scenes, rays));
+        }
+        if !scenes.is_empty() && calls == Calls::Any {
             tracers.extend(Packets::<4>::all(self, scenes, rays));
             tracers.extend(Packets::<8>::all(self, scenes, rays));
             tracers.extend(Packets::<16>::all(self, scenes, rays));

@@ -29,6 +29,7 @@ pub const WORKLOADS: &[Workload] = &[
     workload("diffuse", "soa", trace::diffuse),
     workload("shadow", "soa", trace::shadow),
     workload("diffuse-single", "soa", trace::diffuse_single),
+    workload("single-single", "soa", trace::single_beside_single),
     workload("diffuse-q16", "q16", trace::diffuse),
     workload("diffuse-gpu", "gpu", trace::diffuse_beside_parry),
     workload("two-threads", "soa", trace::two_threads),

@@ -6,7 +6,7 @@ use anyhow::Result;
 use bvhcook_loader::{Hit, Ray};
 use parry3d::query::RayCast;
 
-use crate::embree::Query;
+use crate::embree::{Calls, Query};
 use crate::race::{Clock, Entrant, Figures, Race, check_agreement, same_distance};
 use crate::rays;
 use crate::stage::Stage;
@@ -20,17 +20,26 @@ const PARRY_RAYS: usize = 100_000;
 
 pub fn primary(stage: &Stage, target: &str) -> Result<Figures> {
     let level = stage.open(target)?;
-    nearest(stage, &rays::primary(stage.geometry), |rays, hits| level.raycast_batch(rays, hits))
+    nearest(stage, &rays::primary(stage.geometry), Calls::Any, |rays, hits| level.raycast_batch(rays, hits))
 }
 
 pub fn diffuse(stage: &Stage, target: &str) -> Result<Figures> {
     let level = stage.open(target)?;
-    nearest(stage, &rays::diffuse(stage.geometry), |rays, hits| level.raycast_batch(rays, hits))
+    nearest(stage, &rays::diffuse(stage.geometry), Calls::Any, |rays, hits| level.raycast_batch(rays, hits))
 }
 
 pub fn diffuse_single(stage: &Stage, target: &str) -> Result<Figures> {
+    one_by_one(stage, target, Calls::Any)
+}
+
+/// What an engine that asks for one ray at a time has to choose between.
+pub fn single_beside_single(stage: &Stage, target: &str) -> Result<Figures> {
+    one_by_one(stage, target, Calls::Single)
+}
+
+fn one_by_one(stage: &Stage, target: &str, calls: Calls) -> Result<Figures> {
     let level = stage.open(target)?;
-    nearest(stage, &rays::diffuse(stage.geometry), |rays, hits| {
+    nearest(stage, &rays::diffuse(stage.geometry), calls, |rays, hits| {
         rays.iter().zip(hits).for_each(|(&ray, hit)| *hit = level.raycast(ray));
     })
 }
@@ -40,7 +49,7 @@ pub fn shadow(stage: &Stage, target: &str) -> Result<Figures> {
     let mut blocked = vec![false; rays.len()];
     level.occluded_batch(&rays, &mut blocked);
     let ours: Vec<_> = blocked.iter().map(|blocked| blocked.then_some(0.0)).collect();
-    let peers = embree_finalists(stage, Query::Occluded, &rays, &ours, |a, b| a.is_some() == b.is_some())?;
+    let peers = embree_finalists(stage, Query::Occluded, Calls::Any, &rays, &ours, |a, b| a.is_some() == b.is_some())?;
     Ok(stage.rules.one_thread().run(|| level.occluded_batch(&rays, black_box(&mut blocked)), peers).rate(rays.len()))
 }
 
@@ -88,10 +97,10 @@ pub fn two_threads(stage: &Stage, target: &str) -> Result<Figures> {
     Ok(figures.rate(PASSES * rays.len()))
 }
 
-fn nearest(stage: &Stage, rays: &[Ray], trace: impl Fn(&[Ray], &mut [Option<Hit>])) -> Result<Figures> {
+fn nearest(stage: &Stage, rays: &[Ray], calls: Calls, trace: impl Fn(&[Ray], &mut [Option<Hit>])) -> Result<Figures> {
     let mut hits = vec![None; rays.len()];
     trace(rays, &mut hits);
-    let peers = embree_finalists(stage, Query::Nearest, rays, &distances(&hits), same_distance(tolerance(stage)))?;
+    let peers = embree_finalists(stage, Query::Nearest, calls, rays, &distances(&hits), same_distance(tolerance(stage)))?;
     Ok(stage.rules.one_thread().run(|| trace(rays, black_box(&mut hits)), peers).rate(rays.len()))
 }
 
@@ -99,11 +108,12 @@ fn nearest(stage: &Stage, rays: &[Ray], trace: impl Fn(&[Ray], &mut [Option<Hit>
 fn embree_finalists<'a>(
     stage: &'a Stage,
     query: Query,
+    calls: Calls,
     rays: &[Ray],
     ours: &[Option<f32>],
     same: impl Fn(&Option<f32>, &Option<f32>) -> bool,
 ) -> Result<Vec<Entrant<'a>>> {
-    let mut trials: Vec<_> = query.tracers(stage.embree_scenes(), rays).into_iter().map(|t| (f64::MAX, t)).collect();
+    let mut trials: Vec<_> = query.tracers(stage.embree_scenes(), rays, calls).into_iter().map(|t| (f64::MAX, t)).collect();
     for _ in 0..3 {
         for (best, tracer) in &mut trials {
             *best = best.min(Clock::Thread.time(|| tracer.trace(TRIAL_STRIDE)));
