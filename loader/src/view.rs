@@ -169,6 +169,13 @@ impl<'a> View<'a> {
         self.tables.container
     }
 
+    /// Whether it is one piece that stands as it is stored, as most levels are.
+    #[inline(always)]
+    pub(crate) fn is_flat(&self) -> bool {
+        matches!(self.tables.placements, [only] if only.flags & Placement::TRANSFORMED == 0)
+            && self.filter.posed.is_none()
+    }
+
     /// A placement where this view has it. `moved` is room for one that is not as cooked.
     #[inline(always)]
     pub(crate) fn placement<'p>(&'p self, index: usize, moved: &'p mut Option<Placement>) -> Option<&'p Placement> {

@@ -22,7 +22,7 @@ impl Collect for Each<'_> {
     const NEAREST: bool = true;
 
     #[inline(always)]
-    fn take(&mut self, hit: Hit, counts: bool) -> Verdict {
+    fn take<const INTERLEAVED: bool>(&mut self, hit: Hit, counts: bool) -> Verdict {
         if counts { (self.0)(hit) } else { Verdict::Unchanged }
     }
 
@@ -48,7 +48,7 @@ impl View<'_> {
     /// The nearest hit that `accepts` is true of. It may be asked about hits in any order, and about one twice.
     pub fn raycast_filtered(&self, ray: Ray, mut accepts: impl FnMut(&Hit) -> bool) -> Option<Hit> {
         let mut nearest = Nearest::default();
-        self.each_hit(&ray, &mut |hit| nearest.take(hit, accepts(&hit)));
+        self.each_hit(&ray, &mut |hit| nearest.take::<false>(hit, accepts(&hit)));
         nearest.answer()
     }
 
@@ -70,7 +70,7 @@ impl View<'_> {
         hits.clear();
         self.each_hit(&ray, &mut |hit| {
             hits.push(hit);
-            last.take(hit, stops(&hit))
+            last.take::<false>(hit, stops(&hit))
         });
         self.order_crossings(&ray, hits, last.answer());
         hits

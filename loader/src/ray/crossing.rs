@@ -87,7 +87,7 @@ pub struct Crossings<S: Simd> {
     turned: f32x8<S>,
     slopes: f32x4<S>,
     /// The direction's longest axis comes third.
-    axes: [Axis; 4],
+    axes: [Axis; 3],
     /// The corners of the leaf that was screened last.
     sheared: [Points<S>; 3],
 }
@@ -99,14 +99,14 @@ impl<S: Simd> Crossings<S> {
     #[inline(always)]
     pub fn new(simd: S) -> Self {
         let zero = f32x8::splat(simd, 0.0);
-        Self { turned: zero, slopes: zero.split().0, axes: [Axis::X; 4], sheared: [[zero; 3]; 3] }
+        Self { turned: zero, slopes: zero.split().0, axes: Axis::ALL, sheared: [[zero; 3]; 3] }
     }
 
     /// `is_longest` marks the axes on which the direction is longest.
     #[inline(always)]
     pub fn aim(&mut self, ray: &Ray, heading: f32x4<S>, is_longest: mask32x4<S>) {
         let (simd, longest) = (self.turned.simd, is_longest.to_bitmask().trailing_zeros() as usize % 4);
-        self.axes = TURNS[longest];
+        self.axes = three!(|row| TURNS[longest][row]);
         let words = u32x8::simd_from(simd, bytemuck::cast::<_, [u32; 8]>(*ray));
         self.turned = permute(words, TURNED_WORDS[longest].simd_into(simd)).bitcast();
         // Dividing by ±1 changes only the sign, and need not wait for the turn.
@@ -134,8 +134,15 @@ impl<S: Simd> Crossings<S> {
 
     /// Where the line crosses a screened triangle, and whether it does.
     #[inline(always)]
-    pub fn confirm(&self, lane: usize, triangle: TriangleRef) -> (Hit, bool) {
-        let corners = three!(|corner| three!(|row| f64::from(self.sheared[corner][row][lane])));
+    pub fn confirm<const INTERLEAVED: bool>(&self, lane: usize, triangle: TriangleRef) -> (Hit, bool) {
+        let corners = three!(|corner| three!(|row| {
+            let row = &self.sheared[corner][row];
+            f64::from(if INTERLEAVED {
+                row[lane]
+            } else {
+                f32::from_bits(permute(row.bitcast(), u32x8::splat(row.simd, lane as u32))[0])
+            })
+        }));
         let Crossing { weights: [u, v, w], facing, t, barycentric } =
             Crossing::of(&corners, self.turned[Self::ADVANCE].into());
         let (lower, higher) = (|a: f64, b: f64| if a < b { a } else { b }, |a: f64, b: f64| if a > b { a } else { b });

@@ -96,12 +96,12 @@ impl From<&Hit> for TriangleRef {
 impl View<'_> {
     /// The nearest hit. Of several at one `t`, the triangle with the lowest id.
     pub fn raycast(&self, ray: Ray) -> Option<Hit> {
-        self.run_widest(One(&ray, PhantomData::<Nearest>))
+        self.trace_alone::<Nearest>(&ray)
     }
 
     /// Whether the ray hits anything. Quicker than [`View::raycast`].
     pub fn occluded(&self, ray: Ray) -> bool {
-        self.run_widest(One(&ray, PhantomData::<Any>))
+        self.trace_alone::<Any>(&ray)
     }
 
     /// [`View::raycast`] for each ray: the same answers, sooner.
@@ -127,18 +127,26 @@ impl View<'_> {
     pub fn occluded_batch(&self, rays: &[Ray], occluded: &mut [bool]) {
         self.answer_rays::<Any, bool>(rays, occluded, |ray| self.occluded(ray), |hit| hit.is_some());
     }
+
+    #[inline(always)]
+    fn trace_alone<C: Collect + Default>(&self, ray: &Ray) -> C::Answer {
+        match self.is_flat() {
+            true => self.run_widest(One::<C, true>(ray, PhantomData)),
+            false => self.run_widest(One::<C, false>(ray, PhantomData)),
+        }
+    }
 }
 
-struct One<'r, C>(&'r Ray, PhantomData<C>);
+struct One<'r, C, const FLAT: bool>(&'r Ray, PhantomData<C>);
 
-impl<C: Collect + Default> Job for One<'_, C> {
+impl<C: Collect + Default, const FLAT: bool> Job for One<'_, C, FLAT> {
     type Output = C::Answer;
 
     #[inline(always)]
     fn run<'a, S: Simd, L: Layout<'a>>(self, simd: S, view: &View<'a>) -> C::Answer {
         let mut query = RayQuery::<_, _, false>::new(simd, C::default(), view.filter.cull);
         if query.aim(simd, self.0) {
-            single::run::<S, L, _>(simd, view, &mut query);
+            single::run_on::<S, L, _, FLAT>(simd, view, &mut query);
         }
         query.collector.answer()
     }

@@ -21,7 +21,7 @@ pub trait Collect {
 
     /// Is offered a hit that `counts` if it is real and within the ray's range. No one can predict that, so the
     /// common collectors do not branch on it. [`Verdict::Narrowed`] ends the range at the hit.
-    fn take(&mut self, hit: Hit, counts: bool) -> Verdict;
+    fn take<const INTERLEAVED: bool>(&mut self, hit: Hit, counts: bool) -> Verdict;
 
     fn answer(&self) -> Self::Answer;
 
@@ -56,10 +56,14 @@ impl Collect for Nearest {
     const NEAREST: bool = true;
 
     #[inline(always)]
-    fn take(&mut self, hit: Hit, counts: bool) -> Verdict {
+    fn take<const INTERLEAVED: bool>(&mut self, hit: Hit, counts: bool) -> Verdict {
         let best = &self.0[1];
         let wins = counts & ((hit.t < best.t) | (hit.triangle.id < best.triangle.id));
-        self.0[usize::from(wins)] = hit;
+        if INTERLEAVED {
+            self.0[usize::from(wins)] = hit;
+        } else if wins {
+            self.0[1] = hit;
+        }
         select_unpredictable(wins, Verdict::Narrowed, Verdict::Unchanged)
     }
 
@@ -83,7 +87,7 @@ impl Collect for Any {
     const NEAREST: bool = false;
 
     #[inline(always)]
-    fn take(&mut self, _: Hit, counts: bool) -> Verdict {
+    fn take<const INTERLEAVED: bool>(&mut self, _: Hit, counts: bool) -> Verdict {
         self.0 = counts;
         select_unpredictable(counts, Verdict::Finished, Verdict::Unchanged)
     }
@@ -161,7 +165,7 @@ impl<S: Simd, C: Collect, const INTERLEAVED: bool> Query<S> for RayQuery<S, C, I
 
     #[inline(always)]
     fn confirm(&mut self, _: S, lane: usize, triangle: TriangleRef) -> Verdict {
-        let (hit, crosses) = self.crossings.confirm(lane, triangle);
+        let (hit, crosses) = self.crossings.confirm::<INTERLEAVED>(lane, triangle);
         let mut counts = crosses & (self.min <= hit.t) & (hit.t <= self.max);
         if self.cull != Cull::None {
             rarely();
@@ -170,7 +174,7 @@ impl<S: Simd, C: Collect, const INTERLEAVED: bool> Query<S> for RayQuery<S, C, I
         if !INTERLEAVED && !counts {
             return Verdict::Unchanged;
         }
-        let verdict = self.collector.take(hit, counts);
+        let verdict = self.collector.take::<INTERLEAVED>(hit, counts);
         if !INTERLEAVED && verdict != Verdict::Narrowed {
             rarely();
             return verdict;

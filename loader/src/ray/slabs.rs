@@ -5,7 +5,7 @@
 use bvhcook_format::lanes::{highest, point};
 use bvhcook_format::{Axis, Children, Piece, Placement, Side, three};
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x4, f32x8};
+use fearless_simd::{f32x4, f32x8, i32x4};
 
 use super::Ray;
 use crate::walk::{Boxes, Costs};
@@ -20,11 +20,11 @@ const ROUNDING: f32 = 1.0 / (1 << 21) as f32;
 const LEAST_SLOPE: f32 = 1.0 / (1 << 24) as f32;
 
 /// The side of a box that a ray meets first on each axis, and then the other.
-type Sides = [[Side; 4]; 2];
+type Sides = [[Side; 3]; 2];
 
 /// By the axes on which the heading falls, a bit each.
 static SIDES: [Sides; 8] = {
-    let mut sides = [[[Side::Lower; 4]; 2]; 8];
+    let mut sides = [[[Side::Lower; 3]; 2]; 8];
     let mut entry = 0;
     while entry < 24 {
         let (falling, axis) = (entry / 3, entry % 3);
@@ -45,7 +45,7 @@ pub struct Slabs<S: Simd> {
     start: f32,
     end: f32,
     origin: f32x4<S>,
-    heading: f32x4<S>,
+    direction: f32x4<S>,
     inverse: f32x4<S>,
     length: f32,
 }
@@ -77,7 +77,7 @@ impl<S: Simd> Slabs<S> {
             start: 0.0,
             end: 0.0,
             origin: zero,
-            heading: zero,
+            direction: zero,
             inverse: zero,
             length: 0.0,
         }
@@ -86,7 +86,7 @@ impl<S: Simd> Slabs<S> {
     /// `length` is the size of the direction's longest axis.
     #[inline(always)]
     pub fn aim(&mut self, origin: f32x4<S>, direction: f32x4<S>, length: f32, ray: &Ray) {
-        (self.origin, self.heading, self.length) = (origin, direction / length, length);
+        (self.origin, self.direction, self.length) = (origin, direction, length);
         self.inverse = (f32x4::splat(origin.simd, length) / direction.abs()).min(1.0 / LEAST_SLOPE).copysign(direction);
         // The slack is for a `t` that underflows, as in `end_at`. The `max` keeps it from being a slow denormal.
         self.start = ray.min * length - length.max(1.0) * f32::MIN_POSITIVE;
@@ -108,16 +108,20 @@ impl<S: Simd> Slabs<S> {
     pub fn enter(&mut self, simd: S, placement: &Placement, piece: &Piece) {
         let [min, max, grid, step, ..] = bytemuck::cast_ref::<_, [[u32; 4]; 6]>(piece);
         let (min, max, grid, step) = (point(simd, min), point(simd, max), point(simd, grid), point(simd, step));
-        let (origin, inverse, pad) = if placement.flags & Placement::TRANSFORMED == 0 {
-            (self.origin, self.inverse, highest((self.origin - min).max(max - self.origin)) * PAD)
+        // The direction has the inverse's signs, and has them a division sooner.
+        let (origin, inverse, pad, signs) = if placement.flags & Placement::TRANSFORMED == 0 {
+            (self.origin, self.inverse, highest((self.origin - min).max(max - self.origin)) * PAD, self.direction)
         } else {
-            self.in_piece(simd, placement, min.abs().max(max.abs()))
+            let (origin, inverse, pad) = self.in_piece(simd, placement, min.abs().max(max.abs()));
+            (origin, inverse, pad, inverse)
         };
         let pad = (grid - min).max(max - grid).mul_add(ROUNDING, pad + f32::MIN_POSITIVE) * inverse.abs();
         let offset = (grid - origin) * inverse;
         (self.scale, self.near_offset, self.far_offset) = (step * inverse, offset - pad, offset + pad);
-        let falling = inverse.simd_lt(0.0).to_bitmask();
-        self.sides = SIDES[falling as usize % 8];
+        let falling = signs.bitcast::<i32x4<S>>().simd_lt(0).to_bitmask();
+        // One by one: copied as a word, they would no longer be known to be in range.
+        let sides = &SIDES[falling as usize % 8];
+        self.sides = [three!(|axis| sides[0][axis]), three!(|axis| sides[1][axis])];
     }
 
     /// The ray's origin, inverse heading and pad in the space of a piece that reaches `extent` from its own origin.
@@ -130,7 +134,7 @@ impl<S: Simd> Slabs<S> {
         let world_pad = (from_shift.abs() + radius).mul_add(PAD, shift.abs() * ROUNDING).reduce_max();
         // How far each of the piece's axes can move for a unit step on each of the world's.
         let gain = to_piece[0].abs() + to_piece[1].abs() + to_piece[2].abs();
-        let inverse = invert(multiply(to_piece, self.heading), gain * LEAST_SLOPE);
+        let inverse = invert(multiply(to_piece, self.direction / self.length), gain * LEAST_SLOPE);
         // Seen from so far that the origin overflows, the piece is a speck within the pad: every box is wanted.
         let origin = multiply(to_piece, from_shift);
         let fits = origin.abs().simd_le(f32::MAX / 2.0);

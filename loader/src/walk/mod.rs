@@ -147,14 +147,25 @@ impl<'a, L: Layout<'a>> Walk<L> {
     fn enter<S: Simd>(&mut self, simd: S, view: &View<'a>, query: &mut impl Query<S>, at: Ref) -> Option<bool> {
         self.top_budget = self.top_budget.checked_sub(1)?;
         let mut moved = None;
-        let placement = view.placement(at.index(), &mut moved)?;
+        self.enter_placement(simd, view, query, at.index() as u32, view.placement(at.index(), &mut moved)?)
+    }
+
+    #[cfg_attr(not(unoptimised), inline(always))]
+    fn enter_placement<S: Simd>(
+        &mut self,
+        simd: S,
+        view: &View<'a>,
+        query: &mut impl Query<S>,
+        index: u32,
+        placement: &Placement,
+    ) -> Option<bool> {
         if placement.layers & view.filter.layers == 0 || view.filter.skipped.contains(&PartId(placement.part)) {
             return Some(false);
         }
         let piece = view.tables.pieces.get(placement.piece as usize)?;
         self.piece = L::new(piece, &view.tables.arrays)?;
         self.piece_budget = budget_of(piece);
-        self.space.enter(at.index() as u32, placement, piece);
+        self.space.enter(index, placement, piece);
         query.enter(simd, placement, piece);
         Some(true)
     }

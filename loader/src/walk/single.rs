@@ -2,7 +2,7 @@
 
 use core::mem::MaybeUninit;
 
-use bvhcook_format::{Kind, Layout, MAX_DEPTH, Ref};
+use bvhcook_format::{Kind, Layout, MAX_DEPTH, Placement, Ref};
 use fearless_simd::prelude::*;
 
 use super::order::{Key, dearest_first, highest_key, keys};
@@ -15,12 +15,18 @@ const CAPACITY: usize = 2 * MAX_DEPTH * 7 + 8;
 /// Runs `query` to its end.
 #[inline(always)]
 pub fn run<'a, S: Simd, L: Layout<'a>, Q: Query<S>>(simd: S, view: &View<'a>, query: &mut Q) {
+    run_on::<S, L, Q, false>(simd, view, query);
+}
+
+/// As [`run`]. `FLAT` must be [`View::is_flat`]: it leaves out the code for instances, so the rest fits the registers.
+#[inline(always)]
+pub fn run_on<'a, S: Simd, L: Layout<'a>, Q: Query<S>, const FLAT: bool>(simd: S, view: &View<'a>, query: &mut Q) {
     let mut entries = Entries { refs: [MaybeUninit::uninit(); _], keys: [MaybeUninit::uninit(); _] };
-    steps::<S, L, Q>(simd, view, query, Stack { entries: &mut entries, len: 0 });
+    steps::<S, L, Q, FLAT>(simd, view, query, Stack { entries: &mut entries, len: 0 });
 }
 
 #[inline(always)]
-fn steps<'a, S: Simd, L: Layout<'a>, Q: Query<S>>(
+fn steps<'a, S: Simd, L: Layout<'a>, Q: Query<S>, const FLAT: bool>(
     simd: S,
     view: &View<'a>,
     query: &mut Q,
@@ -28,6 +34,13 @@ fn steps<'a, S: Simd, L: Layout<'a>, Q: Query<S>>(
 ) -> Option<()> {
     let mut walk = Walk::<L>::default();
     let mut at = walk.start(view);
+    if FLAT {
+        let placement = Placement {
+            flags: view.tables.placements.first()?.flags & !Placement::TRANSFORMED,
+            ..*view.tables.placements.first()?
+        };
+        at = walk.enter_placement(simd, view, query, 0, &placement)?.then_some(Ref::ROOT)?;
+    }
     loop {
         while at.kind() == Kind::Node {
             at = stack.descend(walk.node(simd, query, at)?, query, &walk)?;
@@ -43,6 +56,7 @@ fn steps<'a, S: Simd, L: Layout<'a>, Q: Query<S>>(
                 query.settle();
                 stack.pop(query)
             }
+            _ if FLAT => return None,
             Kind::Top => stack.descend(walk.top(simd, view, query, at)?, query, &walk)?,
             _ if at == END => return None,
             _ if walk.enter(simd, view, query, at)? => Ref::ROOT,
