@@ -147,6 +147,9 @@ pub trait Layout<'a>: Default {
     /// Whether a node or a leaf is put together from records that lie apart, and which [`Layout::find_node`] finds.
     const IS_GATHERED: bool = false;
 
+    /// Whether [`Layout::address`] is one addition.
+    const IS_ADDRESSED: bool = false;
+
     /// Views a piece.
     fn new(piece: &Piece, arrays: &Arrays<'a>) -> Option<Self>;
 

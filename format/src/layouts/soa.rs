@@ -59,6 +59,8 @@ fn count(header_word: u32) -> usize {
 pub const ARRAYS: &[Array] = &[Array { name: "tree", stride: 128 }];
 
 impl<'a> Layout<'a> for Soa<'a> {
+    const IS_ADDRESSED: bool = true;
+
     #[inline(always)]
     fn new(piece: &Piece, arrays: &Arrays<'a>) -> Option<Self> {
         Some(Self { words: piece.records::<[u32; NODE_WORDS]>(arrays, 0)?.as_flattened() })
@@ -82,7 +84,8 @@ impl<'a> Layout<'a> for Soa<'a> {
 
     #[inline(always)]
     fn address(&self, at: Ref) -> *const u8 {
-        self.words.as_ptr().wrapping_add(at.index()).cast()
+        // The kind's bits move this only within the first word.
+        self.words.as_ptr().cast::<u8>().wrapping_add(at.0 as usize)
     }
 }
 

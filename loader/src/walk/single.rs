@@ -1,5 +1,6 @@
 //! Schedules one query. It waits on each step, so the common cases take short paths.
 
+use core::hint::select_unpredictable;
 use core::mem::MaybeUninit;
 
 use bvhcook_format::{Kind, Layout, MAX_DEPTH, Placement, Ref};
@@ -103,34 +104,38 @@ impl Stack<'_> {
 
     /// Returns what to visit next, and keeps the other wanted children for later.
     #[inline(always)]
-    fn descend<'a, S: Simd, Q: Query<S>>(
+    fn descend<'a, S: Simd, L: Layout<'a>, Q: Query<S>>(
         &mut self,
         tested: Tested<S>,
         query: &Q,
-        walk: &Walk<impl Layout<'a>>,
+        walk: &Walk<L>,
     ) -> Option<Ref> {
         let (wanted, refs) = (tested.costs.wanted.to_bitmask() as u8, *tested.refs);
+        if L::IS_ADDRESSED {
+            // All of them, since these fetches need not wait for the boxes' test.
+            refs.into_iter().for_each(|child| walk.fetch(Ref(child)));
+        }
         if wanted == 0 {
             return Some(self.pop(query));
         }
-        let (last, others) = (wanted.ilog2() as usize, wanted & !(1 << wanted.ilog2()));
-        walk.fetch(Ref(refs[last]));
-        if others == 0 {
-            return Some(Ref(refs[last]));
+        let (first, last) = (wanted.trailing_zeros() as usize % 8, wanted.ilog2() as usize);
+        if !L::IS_ADDRESSED {
+            walk.fetch(Ref(refs[last]));
+            walk.fetch(Ref(refs[first]));
         }
-        walk.fetch(Ref(refs[others.trailing_zeros() as usize % 8]));
+        let later = wanted.count_ones() as usize - 1;
         if !Q::CHEAPEST_FIRST {
-            self.push(*tested.refs.compress(tested.costs.wanted), [0; 8], others.count_ones() as usize)?;
+            self.push(*tested.refs.compress(tested.costs.wanted), [0; 8], later)?;
             return Some(Ref(refs[last]));
         }
-        if others & (others - 1) == 0 {
+        // One child and two take the same path: a branch between them would be a coin's toss.
+        if later <= 1 {
             let keys = *keys(&tested.costs);
-            let pair = [keys[others.trailing_zeros() as usize % 8], keys[last]];
-            let (cheaper, dearer) = (pair[0].min(pair[1]), pair[0].max(pair[1]));
-            self.push([refs[dearer as usize % 8]], [dearer], 1)?;
-            return Some(Ref(refs[cheaper as usize % 8]));
+            let (is_first, pair) = (keys[first] < keys[last], [Ref(refs[first]), Ref(refs[last])]);
+            self.push([select_unpredictable(is_first, pair[1], pair[0]).0], [keys[first].max(keys[last])], later)?;
+            return Some(select_unpredictable(is_first, pair[0], pair[1]));
         }
-        let ((refs, keys), later) = (dearest_first::<S, Q>(&tested), others.count_ones() as usize);
+        let (refs, keys) = dearest_first::<S, Q>(&tested);
         self.push(*refs, *keys, later)?;
         Some(Ref(refs[later % 8]))
     }
