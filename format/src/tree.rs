@@ -69,7 +69,7 @@ pub struct Geometry {
 }
 
 /// A triangle of a [`Geometry`].
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Zeroable)]
 pub struct Triangle {
     /// Its vertices, in the source's order.
     pub corners: [u32; 3],
@@ -84,6 +84,20 @@ impl Geometry {
     #[inline]
     pub fn corners(&self, triangle: &Triangle) -> [[f32; 3]; 3] {
         crate::three!(|corner| self.positions[triangle.corners[corner] as usize])
+    }
+
+    /// Brings triangles into the cache. These reads wait for memory side by side, where the work on them would not.
+    #[inline]
+    pub fn warm(&self, items: impl Iterator<Item = u32>) {
+        core::hint::black_box(items.fold(0, |bits, item| bits | self.triangles[item as usize].corners[0]));
+    }
+
+    /// As [`Geometry::warm`], with their vertices.
+    #[inline]
+    pub fn warm_with_corners(&self, items: impl Iterator<Item = u32> + Clone) {
+        self.warm(items.clone());
+        let corners = items.flat_map(|item| self.corners(&self.triangles[item as usize]));
+        core::hint::black_box(corners.fold(0, |bits, corner| bits | corner[0].to_bits()));
     }
 }
 

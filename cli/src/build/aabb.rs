@@ -24,6 +24,12 @@ impl Aabb {
         references.iter().fold(Self::EMPTY, |bounds, reference| bounds.union(reference.bounds()))
     }
 
+    /// Around each [`Reference::centre`].
+    #[inline]
+    pub fn around_centres(references: &[Reference]) -> Self {
+        references.iter().fold(Self::EMPTY, |span, reference| span.including(reference.centre()))
+    }
+
     #[inline]
     pub fn including(self, point: Vec4) -> Self {
         self.union(Self { min: point, max: point })
@@ -122,5 +128,11 @@ impl Reference {
     #[inline]
     pub fn centre(&self) -> Vec4 {
         self.0.min + self.0.max
+    }
+
+    /// One coordinate of [`Reference::centre`].
+    #[inline]
+    pub fn centre_on(&self, axis: usize) -> f32 {
+        self.0.min.as_ref()[axis % 4] + self.0.max.as_ref()[axis % 4]
     }
 }

@@ -1,6 +1,9 @@
 //! Makes the cheapest tree of a given width from a binary one, by dynamic programming (Ylitie, Karras and Laine 2017).
 
+use std::vec::IntoIter;
+
 use bvhcook_format::tree::{self, Tree};
+use rayon::prelude::*;
 
 use super::{Aabb, Bvh, Node, TASK};
 
@@ -12,6 +15,8 @@ pub struct Shape<'a> {
     pub width: usize,
     /// The most items in a leaf. Every leaf of the binary tree must be one.
     pub max_leaf: usize,
+    /// Is told of items that `leaf_cost` is about to be asked of.
+    pub expect: &'a (dyn Fn(&[u32]) + Sync),
     /// The cost of testing these items as one leaf, where opening a node costs 1; `None` if they do not fit.
     pub leaf_cost: &'a (dyn Fn(&[u32]) -> Option<f32> + Sync),
 }
@@ -32,10 +37,14 @@ impl Bvh {
     pub fn collapse(&self, shape: &Shape) -> Tree {
         let mut costs = vec![[0.0; MAX_WIDTH]; self.nodes.len()];
         price(&self.nodes, &self.items, &mut costs, shape, Aabb::from(self.nodes[0].bounds).unit_scale());
-        let mut tree =
-            Tree { nodes: Vec::with_capacity(self.nodes.len()), items: Vec::with_capacity(self.items.len()), depth: 0 };
+        let emitter = Emitter { bvh: self, costs: &costs, width: shape.width };
+        let mut tasks = Vec::new();
+        emitter.list_tasks(Subtree::default(), &mut tasks);
+        let parts: Vec<Tree> = tasks.into_par_iter().map(|task| emitter.part(task)).collect();
+        let nodes = parts.iter().map(|part| part.nodes.len() + 1).sum();
+        let mut tree = Tree { nodes: Vec::with_capacity(nodes), items: Vec::with_capacity(self.items.len()), depth: 0 };
         tree.nodes.push(tree::Node::default());
-        Emitter { bvh: self, costs: &costs, width: shape.width, tree: &mut tree }.emit(Subtree::default(), 0, 1);
+        emitter.emit(Subtree::default(), 0, 1, &mut tree, &mut parts.into_iter());
         tree
     }
 }
@@ -51,9 +60,16 @@ fn price(nodes: &[Node], items: &[u32], costs: &mut [Costs], shape: &Shape, scal
     let (own, below) = costs.split_at_mut(1);
     let (left_costs, right_costs) = below.split_at_mut(node.right as usize - 1);
     let (left_items, right_items) = items.split_at(nodes[1].items as usize);
-    let mut left = || price(&nodes[1..], left_items, left_costs, shape, scale);
-    let mut right = || price(&nodes[node.right as usize..], right_items, right_costs, shape, scale);
-    if items.len() > TASK {
+    let is_large = items.len() > TASK;
+    let side = |nodes, items: &[u32], costs: &mut [Costs]| {
+        if is_large && items.len() <= TASK {
+            (shape.expect)(items);
+        }
+        price(nodes, items, costs, shape, scale)
+    };
+    let mut left = || side(&nodes[1..], left_items, left_costs);
+    let mut right = || side(&nodes[node.right as usize..], right_items, right_costs);
+    if is_large {
         rayon::join(left, right)
     } else {
         (left(), right())
@@ -76,38 +92,76 @@ fn least(a: f32, b: f32) -> f32 {
     if a < b { a } else { b }
 }
 
+/// Puts the root of `part` at `index`, and the rest of it at the end.
+fn graft(part: &Tree, index: usize, depth: u32, tree: &mut Tree) {
+    let (nodes, items) = (tree.nodes.len() as u32 - 1, tree.items.len() as u32);
+    let moved = |node: &tree::Node| tree::Node { first: node.first + if node.leaf { items } else { nodes }, ..*node };
+    tree.nodes[index] = moved(part.root());
+    tree.nodes.extend(part.nodes[1..].iter().map(moved));
+    tree.items.extend_from_slice(&part.items);
+    tree.depth = tree.depth.max(depth - 1 + part.depth);
+}
+
 struct Emitter<'a> {
     bvh: &'a Bvh,
     costs: &'a [Costs],
     width: usize,
-    tree: &'a mut Tree,
 }
 
 impl Emitter<'_> {
-    fn emit(&mut self, subtree: Subtree, index: usize, depth: u32) {
+    fn is_task(&self, subtree: Subtree) -> bool {
+        self.bvh.nodes[subtree.node].items as usize <= TASK
+    }
+
+    /// The largest subtrees that are one thread's work, in order.
+    fn list_tasks(&self, subtree: Subtree, tasks: &mut Vec<Subtree>) {
+        if self.is_task(subtree) {
+            return tasks.push(subtree);
+        }
+        let (children, count) = self.children(subtree);
+        children[..count].iter().for_each(|&child| self.list_tasks(child, tasks));
+    }
+
+    /// A task's subtree, as a tree of its own.
+    fn part(&self, subtree: Subtree) -> Tree {
+        let items = self.bvh.nodes[subtree.node].items as usize;
+        let mut part = Tree { nodes: Vec::with_capacity(items / 2 + 1), items: Vec::with_capacity(items), depth: 0 };
+        part.nodes.push(tree::Node::default());
+        self.emit(subtree, 0, 1, &mut part, &mut Vec::new().into_iter());
+        part
+    }
+
+    /// Makes node `index` of `tree`, and all below it. `parts` has the tasks that are done already.
+    fn emit(&self, subtree: Subtree, index: usize, depth: u32, tree: &mut Tree, parts: &mut IntoIter<Tree>) {
+        if let Some(part) = self.is_task(subtree).then(|| parts.next()).flatten() {
+            return graft(&part, index, depth, tree);
+        }
         let (node, costs) = (&self.bvh.nodes[subtree.node], &self.costs[subtree.node]);
-        self.tree.depth = self.tree.depth.max(depth);
+        tree.depth = tree.depth.max(depth);
         if costs[MAX_WIDTH - 1] <= costs[0] {
-            let first = self.tree.items.len();
+            let first = tree.items.len();
             for &item in &self.bvh.items[subtree.first_item..][..node.items as usize] {
                 // The halves of a split triangle can meet again.
-                if !self.tree.items[first..].contains(&item) {
-                    self.tree.items.push(item);
+                if !tree.items[first..].contains(&item) {
+                    tree.items.push(item);
                 }
             }
-            let count = (self.tree.items.len() - first) as u16;
-            self.tree.nodes[index] = tree::Node { bounds: node.bounds, first: first as u32, count, leaf: true };
+            let count = (tree.items.len() - first) as u16;
+            tree.nodes[index] = tree::Node { bounds: node.bounds, first: first as u32, count, leaf: true };
             return;
         }
+        let ((children, count), first) = (self.children(subtree), tree.nodes.len());
+        tree.nodes[index] = tree::Node { bounds: node.bounds, first: first as u32, count: count as u16, leaf: false };
+        tree.nodes.resize(first + count, tree::Node::default());
+        for (lane, &child) in children[..count].iter().enumerate() {
+            self.emit(child, first + lane, depth + 1, tree, parts);
+        }
+    }
+
+    fn children(&self, subtree: Subtree) -> ([Subtree; MAX_WIDTH], usize) {
         let (mut children, mut count) = ([Subtree::default(); MAX_WIDTH], 0);
         self.share(subtree, self.width, &mut children, &mut count);
-        let first = self.tree.nodes.len();
-        self.tree.nodes[index] =
-            tree::Node { bounds: node.bounds, first: first as u32, count: count as u16, leaf: false };
-        self.tree.nodes.resize(first + count, tree::Node::default());
-        for (lane, &child) in children[..count].iter().enumerate() {
-            self.emit(child, first + lane, depth + 1);
-        }
+        (children, count)
     }
 
     /// Shares `lanes` between the two sides of `subtree`, and lists what ends up in them.

@@ -2,8 +2,10 @@
 
 mod aabb;
 mod collapse;
+mod hasty;
 mod object;
 mod occlusion;
+mod partition;
 mod reinsert;
 mod spatial;
 
@@ -13,11 +15,14 @@ use bvhcook_format::tree::Geometry;
 pub use collapse::Shape;
 use object::Bins;
 pub use occlusion::order_for_occlusion;
+use partition::partition;
 
 use crate::Quality;
 
 /// A subtree of no more references is one thread's work, and stays in its cache.
-const TASK: usize = 4096;
+const TASK: usize = 1024;
+/// The references that one thread takes at a time, in a pass over many.
+const RUN: usize = 4096;
 
 /// A binary tree in pre-order. The items of any subtree lie side by side.
 #[derive(Default)]
@@ -40,22 +45,28 @@ pub struct Node {
 struct Effort {
     bins: usize,
     all_axes: bool,
+    /// Whether splits are found by [`hasty`]. Those leave a [`Range`]'s bounds too large for spatial splits.
+    is_hasty: bool,
     /// The references that spatial splits may add, for each one given.
     spare: f32,
     /// A spatial split is tried where the sides of the best plain one overlap by this much of the level's area.
     overlap: f32,
     /// One node is reinserted for each so many references, so many times.
-    reinsertion: Option<(usize, usize)>,
+    reinsertion: (usize, usize),
 }
 
 impl From<Quality> for Effort {
     fn from(quality: Quality) -> Self {
         match quality {
-            Quality::Fast => Self { bins: 16, all_axes: false, spare: 0.0, overlap: 0.0, reinsertion: None },
-            Quality::Default => {
-                Self { bins: 16, all_axes: true, spare: 0.3, overlap: 2e-3, reinsertion: Some((32, 1)) }
+            Quality::Fast => {
+                Self { bins: 16, all_axes: false, is_hasty: true, spare: 0.0, overlap: 0.0, reinsertion: (256, 1) }
             }
-            Quality::Best => Self { bins: 32, all_axes: true, spare: 1.0, overlap: 1e-4, reinsertion: Some((2, 3)) },
+            Quality::Default => {
+                Self { bins: 16, all_axes: true, is_hasty: false, spare: 0.3, overlap: 2e-3, reinsertion: (32, 1) }
+            }
+            Quality::Best => {
+                Self { bins: 32, all_axes: true, is_hasty: false, spare: 1.0, overlap: 1e-4, reinsertion: (2, 3) }
+            }
         }
     }
 }
@@ -79,10 +90,17 @@ struct Builder<'a> {
     least_overlap: f32,
 }
 
+#[derive(Default)]
+struct Scratch {
+    bins: Bins,
+    sample: hasty::Sample,
+}
+
 /// The references of one node, followed by its share of the room for more.
 struct Range<'r> {
     room: &'r mut [Reference],
     count: usize,
+    /// Around them all.
     bounds: Aabb,
     depth: usize,
 }
@@ -101,15 +119,15 @@ pub fn build(references: impl rayon::iter::IndexedParallelIterator<Item = Refere
     let (count, effort) = (references.len(), Effort::from(job.quality));
     let spare = if job.geometry.is_some() { (count as f32 * effort.spare) as usize } else { 0 };
     let mut room = Vec::with_capacity(count + spare);
-    room.par_extend(references.with_min_len(TASK));
+    room.par_extend(references.with_min_len(RUN));
     if count == 0 {
         return Bvh { nodes: vec![Node { bounds: Default::default(), right: 0, items: 0 }], items: Vec::new() };
     }
-    let bounds = room.par_chunks(TASK).map(Aabb::around).reduce(|| Aabb::EMPTY, Aabb::union);
+    let bounds = room.par_chunks(RUN).map(Aabb::around).reduce(|| Aabb::EMPTY, Aabb::union);
     let scale = bounds.unit_scale();
-    let areas = room.par_chunks(TASK).map(|run| run.iter().map(|reference| reference.bounds().area(scale)).sum());
+    let areas = room.par_chunks(RUN).map(|run| run.iter().map(|reference| reference.bounds().area(scale)).sum());
     // A stray object makes the root large, but not the level.
-    let level_area = bounds.area(scale).min(areas.collect::<Vec<f32>>().iter().sum());
+    let level_area = if spare > 0 { bounds.area(scale).min(areas.collect::<Vec<f32>>().iter().sum()) } else { 0.0 };
     room.resize(count + spare, room[0]);
     let builder = Builder { job, effort, scale, least_overlap: effort.overlap * level_area };
     let runs = builder.grow(Range { room: &mut room, count, bounds, depth: 1 }, count);
@@ -122,55 +140,58 @@ pub fn build(references: impl rayon::iter::IndexedParallelIterator<Item = Refere
         whole.nodes.extend(run.nodes);
         whole.items.extend(run.items);
     }
-    match effort.reinsertion {
-        Some((share, passes)) => reinsert::reinsert(whole, count / share, passes),
-        None => whole,
-    }
+    let (share, passes) = effort.reinsertion;
+    reinsert::reinsert(whole, count / share, passes)
 }
 
 impl Builder<'_> {
     /// Returns runs that, end to end, are the subtree. `share` is its part of the progress.
     fn grow(&self, range: Range, share: usize) -> Vec<Bvh> {
-        let mut bins = Bins::default();
+        let mut scratch = Scratch::default();
         if range.count <= TASK {
             let mut run = Bvh { nodes: Vec::with_capacity(range.count), items: Vec::with_capacity(range.room.len()) };
-            self.grow_alone(range, &mut bins, &mut run);
+            if let Some(geometry) = self.job.geometry {
+                geometry.warm(range.room[..range.count].iter().map(Reference::item));
+            }
+            self.grow_alone(range, &mut scratch, &mut run);
             (self.job.progress)(share);
             return vec![run];
         }
-        let bounds = range.bounds.into();
-        let [left, right] = self.split(range, &mut bins);
+        let [left, right] = self.split(range, &mut scratch);
         let left_share = (share as u64 * left.count as u64 / (left.count + right.count) as u64) as usize;
         let (left, right) = rayon::join(|| self.grow(left, left_share), || self.grow(right, share - left_share));
         let node = Node {
-            bounds,
+            bounds: Aabb::from(left[0].nodes[0].bounds).union(right[0].nodes[0].bounds.into()).into(),
             right: 1 + left.iter().map(|run| run.nodes.len() as u32).sum::<u32>(),
             items: left.iter().chain(&right).map(|run| run.items.len() as u32).sum(),
         };
         [Bvh { nodes: vec![node], items: Vec::new() }].into_iter().chain(left).chain(right).collect()
     }
 
-    fn grow_alone(&self, range: Range, bins: &mut Bins, run: &mut Bvh) {
-        let (index, first_item) = (run.nodes.len(), run.items.len());
-        run.nodes.push(Node { bounds: range.bounds.into(), right: 0, items: 0 });
-        let references = &range.room[..range.count];
+    /// Returns the subtree's bounds.
+    fn grow_alone(&self, range: Range, scratch: &mut Scratch, run: &mut Bvh) -> Aabb {
+        let (index, first_item, references) = (run.nodes.len(), run.items.len(), &range.room[..range.count]);
         if range.count == 1 || (self.job.is_leaf)(references) {
+            let bounds = Aabb::around(references);
+            run.nodes.push(Node { bounds: bounds.into(), right: 0, items: range.count as u32 });
             run.items.extend(references.iter().map(Reference::item));
-        } else {
-            let [left, right] = self.split(range, bins);
-            self.grow_alone(left, bins, run);
-            run.nodes[index].right = (run.nodes.len() - index) as u32;
-            self.grow_alone(right, bins, run);
+            return bounds;
         }
-        run.nodes[index].items = (run.items.len() - first_item) as u32;
+        run.nodes.push(Node { bounds: Default::default(), right: 0, items: 0 });
+        let [left, right] = self.split(range, scratch);
+        let left = self.grow_alone(left, scratch, run);
+        let offset = (run.nodes.len() - index) as u32;
+        let bounds = left.union(self.grow_alone(right, scratch, run));
+        run.nodes[index] = Node { bounds: bounds.into(), right: offset, items: (run.items.len() - first_item) as u32 };
+        bounds
     }
 
-    fn split<'r>(&self, mut range: Range<'r>, bins: &mut Bins) -> [Range<'r>; 2] {
+    fn split<'r>(&self, mut range: Range<'r>, scratch: &mut Scratch) -> [Range<'r>; 2] {
         let halvings = range.count.next_power_of_two().ilog2() as usize;
         let is_free = range.count > 2 && range.depth + halvings < MAX_DEPTH;
-        let by_cost = if is_free { self.split_by_cost(&mut range, bins) } else { None };
-        let Range { room, count, bounds, depth } = range;
-        let (left, bounds) = by_cost.unwrap_or_else(|| halve(&mut room[..count], &bounds));
+        let by_cost = if is_free { self.split_by_cost(&mut range, scratch) } else { None };
+        let Range { room, count, depth, .. } = range;
+        let (left, bounds) = by_cost.unwrap_or_else(|| halve(&mut room[..count]));
 
         // The spare room is shared out by count, and moving the first of the right side to its end makes the gap.
         let mut gap = 0;
@@ -187,8 +208,14 @@ impl Builder<'_> {
     }
 
     /// Reorders the references, and may add some. Returns how many are on the left, and the bounds of each side.
-    fn split_by_cost(&self, range: &mut Range, bins: &mut Bins) -> Option<(usize, [Aabb; 2])> {
-        let (split, sides) = object::find(&range.room[..range.count], self.effort, range.bounds.unit_scale(), bins)?;
+    fn split_by_cost(&self, range: &mut Range, scratch: &mut Scratch) -> Option<(usize, [Aabb; 2])> {
+        let (references, scale) = (&mut range.room[..range.count], range.bounds.unit_scale());
+        if self.effort.is_hasty
+            && let Some(left) = hasty::split(references, self.effort, scale, &mut scratch.bins, &mut scratch.sample)
+        {
+            return Some((left, [range.bounds; 2]));
+        }
+        let (split, sides) = object::find(references, self.effort, scale, &mut scratch.bins)?;
         let overlap = sides.bounds[0].intersection(sides.bounds[1]);
         if let Some(geometry) = self.job.geometry
             && overlap.area(self.scale) > self.least_overlap
@@ -202,21 +229,9 @@ impl Builder<'_> {
     }
 }
 
-/// Moves the references that are left to the front, without a branch, and returns how many they are.
-#[inline]
-fn partition(references: &mut [Reference], is_left: impl Fn(&Reference) -> bool) -> usize {
-    let mut left = 0;
-    for index in 0..references.len() {
-        let reference = references[index];
-        (references[index], references[left]) = (references[left], reference);
-        left += usize::from(is_left(&reference));
-    }
-    left
-}
-
 /// The balanced split: for coincident centres, and near the depth cap.
-fn halve(references: &mut [Reference], bounds: &Aabb) -> (usize, [Aabb; 2]) {
-    let axis = bounds.size().truncate().max_position();
+fn halve(references: &mut [Reference]) -> (usize, [Aabb; 2]) {
+    let axis = Aabb::around(references).size().truncate().max_position();
     references.sort_unstable_by(|a, b| a.centre()[axis].total_cmp(&b.centre()[axis]).then(a.item().cmp(&b.item())));
     let (left, right) = references.split_at(references.len() / 2);
     (left.len(), [Aabb::around(left), Aabb::around(right)])

@@ -1,11 +1,16 @@
 //! Finds the best split of whole references, by binning their centres (Wald 2007).
 
+use std::ops::{Mul, Sub};
+
 use glam::{Vec4, Vec4Swizzles};
 use rayon::prelude::*;
 
-use super::{Aabb, Effort, Reference, Sides, TASK, partition};
+use super::{Aabb, Effort, RUN, Reference, Sides, partition};
 
 pub const MAX_BINS: usize = 32;
+
+/// A sum with this is rounded to an integer in its low bits, which is quicker than a saturating cast.
+const ROUNDER: f32 = (3 << 22) as f32;
 
 /// Slices of a node along one axis.
 #[derive(Clone, Copy)]
@@ -79,8 +84,13 @@ impl Ruler {
 
     #[inline]
     pub fn slots(&self, point: Vec4) -> Slots {
-        // The sum rounds to an integer in the low bits, which is quicker than a saturating cast.
-        Slots(((point - self.start) * self.scale - 0.5).min(self.last) + (3 << 22) as f32)
+        Slots(Self::measure(point, self.start, self.scale).min(self.last) + ROUNDER)
+    }
+
+    /// Rounds to the bin.
+    #[inline]
+    fn measure<T: Sub<Output = T> + Mul<Output = T> + Sub<f32, Output = T>>(point: T, start: T, scale: T) -> T {
+        (point - start) * scale - 0.5
     }
 }
 
@@ -104,24 +114,20 @@ pub struct Split {
 impl Split {
     /// Moves the references that are left to the front, and returns how many they are.
     pub fn partition(&self, references: &mut [Reference]) -> usize {
-        let bins = |reference: &Reference| self.ruler.slots(reference.centre());
-        // A constant axis keeps the bins in a register.
-        match self.axis {
-            0 => partition(references, |reference| bins(reference).on(0) < self.first_right),
-            1 => partition(references, |reference| bins(reference).on(1) < self.first_right),
-            _ => partition(references, |reference| bins(reference).on(2) < self.first_right),
-        }
+        let (start, scale) = (self.ruler.start[self.axis], self.ruler.scale[self.axis]);
+        let first_right = self.first_right as f32 + ROUNDER;
+        partition(references, |reference| {
+            Ruler::measure(reference.centre_on(self.axis), start, scale) + ROUNDER < first_right
+        })
     }
 }
 
 /// `None` if all the centres coincide.
 pub fn find(references: &[Reference], effort: Effort, scale: f32, Bins(rows): &mut Bins) -> Option<(Split, Sides)> {
-    let is_large = references.len() > 16 * TASK;
-    let centres =
-        |run: &[Reference]| run.iter().fold(Aabb::EMPTY, |span, reference| span.including(reference.centre()));
+    let is_large = references.len() > 16 * RUN;
     let span = match is_large {
-        true => references.par_chunks(TASK).map(centres).reduce(|| Aabb::EMPTY, Aabb::union),
-        false => centres(references),
+        true => references.par_chunks(RUN).map(Aabb::around_centres).reduce(|| Aabb::EMPTY, Aabb::union),
+        false => Aabb::around_centres(references),
     };
     let bins = (4 + references.len() / 4).min(effort.bins);
     let ruler = Ruler::new(&span, bins);
@@ -132,7 +138,7 @@ pub fn find(references: &[Reference], effort: Effort, scale: f32, Bins(rows): &m
         false => fill(rows, run, ruler, [longest]),
     };
     if is_large {
-        let filled = references.par_chunks(4 * TASK).map(|run| {
+        let filled = references.par_chunks(4 * RUN).map(|run| {
             let mut rows = [Row::EMPTY; 3];
             fill(&mut rows, run);
             rows

@@ -28,6 +28,10 @@ struct Crown {
 
 /// Moves the `count` largest nodes, each up to `passes` times. Leaves the tree as it was if it would grow too deep.
 pub fn reinsert(bvh: Bvh, count: usize, passes: usize) -> Bvh {
+    // Three nodes have no other place to be.
+    if count <= 3 {
+        return bvh;
+    }
     let mut crown = Crown::of(&bvh, count);
     let mut pending = Vec::new();
     for _ in 0..passes {

@@ -5,7 +5,7 @@ use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::object::{MAX_BINS, Row, Ruler};
-use super::{Aabb, Range, Reference, TASK, partition};
+use super::{Aabb, RUN, Range, Reference, partition};
 
 const BINS: usize = 16;
 
@@ -20,8 +20,8 @@ struct Slices {
 pub fn split(range: &mut Range, geometry: &Geometry, to_beat: f32) -> Option<(usize, [Aabb; 2])> {
     let (bounds, bins) = (range.bounds, (4 + range.count / 8).min(BINS));
     let references = &range.room[..range.count];
-    let slices = match references.len() > 4 * TASK {
-        true => references.par_chunks(TASK).map(|run| slice(run, geometry, &bounds, bins)).reduce_with(merge)?,
+    let slices = match references.len() > 4 * RUN {
+        true => references.par_chunks(RUN).map(|run| slice(run, geometry, &bounds, bins)).reduce_with(merge)?,
         false => slice(references, geometry, &bounds, bins),
     };
     let (mut best, mut cost) = (None, to_beat);

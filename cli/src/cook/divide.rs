@@ -1,4 +1,4 @@
-//! Divides geometry into welded pieces that each suit one 16-bit grid and one GPU binding.
+//! Divides geometry into pieces that each suit one 16-bit grid and one GPU binding.
 
 use bvhcook_format::three;
 use bvhcook_format::tree::{Geometry, Triangle};
@@ -28,7 +28,10 @@ pub fn divide(Geometry { positions, triangles }: Geometry) -> Vec<Geometry> {
             None => pieces.push(triangles),
         }
     }
-    pieces.into_par_iter().map(|triangles| weld(&positions, triangles)).collect()
+    match <[_; 1]>::try_from(pieces) {
+        Ok([triangles]) => vec![Geometry { positions, triangles }],
+        Err(pieces) => pieces.into_par_iter().map(|triangles| with_own_vertices(&positions, triangles)).collect(),
+    }
 }
 
 /// Takes some triangles out, if they do not all belong in one piece.
@@ -77,30 +80,18 @@ fn core_of(sample: &[Aabb]) -> Aabb {
     Aabb { min: low - margin, max: high + margin }
 }
 
-/// Keeps the vertices that the triangles use, each position once: exporters split them for normals and UVs.
-fn weld(source: &[[f32; 3]], mut triangles: Vec<Triangle>) -> Geometry {
+fn with_own_vertices(source: &[[f32; 3]], mut triangles: Vec<Triangle>) -> Geometry {
     let used = triangles.iter().flat_map(|triangle| triangle.corners);
     let (first, last) = used.fold((u32::MAX, 0), |(first, last), vertex| (first.min(vertex), last.max(vertex)));
-    // Both hold one more than a welded index, so that 0 is free.
-    let mut welded = vec![0u32; (last - first) as usize + 1];
-    let most = welded.len().min(3 * triangles.len());
-    let mut table = vec![0u32; (most + most / 2).next_power_of_two()];
-    let (mut positions, mask) = (Vec::<[f32; 3]>::with_capacity(most), table.len() - 1);
+    // One more than each vertex's new index, so that 0 is free.
+    let (mut ends, mut positions) = (vec![0u32; (last - first) as usize + 1], Vec::new());
     for vertex in triangles.iter_mut().flat_map(|triangle| &mut triangle.corners) {
-        let known = &mut welded[(*vertex - first) as usize];
-        if *known == 0 {
-            let position = three!(|axis| source[*vertex as usize][axis] + 0.0);
-            let mut slot = bvhcook_format::checksum(bytemuck::bytes_of(&position)) as usize & mask;
-            while table[slot] != 0 && positions[table[slot] as usize - 1] != position {
-                slot = (slot + 1) & mask;
-            }
-            if table[slot] == 0 {
-                positions.push(position);
-                table[slot] = positions.len() as u32;
-            }
-            *known = table[slot];
+        let end = &mut ends[(*vertex - first) as usize];
+        if *end == 0 {
+            positions.push(source[*vertex as usize]);
+            *end = positions.len() as u32;
         }
-        *vertex = *known - 1;
+        *vertex = *end - 1;
     }
     positions.shrink_to_fit();
     Geometry { positions, triangles }

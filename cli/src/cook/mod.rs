@@ -10,6 +10,7 @@ mod piece;
 mod plan;
 mod stamp;
 mod target;
+mod weld;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -157,7 +158,12 @@ fn place(scene: &Scene, pieces: &[BuiltPiece]) -> Result<(Vec<Placement>, Vec<Bo
 fn top_tree(placements: &[Placement], bounds: &[Bounds]) -> Vec<TopNode> {
     let references = bounds.par_iter().enumerate().map(|(index, &bounds)| Reference::new(index as u32, bounds.into()));
     let job = build::Job { quality: Quality::Default, geometry: None, is_leaf: &|_| false, progress: &|_| {} };
-    let mut tree = build::build(references, &job).collapse(&Shape { width: 8, max_leaf: 1, leaf_cost: &|_| Some(1.0) });
+    let mut tree = build::build(references, &job).collapse(&Shape {
+        width: 8,
+        max_leaf: 1,
+        expect: &|_| {},
+        leaf_cost: &|_| Some(1.0),
+    });
     // An occlusion ray takes the last lane first, and is likelier to be stopped by the ground than by one bush.
     let scale = Aabb::from(tree.root().bounds).unit_scale();
     for index in (0..tree.nodes.len()).rev() {

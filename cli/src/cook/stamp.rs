@@ -7,8 +7,12 @@ use rayon::prelude::*;
 
 use super::check;
 use super::plan::{Stamp, Use};
+use super::weld::weld;
 use crate::scene::Matrix;
 use crate::{Result, Scene};
+
+/// The triangles that are one thread's work.
+const RUN: usize = 1024;
 
 /// Twice the area, along the normal. In `f64`, collinear corners give exactly zero.
 #[inline]
@@ -19,8 +23,9 @@ fn area_vector(corners: [[f32; 3]; 3]) -> DVec3 {
 
 /// Collinear corners can come apart in the world, by the rounding of a turn.
 #[cold]
-fn has_area_under(matrix: &Matrix, corners: [[f32; 3]; 3]) -> bool {
-    let [a, b, c] = corners.map(|corner| DMat4::from_cols_array(matrix).transform_point3(Vec3::from(corner).into()));
+fn has_area_under(matrix: &Matrix, positions: &[[f32; 3]], corners: &[u32; 3]) -> bool {
+    let corners = corners.map(|corner| Vec3::from(positions[corner as usize]).as_dvec3());
+    let [a, b, c] = corners.map(|corner| DMat4::from_cols_array(matrix).transform_point3(corner));
     (b - a).cross(c - a).length_squared() > 0.0
 }
 
@@ -29,36 +34,80 @@ fn cofactors(transform: &Transform) -> DMat3 {
     DMat3::from_cols_array_2d(&transform.cofactors()).transpose()
 }
 
-/// The stamps as one geometry, not yet welded, and its area.
+/// The stamps as one welded geometry, and its area.
 pub fn stamp(scene: &Scene, stamps: &[Stamp]) -> Result<(Geometry, f64)> {
-    let mut geometry = Geometry {
-        positions: Vec::with_capacity(stamps.iter().map(|stamp| stamp.primitive.positions.len()).sum()),
-        triangles: Vec::with_capacity(stamps.iter().map(|stamp| stamp.primitive.triangles.len()).sum()),
-    };
-    let mut area = 0.0;
-    for &Stamp { primitive, ref transform, as_written, first_id, node } in stamps {
-        let base = geometry.positions.len();
-        geometry.positions.extend(primitive.positions.iter().map(|&position| transform.apply(position)));
-        check::within_reach(scene, node, &geometry.positions[base..])?;
-        if geometry.positions.len() > u32::MAX as usize {
-            return Err(check::at_node(scene, node, "it takes the level past the limit of 4 billion stored vertices"));
+    let (mut bases, mut vertices) = (Vec::with_capacity(stamps.len()), 0u32);
+    for stamp in stamps {
+        bases.push(vertices);
+        let more = u32::try_from(stamp.primitive.positions.len()).ok().and_then(|more| vertices.checked_add(more));
+        let cause = "it takes the level past the limit of 4 billion stored vertices";
+        vertices = more.ok_or_else(|| check::at_node(scene, stamp.node, cause))?;
+    }
+    let (welded, (mut triangles, area)) =
+        rayon::join(|| welded_positions(scene, stamps, vertices as usize), || triangles(stamps, &bases));
+    let (positions, places) = welded?;
+    let renumber = |triangle: &mut Triangle| triangle.corners = three!(|at| places[triangle.corners[at] as usize]);
+    triangles.par_iter_mut().with_min_len(RUN).for_each(renumber);
+    Ok((Geometry { positions, triangles }, area))
+}
+
+/// The positions, and the place among them of each of the stamps' vertices.
+fn welded_positions(scene: &Scene, stamps: &[Stamp], vertices: usize) -> Result<(Vec<[f32; 3]>, Vec<u32>)> {
+    let mut positions = Vec::with_capacity(vertices);
+    for Stamp { primitive, transform, node, .. } in stamps {
+        let base = positions.len();
+        positions.extend(primitive.positions.iter().map(|&position| transform.apply(position)));
+        check::within_reach(scene, *node, &positions[base..])?;
+    }
+    let places = weld(&mut positions);
+    Ok((positions, places))
+}
+
+/// The triangles that have an area, and its sum. Each stamp's vertices are numbered from its base.
+fn triangles(stamps: &[Stamp], bases: &[u32]) -> (Vec<Triangle>, f64) {
+    let mut triangles = bytemuck::zeroed_vec(stamps.iter().map(|stamp| stamp.primitive.triangles.len()).sum());
+    let (mut runs, mut rest) = (Vec::new(), triangles.as_mut_slice());
+    for (stamp, &base) in stamps.iter().zip(bases) {
+        let own = rest.split_off_mut(..stamp.primitive.triangles.len()).expect("room for every stamp");
+        runs.extend(own.chunks_mut(RUN).enumerate().map(|(run, room)| (stamp, base, run * RUN, room)));
+    }
+    let filled: Vec<_> =
+        runs.into_par_iter().map(|(stamp, base, first, room)| fill(stamp, base, first, room)).collect();
+    let (mut read, mut kept, mut area) = (0, 0, 0.0);
+    // Summed in order, so that the threads do not change the rounding.
+    for run in filled {
+        if read != kept {
+            triangles.copy_within(read..read + run.kept, kept);
         }
-        let (cofactors, flipped) = (cofactors(transform), transform.determinant() < 0.0);
-        for (corners, id) in primitive.triangles.iter().zip(first_id..) {
-            // Judged before the vertices are rounded, so that an instance and its flattened copy agree.
-            let points = three!(|corner| primitive.positions[corners[corner] as usize]);
-            let placed = cofactors * area_vector(points);
-            if placed != DVec3::ZERO || as_written.is_some_and(|matrix| has_area_under(matrix, points)) {
-                area += placed.length() / 2.0;
-                geometry.triangles.push(Triangle {
-                    corners: three!(|corner| corners[corner] + base as u32),
-                    id,
-                    flipped,
-                });
-            }
+        (read, kept, area) = (read + run.room, kept + run.kept, area + run.area);
+    }
+    triangles.truncate(kept);
+    (triangles, area)
+}
+
+struct Filled {
+    room: usize,
+    kept: usize,
+    area: f64,
+}
+
+/// Looks at as many of a stamp's triangles, from `first` on, as there is room for.
+fn fill(stamp: &Stamp, base: u32, first: usize, room: &mut [Triangle]) -> Filled {
+    let &Stamp { primitive, ref transform, as_written, first_id, .. } = stamp;
+    let (cofactors, flipped) = (cofactors(transform), transform.determinant() < 0.0);
+    let (mut kept, mut area) = (0, 0.0);
+    for (corners, id) in primitive.triangles[first..][..room.len()].iter().zip(first_id + first as u32..) {
+        // Judged before the vertices are rounded, so that an instance and its flattened copy agree.
+        let points = three!(|corner| primitive.positions[corners[corner] as usize]);
+        let placed = cofactors * area_vector(points);
+        if placed != DVec3::ZERO
+            || as_written.is_some_and(|matrix| has_area_under(matrix, &primitive.positions, corners))
+        {
+            room[kept] = Triangle { corners: three!(|corner| corners[corner] + base), id, flipped };
+            (kept, area) = (kept + 1, area + placed.length());
         }
     }
-    Ok((geometry, area))
+    Filled { room: room.len(), kept, area: area / 2.0 }
 }
 
 /// The area of all the uses of a geometry whose own is `area`.

@@ -117,7 +117,12 @@ impl Target {
             Self::Native(_) => {
                 let leaf_cost =
                     |items: &[u32]| soa::fits_leaf(items.iter().copied(), geometry).then_some(SOA_LEAF_COST);
-                let mut tree = bvh.collapse(&Shape { width: 8, max_leaf: soa::MAX_LEAF, leaf_cost: &leaf_cost });
+                let mut tree = bvh.collapse(&Shape {
+                    width: 8,
+                    max_leaf: soa::MAX_LEAF,
+                    expect: &|items| geometry.warm(items.iter().copied()),
+                    leaf_cost: &leaf_cost,
+                });
                 if options.quality != Quality::Fast {
                     order_for_occlusion(&mut tree, geometry);
                 }
@@ -125,7 +130,12 @@ impl Target {
             }
         };
         let leaf_cost = |items: &[u32]| Some(items.len() as f32 * BINARY_TRIANGLE_COST);
-        bvh.collapse(&Shape { width, max_leaf: options.max_leaf.min(cap) as usize, leaf_cost: &leaf_cost })
+        bvh.collapse(&Shape {
+            width,
+            max_leaf: options.max_leaf.min(cap) as usize,
+            expect: &|_| {},
+            leaf_cost: &leaf_cost,
+        })
     }
 
     /// The most triangles that this target lets a leaf of the builder's tree have.

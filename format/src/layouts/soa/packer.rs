@@ -66,8 +66,7 @@ pub fn pack(tree: &Tree, geometry: &Geometry) -> Packed {
         places.push(stored.len() as u32);
         stored.extend(is_stored(index).then_some(node));
     }
-    let runs: Vec<_> =
-        stored.par_chunks(256).map(|parents| pack_run(parents, tree, geometry, &grid, &places)).collect();
+    let runs: Vec<_> = stored.par_chunks(64).map(|parents| pack_run(parents, tree, geometry, &grid, &places)).collect();
 
     let mut leaves_start = stored.len() * size_of::<Node>();
     let leaves_end = leaves_start + runs.iter().map(|(_, leaves)| leaves.len()).sum::<usize>();
@@ -97,6 +96,8 @@ fn pack_run(
     let mut nodes =
         alloc::vec![Node { planes: [[[u16::MAX; 8], [0; 8]]; 3], children: [Ref::UNUSED.0; 8] }; parents.len()];
     let mut leaves = Vec::with_capacity(parents.len() * 6 * 4 * LEAF_WORDS);
+    let children = parents.iter().flat_map(|parent| tree.lanes(parent));
+    geometry.warm_with_corners(children.filter_map(|child| tree.items(child)).flatten().copied());
     for (node, parent) in nodes.iter_mut().zip(parents) {
         for (lane, child) in tree.lanes(parent).iter().enumerate() {
             node.children[lane] = match tree.items(child) {

@@ -1,0 +1,37 @@
+//! Splits a node on a glance at it, for `--quality fast`. It does not learn the bounds of the sides.
+
+use glam::Vec4Swizzles;
+
+use super::object::{self, Bins};
+use super::{Aabb, Effort, Reference, partition};
+
+/// No more references than this are parted in the middle: weighing their splits costs more than all the rest.
+const FEW: usize = 16;
+/// More than this are weighed on all three axes.
+const MANY: usize = 256;
+
+/// Room for a sample, which a thread reuses.
+pub type Sample = Vec<Reference>;
+
+/// Moves the references that are left to the front, and returns how many they are. `None` if it sees no split.
+pub fn split(
+    references: &mut [Reference],
+    effort: Effort,
+    scale: f32,
+    bins: &mut Bins,
+    sample: &mut Sample,
+) -> Option<usize> {
+    let count = references.len();
+    if count <= FEW {
+        let span = Aabb::around_centres(references);
+        let axis = span.size().xyz().max_position();
+        let middle = (span.min[axis] + span.max[axis]) / 2.0;
+        let left = partition(references, |reference| reference.centre_on(axis) < middle);
+        return (0 < left && left < count).then_some(left);
+    }
+    // Samples of 4√n add up, over a whole tree, to less than three passes over its references.
+    sample.clear();
+    sample.extend(references.iter().step_by(count.isqrt() / 4));
+    let (split, _) = object::find(sample, Effort { all_axes: count > MANY, ..effort }, scale, bins)?;
+    Some(split.partition(references))
+}

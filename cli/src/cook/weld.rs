@@ -1,0 +1,41 @@
+//! Keeps each position once: exporters split vertices for normals and UVs.
+
+use std::hash::BuildHasher;
+
+use bvhcook_format::three;
+
+/// The vertices whose places in the table are fetched together.
+const RUN: usize = 64;
+
+/// Drops the repeats, and returns where each vertex has gone. The hash has no say in the result.
+pub fn weld(positions: &mut Vec<[f32; 3]>) -> Vec<u32> {
+    // An entry is one more than a welded index, so that 0 is free.
+    let mut table = vec![0u32; (2 * positions.len()).next_power_of_two()];
+    let (hasher, mask) = (foldhash::fast::RandomState::default(), table.len() - 1);
+    let (mut places, mut kept) = (Vec::with_capacity(positions.len()), 0);
+    for start in (0..positions.len()).step_by(RUN) {
+        let (run, mut slots, mut touched) = (start..positions.len().min(start + RUN), [0; RUN], 0);
+        for (position, slot) in positions[run.clone()].iter_mut().zip(&mut slots) {
+            *position = three!(|axis| position[axis] + 0.0);
+            let [x, y, z] = three!(|axis| u128::from(position[axis].to_bits()));
+            *slot = hasher.hash_one(x | y << 32 | z << 64) as usize & mask;
+            touched |= table[*slot];
+        }
+        // These reads wait for memory side by side. Those below, behind their branches, would wait in turn.
+        std::hint::black_box(touched);
+        for (vertex, mut slot) in run.zip(slots) {
+            let position = positions[vertex];
+            while table[slot] != 0 && positions[table[slot] as usize - 1] != position {
+                slot = (slot + 1) & mask;
+            }
+            if table[slot] == 0 {
+                (positions[kept], kept) = (position, kept + 1);
+                table[slot] = kept as u32;
+            }
+            places.push(table[slot] - 1);
+        }
+    }
+    positions.truncate(kept);
+    positions.shrink_to_fit();
+    places
+}
