@@ -1,6 +1,7 @@
 //! Every target, scheduler, set of instructions and mode of instancing gives the same bits.
 
 use bvhcook::{Instances, Scene};
+use bvhcook_loader::{Ray, Scratch};
 use bvhcook_tests::agree::{self, trace_cooks, varied_cooks};
 use bvhcook_tests::{cook, levels, mode, oracle, rays, scenes};
 use fastrand::Rng;
@@ -123,8 +124,40 @@ fn on_batches_of_any_size() {
 
 #[test]
 fn on_a_large_batch_of_fans_and_lone_rays() {
-    let (scene, rng) = (scenes::of([scenes::cube(2)]), &mut Rng::with_seed(7));
+    // One piece, with more nodes than a batch keeps opened.
+    let rng = &mut Rng::with_seed(7);
+    let scene = scenes::of([scenes::rock(rng, 30)]);
     let lone = rays::through(rng, &oracle::place(&scene), 3.0, 17_003);
-    let (rays, bytes) = (rays::with_fans(rng, lone, 16), cook(&scene, &mode(Instances::Auto)));
-    assert!(agree::trace(&levels(&bytes)[2], &rays).iter().flatten().count() > 10_000);
+    let rays = rays::with_fans(rng, lone, 16);
+    assert!(trace_cooks(&scene, &[mode(Instances::Auto)], &rays).iter().flatten().count() > 10_000);
+}
+
+/// A leaf drops triangles by a rough `t`, but none from a range without ends.
+#[test]
+fn a_range_that_is_only_a_hits_own_t_keeps_it() {
+    let (rng, mut hits) = (&mut Rng::with_seed(8), 0);
+    for exponent in [-40, -30, -20, -12, 0, 0, 0, 9, 12, 13, 19, 24] {
+        let scale = 10f64.powi(exponent);
+        let scene = scenes::of([scenes::loose((0..40).map(|index| {
+            let (from, to) = (scenes::point(rng), scenes::point(rng));
+            let third = from.lerp(to, rng.f64()) + scenes::point(rng) * 0.1f64.powi(index % 8);
+            [from, to, third].map(|corner| corner * scale)
+        }))]);
+        let (bytes, scratch) = (cook(&scene, &mode(Instances::Auto)), &mut Scratch::default());
+        let [.., level] = levels(&bytes);
+        let (mut narrowed, mut expected) = (Vec::new(), Vec::new());
+        for ray in rays::awkward(rng, &oracle::place(&scene), scale, 3000) {
+            let length = [1.0, 1.0, 1e-12, 1e9][rng.usize(..4)];
+            let line = Ray::new(ray.origin, ray.direction.map(|part| part * length));
+            for hit in level.all_hits(line.range(f32::NEG_INFINITY, f32::INFINITY), scratch) {
+                narrowed.push(line.range(hit.t, hit.t));
+                expected.push(hit.t);
+            }
+        }
+        for ((ray, hit), t) in narrowed.iter().zip(agree::trace(&level, &narrowed)).zip(expected) {
+            assert_eq!(hit.map(|hit| hit.t), Some(t), "{ray:?} at a scale of {scale}");
+            hits += 1;
+        }
+    }
+    assert!(hits > 10_000, "only {hits} hits");
 }

@@ -39,3 +39,22 @@ pub fn weld(positions: &mut Vec<[f32; 3]>) -> Vec<u32> {
     positions.shrink_to_fit();
     places
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keeps_the_first_of_each_position_and_takes_both_zeros_for_one() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for len in [0, 1, RUN - 1, RUN, RUN + 1, 1000] {
+            let coordinate = |_| [-0.0, 0.0, 1.0, 1.0f32.next_up(), -1.0, 1e-42][rng.usize(..6)];
+            let given = Vec::from_iter((0..3 * len).map(coordinate)).as_chunks::<3>().0.to_vec();
+            let firsts = (0..len).filter(|&vertex| !given[..vertex].contains(&given[vertex]));
+            let mut welded = given.clone();
+            let places = weld(&mut welded);
+            assert_eq!(welded, Vec::from_iter(firsts.map(|vertex| given[vertex])));
+            assert_eq!(Vec::from_iter(places.iter().map(|&place| welded[place as usize])), given);
+        }
+    }
+}

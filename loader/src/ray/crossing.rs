@@ -55,6 +55,26 @@ pub fn may_cross<S: Simd>(corners: &[Points<S>; 3]) -> mask32x8<S> {
     all_left | (u.0.simd_le(u.1) & v.0.simd_le(v.1) & w.0.simd_le(w.1))
 }
 
+/// The sheared triangles that the line is sure not to cross within `start..=end`, which count along the ray's longest
+/// axis. `sign` is the ray's on that axis. Most bounced rays have one: the triangle that they have just left.
+///
+/// A crossing's depth is a weighted mean of the corners'. Each weight is off by a few roundings of its products, and
+/// moves the mean by that much of the corners' reach. An overflow makes `error` infinite or a NaN, and drops nothing.
+#[inline(always)]
+fn is_out_of_range<S: Simd>(corners: &[Points<S>; 3], sign: f32, [start, end]: [f32; 2]) -> mask32x8<S> {
+    /// 32 roundings. These sums, the range and a hit's `t` take 15.
+    const SLACK: f32 = 1.0 / (1 << 19) as f32;
+    /// Covers whatever underflows, and keeps the products here from being slow denormals.
+    const TINY: f32 = 1.0 / (1u64 << 50) as f32;
+    let (products, depths) = (edge_products(corners), three!(|corner| corners[corner][2]));
+    let [u, v, w] = three!(|edge| (products[edge].0 - products[edge].1).abs());
+    let (area, depth) = (u + v + w, w.mul_add(depths[2], v.mul_add(depths[1], u * depths[0])) * sign);
+    let size = (products[0].0.abs() + products[1].0.abs()) + (products[2].0.abs() + TINY);
+    let reach = depths[0].abs().max(depths[1].abs()).max(depths[2].abs().max(TINY));
+    let error = area.mul_add(2.0, size) * reach * SLACK;
+    area.mul_sub(start - TINY, depth).max(area.mul_add(-end, depth)).simd_gt(error)
+}
+
 /// Where the line meets a sheared triangle's plane, in `f64` or lanes of it.
 ///
 /// There the products are exact. So are the signs, then, and `t` is right even for a sliver seen edge-on, which keeps
@@ -115,9 +135,9 @@ impl<S: Simd> Crossings<S> {
         self.slopes = heading * heading[2];
     }
 
-    /// The lanes that the ray's line may cross.
+    /// The lanes that the ray may cross within `range`, which is [`Slabs::range`](super::Slabs::range).
     #[inline(always)]
-    pub fn screen(&mut self, leaf: &impl Triangles<S>, space: &Space) -> u32 {
+    pub fn screen(&mut self, leaf: &impl Triangles<S>, space: &Space, range: [f32; 2]) -> u32 {
         let (origin, x, y) = (&self.turned, &self.slopes[0], &self.slopes[1]);
         let corners = space.corners(
             leaf,
@@ -129,7 +149,8 @@ impl<S: Simd> Crossings<S> {
             },
         );
         self.sheared = corners;
-        may_cross(&corners).to_bitmask() as u32
+        let sign = 1f32.copysign(self.turned[Self::ADVANCE]);
+        (may_cross(&corners) & !is_out_of_range(&corners, sign, range)).to_bitmask() as u32
     }
 
     /// Where the line crosses a screened triangle, and whether it does.

@@ -160,7 +160,7 @@ impl<S: Simd, C: Collect, const INTERLEAVED: bool> Query<S> for RayQuery<S, C, I
 
     #[inline(always)]
     fn screen(&mut self, _: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
-        self.crossings.screen(leaf, space)
+        self.crossings.screen(leaf, space, self.slabs.range())
     }
 
     #[inline(always)]

@@ -100,7 +100,8 @@ pub fn two_threads(stage: &Stage, target: &str) -> Result<Figures> {
 fn nearest(stage: &Stage, rays: &[Ray], calls: Calls, trace: impl Fn(&[Ray], &mut [Option<Hit>])) -> Result<Figures> {
     let mut hits = vec![None; rays.len()];
     trace(rays, &mut hits);
-    let peers = embree_finalists(stage, Query::Nearest, calls, rays, &distances(&hits), same_distance(tolerance(stage)))?;
+    let peers =
+        embree_finalists(stage, Query::Nearest, calls, rays, &distances(&hits), same_distance(tolerance(stage)))?;
     Ok(stage.rules.one_thread().run(|| trace(rays, black_box(&mut hits)), peers).rate(rays.len()))
 }
 
@@ -113,7 +114,8 @@ fn embree_finalists<'a>(
     ours: &[Option<f32>],
     same: impl Fn(&Option<f32>, &Option<f32>) -> bool,
 ) -> Result<Vec<Entrant<'a>>> {
-    let mut trials: Vec<_> = query.tracers(stage.embree_scenes(), rays, calls).into_iter().map(|t| (f64::MAX, t)).collect();
+    let mut trials: Vec<_> =
+        query.tracers(stage.embree_scenes(), rays, calls).into_iter().map(|t| (f64::MAX, t)).collect();
     for _ in 0..3 {
         for (best, tracer) in &mut trials {
             *best = best.min(Clock::Thread.time(|| tracer.trace(TRIAL_STRIDE)));
