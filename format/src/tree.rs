@@ -2,6 +2,8 @@
 
 use alloc::vec::Vec;
 
+use rayon::prelude::*;
+
 use crate::{Bounds, Grid};
 
 /// A tree of any width over numbered items. Node 0 is the root, and siblings lie side by side.
@@ -115,4 +117,16 @@ pub struct Packed {
 #[inline]
 pub fn append(array: &mut Vec<u8>, record: impl bytemuck::Pod) {
     array.extend_from_slice(bytemuck::bytes_of(&record));
+}
+
+/// The parts end to end. Touching fresh pages takes longer than the copy, and threads can share that.
+pub fn concat<'a, T: bytemuck::Pod + Send + Sync>(parts: impl Iterator<Item = &'a [T]> + Clone) -> Vec<T> {
+    const TASK_BYTES: usize = 1 << 18;
+    let mut whole: Vec<T> = bytemuck::zeroed_vec(parts.clone().map(<[T]>::len).sum());
+    let (tasks, mut rest) = (size_of_val(&whole[..]) / TASK_BYTES, &mut whole[..]);
+    let blocks = parts.flat_map(|part| part.chunks(TASK_BYTES / size_of::<T>()));
+    let copies = Vec::from_iter(blocks.map(|block| (rest.split_off_mut(..block.len()).expect("room for all"), block)));
+    let least = copies.len() / tasks.max(1);
+    copies.into_par_iter().with_min_len(least).for_each(|(room, block)| room.copy_from_slice(block));
+    whole
 }

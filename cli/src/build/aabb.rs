@@ -105,8 +105,8 @@ impl From<Bounds> for Aabb {
 pub struct Reference(Aabb);
 
 impl Reference {
-    /// Makes the spare lane an ordinary float: a denormal would slow some CPUs' arithmetic a hundredfold.
-    const TAG: u32 = 1 << 29;
+    /// Makes the spare lane a float of 2 or more. A small one's square would be a denormal, on which CPUs are slow.
+    const TAG: u32 = 1 << 30;
 
     /// `item` has 29 bits.
     #[inline]

@@ -22,16 +22,16 @@ pub fn split(
     sample: &mut Sample,
 ) -> Option<usize> {
     let count = references.len();
-    if count <= FEW {
+    let (axis, plane) = if count <= FEW {
         let span = Aabb::around_centres(references);
         let axis = span.size().xyz().max_position();
-        let middle = (span.min[axis] + span.max[axis]) / 2.0;
-        let left = partition(references, |reference| reference.centre_on(axis) < middle);
-        return (0 < left && left < count).then_some(left);
-    }
-    // Samples of 4√n add up, over a whole tree, to less than three passes over its references.
-    sample.clear();
-    sample.extend(references.iter().step_by(count.isqrt() / 4));
-    let (split, _) = object::find(sample, Effort { all_axes: count > MANY, ..effort }, scale, bins)?;
-    Some(split.partition(references))
+        (axis, (span.min[axis] + span.max[axis]) / 2.0)
+    } else {
+        // Samples of 4√n add up, over a whole tree, to less than three passes over its references.
+        sample.clear();
+        sample.extend(references.iter().step_by(count.isqrt() / 4));
+        object::find(sample, Effort { all_axes: count > MANY, ..effort }, scale, bins)?.0.plane()
+    };
+    let left = partition(references, |reference| reference.centre_on(axis) < plane);
+    (0 < left && left < count).then_some(left)
 }

@@ -11,7 +11,7 @@ mod spatial;
 
 pub use aabb::{Aabb, Reference};
 use bvhcook_format::MAX_DEPTH;
-use bvhcook_format::tree::Geometry;
+use bvhcook_format::tree::{Geometry, concat};
 pub use collapse::Shape;
 use object::Bins;
 pub use occlusion::order_for_occlusion;
@@ -31,7 +31,8 @@ pub struct Bvh {
     pub items: Vec<u32>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub struct Node {
     pub bounds: bvhcook_format::Bounds,
     /// How far on the right child is; 0 for a leaf. The left child is the next node.
@@ -132,14 +133,11 @@ pub fn build(references: impl rayon::iter::IndexedParallelIterator<Item = Refere
     let builder = Builder { job, effort, scale, least_overlap: effort.overlap * level_area };
     let runs = builder.grow(Range { room: &mut room, count, bounds, depth: 1 }, count);
     drop(room);
-    let mut whole = Bvh {
-        nodes: Vec::with_capacity(runs.iter().map(|run| run.nodes.len()).sum()),
-        items: Vec::with_capacity(runs.iter().map(|run| run.items.len()).sum()),
+    let whole = Bvh {
+        nodes: concat(runs.iter().map(|run| &run.nodes[..])),
+        items: concat(runs.iter().map(|run| &run.items[..])),
     };
-    for run in runs {
-        whole.nodes.extend(run.nodes);
-        whole.items.extend(run.items);
-    }
+    drop(runs);
     let (share, passes) = effort.reinsertion;
     reinsert::reinsert(whole, count / share, passes)
 }

@@ -112,6 +112,11 @@ pub struct Split {
 }
 
 impl Split {
+    /// The axis, and about where on it the centres part.
+    pub fn plane(&self) -> (usize, f32) {
+        (self.axis, self.ruler.start[self.axis] + self.first_right as f32 / self.ruler.scale[self.axis])
+    }
+
     /// Moves the references that are left to the front, and returns how many they are.
     pub fn partition(&self, references: &mut [Reference]) -> usize {
         let (start, scale) = (self.ruler.start[self.axis], self.ruler.scale[self.axis]);

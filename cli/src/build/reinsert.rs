@@ -5,6 +5,9 @@
 use std::collections::BinaryHeap;
 
 use bvhcook_format::MAX_DEPTH;
+use bvhcook_format::tree::concat;
+use bytemuck::Zeroable;
+use rayon::prelude::*;
 
 use super::{Aabb, Bvh, Node};
 
@@ -39,8 +42,12 @@ pub fn reinsert(bvh: Bvh, count: usize, passes: usize) -> Bvh {
             crown.reinsert(branch, &mut pending);
         }
     }
-    let mut better = Bvh { nodes: Vec::with_capacity(bvh.nodes.len()), items: Vec::with_capacity(bvh.items.len()) };
-    if crown.emit(crown.root, 1, &bvh, &mut better).is_some() { better } else { bvh }
+    let subtrees = crown.branches.par_iter().with_min_len(64).map(|branch| branch.subtree_in(&bvh));
+    let (subtrees, mut parts) = (Vec::from_par_iter(subtrees), Vec::new());
+    if crown.emit(crown.root, 1, &subtrees, &mut parts).is_none() {
+        return bvh;
+    }
+    Bvh { nodes: concat(parts.iter().map(Part::nodes)), items: concat(parts.iter().map(Part::items)) }
 }
 
 impl Crown {
@@ -124,22 +131,60 @@ impl Crown {
         best
     }
 
-    /// `None` if a path is too long.
-    fn emit(&self, index: usize, depth: usize, old: &Bvh, new: &mut Bvh) -> Option<()> {
-        let Branch { bounds, children: [left, right], subtree: (root, first_item), .. } = self.branches[index];
-        if left == NONE {
-            let (nodes, height) = measure(&old.nodes[root..]);
-            new.nodes.extend_from_slice(&old.nodes[root..][..nodes]);
-            new.items.extend_from_slice(&old.items[first_item..][..old.nodes[root].items as usize]);
-            return (depth - 1 + height <= MAX_DEPTH).then_some(());
+    /// Lists the new tree in pre-order, and returns its nodes and items. `None` if a path is too long.
+    fn emit<'a>(
+        &self,
+        index: usize,
+        depth: usize,
+        subtrees: &[Option<Subtree<'a>>],
+        parts: &mut Vec<Part<'a>>,
+    ) -> Option<(u32, u32)> {
+        if let Some(subtree @ Subtree { nodes, items, height }) = subtrees[index] {
+            parts.push(Part::Old(subtree));
+            return (depth - 1 + height <= MAX_DEPTH).then_some((nodes.len() as u32, items.len() as u32));
         }
-        let (node, first_item) = (new.nodes.len(), new.items.len());
-        new.nodes.push(Node { bounds: bounds.into(), right: 0, items: 0 });
-        (depth < MAX_DEPTH).then(|| self.emit(left, depth + 1, old, new))??;
-        new.nodes[node].right = (new.nodes.len() - node) as u32;
-        self.emit(right, depth + 1, old, new)?;
-        new.nodes[node].items = (new.items.len() - first_item) as u32;
-        Some(())
+        let (Branch { bounds, children: [left, right], .. }, own) = (self.branches[index], parts.len());
+        parts.push(Part::New(Node::zeroed()));
+        let left = (depth < MAX_DEPTH).then(|| self.emit(left, depth + 1, subtrees, parts))??;
+        let right = self.emit(right, depth + 1, subtrees, parts)?;
+        parts[own] = Part::New(Node { bounds: bounds.into(), right: 1 + left.0, items: left.1 + right.1 });
+        Some((1 + left.0 + right.0, left.1 + right.1))
+    }
+}
+
+impl Branch {
+    /// The whole subtree that it stands for, if any.
+    fn subtree_in<'a>(&self, old: &'a Bvh) -> Option<Subtree<'a>> {
+        let (root, first_item) = self.subtree;
+        let (nodes, height) = (self.children[0] == NONE).then(|| measure(&old.nodes[root..]))?;
+        let items = &old.items[first_item..][..old.nodes[root].items as usize];
+        Some(Subtree { nodes: &old.nodes[root..][..nodes], items, height })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Subtree<'a> {
+    nodes: &'a [Node],
+    items: &'a [u32],
+    height: usize,
+}
+
+/// A stretch of the new tree.
+enum Part<'a> {
+    New(Node),
+    Old(Subtree<'a>),
+}
+
+impl Part<'_> {
+    fn nodes(&self) -> &[Node] {
+        match self {
+            Self::New(node) => std::slice::from_ref(node),
+            Self::Old(subtree) => subtree.nodes,
+        }
+    }
+
+    fn items(&self) -> &[u32] {
+        if let Self::Old(subtree) = self { subtree.items } else { &[] }
     }
 }
 

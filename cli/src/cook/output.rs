@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use bvhcook_format::Summary;
+use bvhcook_format::tree::concat;
 use bvhcook_format::writer::Image;
 use bvhcook_loader::CPU_TARGETS;
-use rayon::prelude::*;
 
 use crate::{Error, Result};
 
@@ -40,14 +40,7 @@ impl Cooked {
 
     /// The file's bytes.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = vec![0; self.image.parts().map(<[u8]>::len).sum()];
-        let mut rest = bytes.as_mut_slice();
-        let blocks = self.image.parts().flat_map(|part| part.chunks(1 << 16));
-        let copies =
-            Vec::from_iter(blocks.map(|block| (rest.split_off_mut(..block.len()).expect("room for all"), block)));
-        // Touching fresh pages takes longer than the copy, and threads can share that.
-        copies.into_par_iter().with_min_len(16).for_each(|(room, block)| room.copy_from_slice(block));
-        bytes
+        concat(Vec::from_iter(self.image.parts()).iter().copied())
     }
 
     /// Writes the file, as [`write_atomically`] does.

@@ -2,7 +2,7 @@
 
 use bvhcook_format::layouts::soa;
 use bvhcook_format::tree::Geometry;
-use bvhcook_format::{Bounds, Transform};
+use bvhcook_format::{Bounds, Transform, three};
 use rayon::prelude::*;
 
 use super::plan::Use;
@@ -78,9 +78,10 @@ struct Furthest<'a> {
 
 impl Furthest<'_> {
     /// Rounding is monotonic, so no vertex in the node's box is placed higher than this corner.
+    #[inline]
     fn ceiling(&self, node: usize) -> f32 {
         let (Bounds { min, max }, row) = (self.bvh.nodes[node].bounds, &self.transform.0[self.axis]);
-        self.transform.coordinate(self.axis, [0, 1, 2].map(|axis| if row[axis] < 0.0 { min[axis] } else { max[axis] }))
+        self.transform.coordinate(self.axis, three!(|axis| if row[axis] < 0.0 { min[axis] } else { max[axis] }))
     }
 
     fn search(&self, index: usize, first_item: usize, best: &mut f32) {
@@ -94,11 +95,8 @@ impl Furthest<'_> {
             return;
         }
         let right = (index + node.right as usize, first_item + self.bvh.nodes[index + 1].items as usize);
-        let mut children = [(index + 1, first_item), right].map(|child| (self.ceiling(child.0), child));
-        if children[0].0 < children[1].0 {
-            children.reverse();
-        }
-        for (ceiling, (index, first_item)) in children {
+        let (left, right) = ((self.ceiling(index + 1), (index + 1, first_item)), (self.ceiling(right.0), right));
+        for (ceiling, (index, first_item)) in if left.0 < right.0 { [right, left] } else { [left, right] } {
             if ceiling > *best {
                 self.search(index, first_item, best);
             }

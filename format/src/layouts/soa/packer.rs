@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::{HEADER_WORDS, LEAF_WORDS, MAX_LEAF, NODE_WORDS, Node};
 use crate::lanes::numbers;
-use crate::tree::{self, Geometry, Packed, Tree, append};
+use crate::tree::{self, Geometry, Packed, Tree, concat};
 use crate::{Grid, Kind, Ref, dispatch, three};
 
 const CORNERS: usize = 3 * MAX_LEAF;
@@ -66,22 +66,20 @@ pub fn pack(tree: &Tree, geometry: &Geometry) -> Packed {
         places.push(stored.len() as u32);
         stored.extend(is_stored(index).then_some(node));
     }
-    let runs: Vec<_> = stored.par_chunks(64).map(|parents| pack_run(parents, tree, geometry, &grid, &places)).collect();
+    let mut runs =
+        Vec::from_par_iter(stored.par_chunks(64).map(|parents| pack_run(parents, tree, geometry, &grid, &places)));
 
-    let mut leaves_start = stored.len() * size_of::<Node>();
-    let leaves_end = leaves_start + runs.iter().map(|(_, leaves)| leaves.len()).sum::<usize>();
-    let size = (leaves_end + 4 * LEAF_WORDS).next_multiple_of(size_of::<Node>());
-    let mut bytes = Vec::with_capacity(size);
-    for (nodes, leaves) in &runs {
-        for &node in nodes {
-            let is_leaf = |child: Ref| child.kind() == Kind::Leaf && child != Ref::UNUSED;
-            let children = node.children.map(|child| child + if is_leaf(Ref(child)) { leaves_start as u32 } else { 0 });
-            append(&mut bytes, Node { children, ..node });
+    let mut size = stored.len() * size_of::<Node>();
+    for (nodes, leaves) in &mut runs {
+        for child in nodes.iter_mut().flat_map(|node| &mut node.children) {
+            let is_leaf = (Ref(*child).kind() == Kind::Leaf) & (Ref(*child) != Ref::UNUSED);
+            *child += u32::from(is_leaf) * size as u32;
         }
-        leaves_start += leaves.len();
+        size += leaves.len();
     }
-    runs.iter().for_each(|(_, leaves)| bytes.extend_from_slice(leaves));
-    bytes.resize(size, 0);
+    let padding = alloc::vec![0; (size + 4 * LEAF_WORDS).next_multiple_of(size_of::<Node>()) - size];
+    let nodes = runs.iter().map(|(nodes, _)| bytemuck::cast_slice(nodes));
+    let bytes = concat(nodes.chain(runs.iter().map(|(_, leaves)| &leaves[..])).chain([&padding[..]]));
     Packed { arrays: [bytes].into(), grid, nodes: stored.len() as u32 }
 }
 
