@@ -69,13 +69,12 @@ fn wild_word(rng: &mut Rng, old: u32) -> u32 {
     }
 }
 
-#[test]
-fn wild_words_in_any_section() {
-    let ((bytes, rays), rng) = (village(), &mut Rng::with_seed(2));
-    let mut hits = 0;
-    for section in Container::parse(&bytes).unwrap().sections() {
-        for round in 0..60 {
-            let mut forged = bytes.clone();
+/// Forges each section so many times over, and returns how many rays hit.
+fn exercise_wild_sections(bytes: &[u8], rays: &[Ray], rounds: usize) -> usize {
+    let (rng, mut hits) = (&mut Rng::with_seed(2), 0);
+    for section in Container::parse(bytes).unwrap().sections().iter().filter(|section| section.bytes >= 4) {
+        for round in 0..rounds {
+            let mut forged = bytes.to_vec();
             let words = &mut forged[section.offset as usize..][..section.bytes as usize / 4 * 4];
             let words: &mut [u32] = bytemuck::cast_slice_mut(words);
             for _ in 0..1 + words.len() / [2, 10, 50, 500][round % 4] {
@@ -83,9 +82,26 @@ fn wild_words_in_any_section() {
                 *word = wild_word(rng, *word);
             }
             let target = Some(section.target.as_str()).filter(|own| !own.is_empty()).unwrap_or(TARGETS[round % 3]);
-            hits += exercise(&OpenOptions::new().target(target).lazy(true).borrow(&forged).unwrap(), &rays);
+            hits += exercise(&OpenOptions::new().target(target).lazy(true).borrow(&forged).unwrap(), rays);
         }
     }
+    hits
+}
+
+#[test]
+fn wild_words_in_any_section() {
+    let (bytes, rays) = village();
+    let hits = exercise_wild_sections(&bytes, &rays, 60);
+    assert!(hits > 10_000, "the walks end too soon to test much: {hits} hits");
+}
+
+/// Such a batch keeps nodes opened, and has enough packets to interleave them.
+#[test]
+fn wild_words_under_a_large_batch_in_a_level_of_one_piece() {
+    let rng = &mut Rng::with_seed(5);
+    let scene = scenes::of([scenes::rock(rng, 10)]);
+    let rays = rays::through(rng, &oracle::place(&scene), 3.0, 512);
+    let hits = exercise_wild_sections(&cook(&scene, &Options::default()), &rays::with_fans(rng, rays, 16), 12);
     assert!(hits > 10_000, "the walks end too soon to test much: {hits} hits");
 }
 
