@@ -43,7 +43,7 @@ impl Default for Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Quality {
-    /// The quickest cook: 16 bins on the longest axis.
+    /// The quickest cook: splits are chosen from samples.
     Fast,
     /// All axes, spatial splits and reinsertion.
     Default,
