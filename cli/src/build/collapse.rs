@@ -96,8 +96,8 @@ fn least(a: f32, b: f32) -> f32 {
 fn graft(part: &Tree, index: usize, depth: u32, tree: &mut Tree) {
     let (nodes, items) = (tree.nodes.len() as u32 - 1, tree.items.len() as u32);
     let moved = |node: &tree::Node| tree::Node { first: node.first + if node.leaf { items } else { nodes }, ..*node };
-    tree.nodes[index] = moved(part.root());
     tree.nodes.extend(part.nodes[1..].iter().map(moved));
+    tree.nodes[index] = moved(part.root());
     tree.items.extend_from_slice(&part.items);
     tree.depth = tree.depth.max(depth - 1 + part.depth);
 }

@@ -120,7 +120,7 @@ impl<S: Simd> Packet<S> {
         }
 
         let mut headings = [f32x4::splat(simd, 1.0); 2];
-        for row in 0..2 {
+        for (row, &axis) in axes[..2].iter().enumerate() {
             let (mut least, mut greatest) = (groups[0].slopes[row], groups[0].slopes[row]);
             for group in &groups[1..] {
                 (least, greatest) = (least.min(group.slopes[row]), greatest.max(group.slopes[row]));
@@ -130,7 +130,7 @@ impl<S: Simd> Packet<S> {
                 return false;
             }
             (self.slopes[0][row], self.slopes[1][row]) = (least, greatest);
-            let on_axis = u32x4::simd_from(simd, [0, 1, 2, 2]).simd_eq(axes[row] as u32);
+            let on_axis = u32x4::simd_from(simd, [0, 1, 2, 2]).simd_eq(axis as u32);
             let ends = [f32x4::splat(simd, least).abs(), f32x4::splat(simd, greatest).abs()];
             headings =
                 [on_axis.select(ends[0].max(ends[1]), headings[0]), on_axis.select(ends[0].min(ends[1]), headings[1])];
