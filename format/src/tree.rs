@@ -120,13 +120,38 @@ pub fn append(array: &mut Vec<u8>, record: impl bytemuck::Pod) {
 }
 
 /// The parts end to end. Touching fresh pages takes longer than the copy, and threads can share that.
-pub fn concat<'a, T: bytemuck::Pod + Send + Sync>(parts: impl Iterator<Item = &'a [T]> + Clone) -> Vec<T> {
-    const TASK_BYTES: usize = 1 << 18;
-    let mut whole: Vec<T> = bytemuck::zeroed_vec(parts.clone().map(<[T]>::len).sum());
-    let (tasks, mut rest) = (size_of_val(&whole[..]) / TASK_BYTES, &mut whole[..]);
-    let blocks = parts.flat_map(|part| part.chunks(TASK_BYTES / size_of::<T>()));
-    let copies = Vec::from_iter(blocks.map(|block| (rest.split_off_mut(..block.len()).expect("room for all"), block)));
-    let least = copies.len() / tasks.max(1);
-    copies.into_par_iter().with_min_len(least).for_each(|(room, block)| room.copy_from_slice(block));
+pub fn concat<'a, T: bytemuck::Pod + Send + Sync>(parts: impl Iterator<Item = &'a [T]> + Clone + Send) -> Vec<T> {
+    let mut whole = bytemuck::zeroed_vec(parts.clone().map(<[T]>::len).sum());
+    let task = (1 << 18) / size_of::<T>();
+    // For each task, the end of the part that it starts in, and the parts after that.
+    let (mut starts, mut rest, mut done) = (Vec::new(), parts, 0);
+    while let Some(part) = rest.next() {
+        while starts.len() * task < done + part.len() {
+            starts.push(core::iter::once(&part[starts.len() * task - done..]).chain(rest.clone()));
+        }
+        done += part.len();
+    }
+    whole.par_chunks_mut(task).zip(starts).for_each(|(mut room, mut parts)| {
+        while let Some(part) = parts.next().filter(|_| !room.is_empty()) {
+            let (filled, left) = room.split_at_mut(part.len().min(room.len()));
+            filled.copy_from_slice(&part[..filled.len()]);
+            room = left;
+        }
+    });
     whole
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn concat_joins_parts_of_any_length() {
+        let numbers = Vec::from_iter(0..400_000u32);
+        for ends in [&[0][..], &[0, 0, 5, 5], &[0, 65_536, 65_536, 131_072], &[0, 1, 65_535, 65_537, 300_000, 400_000]]
+        {
+            let joined = concat(ends.windows(2).map(|pair| &numbers[pair[0]..pair[1]]));
+            assert!(joined == numbers[..ends[ends.len() - 1]]);
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! Every target, scheduler, set of instructions and mode of instancing gives the same bits.
 
 use bvhcook::{Instances, Scene};
-use bvhcook_loader::{Ray, Scratch};
+use bvhcook_loader::{Cull, PartId, Ray, Scratch};
 use bvhcook_tests::agree::{self, trace_cooks, varied_cooks};
 use bvhcook_tests::{cook, levels, mode, oracle, rays, scenes};
 use fastrand::Rng;
@@ -123,6 +123,27 @@ fn on_batches_of_any_size() {
 }
 
 #[test]
+fn on_batches_under_each_filter() {
+    let rng = &mut Rng::with_seed(9);
+    let pose = scenes::distortion(rng, 4).as_mat4().to_cols_array_2d();
+    for scene in [scenes::of([scenes::rock(rng, 16)]), scenes::village(3, 1)] {
+        let lone = rays::awkward(rng, &oracle::place(&scene), 3.0, 300);
+        let (rays, bytes) = (rays::with_fans(rng, lone, 12), cook(&scene, &mode(Instances::Keep)));
+        let [gpu, q16, soa] = levels(&bytes).map(|level| {
+            let views = [
+                level.view().cull(Cull::Back),
+                level.view().layers(!1),
+                level.view().skipping(&[PartId(0)]),
+                level.view().posed(PartId(1), pose).cull(Cull::Front),
+            ];
+            let hits = views.iter().flat_map(|view| agree::trace(view, &rays));
+            Vec::from_iter(hits.map(|hit| hit.as_ref().map(agree::bits)))
+        });
+        assert!(gpu == q16 && q16 == soa && soa.iter().flatten().count() > 300);
+    }
+}
+
+#[test]
 fn on_a_large_batch_of_fans_and_lone_rays() {
     // One piece, with more nodes than a batch keeps opened.
     let rng = &mut Rng::with_seed(7);
@@ -136,17 +157,20 @@ fn on_a_large_batch_of_fans_and_lone_rays() {
 #[test]
 fn a_range_that_is_only_a_hits_own_t_keeps_it() {
     let (rng, mut hits) = (&mut Rng::with_seed(8), 0);
-    for exponent in [-40, -30, -20, -12, 0, 0, 0, 9, 12, 13, 19, 24] {
-        let scale = 10f64.powi(exponent);
+    let cubes = [-40, -30, -20, -12, 0, 0, 0, 9, 12, 13, 19, 24].map(|exponent| DVec3::splat(10f64.powi(exponent)));
+    // In a slab, depths underflow where areas do not.
+    for scale in cubes.into_iter().chain([dvec3(1e8, 1e8, 1e-41), dvec3(1e15, 1e15, 1e-43)]) {
         let scene = scenes::of([scenes::loose((0..40).map(|index| {
             let (from, to) = (scenes::point(rng), scenes::point(rng));
             let third = from.lerp(to, rng.f64()) + scenes::point(rng) * 0.1f64.powi(index % 8);
             [from, to, third].map(|corner| corner * scale)
         }))]);
+        let mut rays = rays::awkward(rng, &oracle::place(&scene), scale.x, 3000);
+        rays.extend((0..1000).map(|_| rays::ray(scenes::point(rng) * scale, DVec3::Z * scale.z)));
         let (bytes, scratch) = (cook(&scene, &mode(Instances::Auto)), &mut Scratch::default());
         let [.., level] = levels(&bytes);
         let (mut narrowed, mut expected) = (Vec::new(), Vec::new());
-        for ray in rays::awkward(rng, &oracle::place(&scene), scale, 3000) {
+        for ray in rays {
             let length = [1.0, 1.0, 1e-12, 1e9][rng.usize(..4)];
             let line = Ray::new(ray.origin, ray.direction.map(|part| part * length));
             for hit in level.all_hits(line.range(f32::NEG_INFINITY, f32::INFINITY), scratch) {

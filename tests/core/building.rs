@@ -81,6 +81,17 @@ fn depth_and_leaves_stay_within_their_caps() {
     }
 }
 
+#[test]
+fn a_speck_of_a_level_is_split_as_evenly_as_the_rest() {
+    let rng = &mut Rng::with_seed(8);
+    let scene = scenes::of([scenes::soup(rng, 8000, 1.0, 0.05), scenes::soup(rng, 1500, 1e-30, 1e-31)]);
+    for quality in QUALITIES {
+        let bytes = cook(&scene, &Options { quality, targets: vec!["gpu".into()], ..Options::default() });
+        let [piece] = records::<Piece>(&bytes, "gpu", "pieces") else { panic!("one piece") };
+        assert!(piece.depth < 36, "a depth of {} at {quality:?}", piece.depth);
+    }
+}
+
 /// Cooks, checks the answers near every triangle, and returns the pieces.
 fn pieces_of(scene: &Scene) -> Vec<Piece> {
     let (bytes, placed) = (cook(scene, &Options::default()), oracle::place(scene));

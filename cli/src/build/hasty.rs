@@ -14,13 +14,7 @@ const MANY: usize = 256;
 pub type Sample = Vec<Reference>;
 
 /// Moves the references that are left to the front, and returns how many they are. `None` if it sees no split.
-pub fn split(
-    references: &mut [Reference],
-    effort: Effort,
-    scale: f32,
-    bins: &mut Bins,
-    sample: &mut Sample,
-) -> Option<usize> {
+pub fn split(references: &mut [Reference], effort: Effort, bins: &mut Bins, sample: &mut Sample) -> Option<usize> {
     let count = references.len();
     let (axis, plane) = if count <= FEW {
         let span = Aabb::around_centres(references);
@@ -30,6 +24,7 @@ pub fn split(
         // Samples of 4√n add up, over a whole tree, to less than three passes over its references.
         sample.clear();
         sample.extend(references.iter().step_by(count.isqrt() / 4));
+        let scale = Aabb::around(sample).unit_scale();
         object::find(sample, Effort { all_axes: count > MANY, ..effort }, scale, bins)?.0.plane()
     };
     let left = partition(references, |reference| reference.centre_on(axis) < plane);

@@ -209,7 +209,7 @@ impl Builder<'_> {
     fn split_by_cost(&self, range: &mut Range, scratch: &mut Scratch) -> Option<(usize, [Aabb; 2])> {
         let (references, scale) = (&mut range.room[..range.count], range.bounds.unit_scale());
         if self.effort.is_hasty
-            && let Some(left) = hasty::split(references, self.effort, scale, &mut scratch.bins, &mut scratch.sample)
+            && let Some(left) = hasty::split(references, self.effort, &mut scratch.bins, &mut scratch.sample)
         {
             return Some((left, [range.bounds; 2]));
         }

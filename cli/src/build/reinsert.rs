@@ -42,11 +42,15 @@ pub fn reinsert(bvh: Bvh, count: usize, passes: usize) -> Bvh {
             crown.reinsert(branch, &mut pending);
         }
     }
-    let subtrees = crown.branches.par_iter().with_min_len(64).map(|branch| branch.subtree_in(&bvh));
-    let (subtrees, mut parts) = (Vec::from_par_iter(subtrees), Vec::new());
-    if crown.emit(crown.root, 1, &subtrees, &mut parts).is_none() {
+    let sizes = Vec::from_par_iter(crown.branches.par_iter().with_min_len(64).map(|branch| match branch.children {
+        [NONE, _] => measure(&bvh.nodes[branch.subtree.0..]),
+        _ => (0, 0),
+    }));
+    let mut parts = Vec::with_capacity(sizes.len());
+    if crown.emit(crown.root, 1, (&bvh, &sizes), &mut parts).is_none() {
         return bvh;
     }
+    drop((crown, sizes));
     Bvh { nodes: concat(parts.iter().map(Part::nodes)), items: concat(parts.iter().map(Part::items)) }
 }
 
@@ -136,64 +140,52 @@ impl Crown {
         &self,
         index: usize,
         depth: usize,
-        subtrees: &[Option<Subtree<'a>>],
+        old @ (bvh, sizes): (&'a Bvh, &[Size]),
         parts: &mut Vec<Part<'a>>,
     ) -> Option<(u32, u32)> {
-        if let Some(subtree @ Subtree { nodes, items, height }) = subtrees[index] {
-            parts.push(Part::Old(subtree));
-            return (depth - 1 + height <= MAX_DEPTH).then_some((nodes.len() as u32, items.len() as u32));
+        let Branch { bounds, children: [left, right], subtree: (root, first_item), .. } = self.branches[index];
+        if left == NONE {
+            let ((nodes, height), items) = (sizes[index], bvh.nodes[root].items);
+            parts.push(Part::Old(&bvh.nodes[root..][..nodes as usize], &bvh.items[first_item..][..items as usize]));
+            return (depth - 1 + height as usize <= MAX_DEPTH).then_some((nodes, items));
         }
-        let (Branch { bounds, children: [left, right], .. }, own) = (self.branches[index], parts.len());
+        let own = parts.len();
         parts.push(Part::New(Node::zeroed()));
-        let left = (depth < MAX_DEPTH).then(|| self.emit(left, depth + 1, subtrees, parts))??;
-        let right = self.emit(right, depth + 1, subtrees, parts)?;
+        let left = (depth < MAX_DEPTH).then(|| self.emit(left, depth + 1, old, parts))??;
+        let right = self.emit(right, depth + 1, old, parts)?;
         parts[own] = Part::New(Node { bounds: bounds.into(), right: 1 + left.0, items: left.1 + right.1 });
         Some((1 + left.0 + right.0, left.1 + right.1))
     }
 }
 
-impl Branch {
-    /// The whole subtree that it stands for, if any.
-    fn subtree_in<'a>(&self, old: &'a Bvh) -> Option<Subtree<'a>> {
-        let (root, first_item) = self.subtree;
-        let (nodes, height) = (self.children[0] == NONE).then(|| measure(&old.nodes[root..]))?;
-        let items = &old.items[first_item..][..old.nodes[root].items as usize];
-        Some(Subtree { nodes: &old.nodes[root..][..nodes], items, height })
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Subtree<'a> {
-    nodes: &'a [Node],
-    items: &'a [u32],
-    height: usize,
-}
-
 /// A stretch of the new tree.
 enum Part<'a> {
     New(Node),
-    Old(Subtree<'a>),
+    Old(&'a [Node], &'a [u32]),
 }
 
 impl Part<'_> {
     fn nodes(&self) -> &[Node] {
         match self {
             Self::New(node) => std::slice::from_ref(node),
-            Self::Old(subtree) => subtree.nodes,
+            Self::Old(nodes, _) => nodes,
         }
     }
 
     fn items(&self) -> &[u32] {
-        if let Self::Old(subtree) = self { subtree.items } else { &[] }
+        if let Self::Old(_, items) = self { items } else { &[] }
     }
 }
 
-/// The nodes and the height of the subtree that starts here.
-fn measure(nodes: &[Node]) -> (usize, usize) {
-    match nodes[0].right as usize {
+/// A subtree's nodes and height.
+type Size = (u32, u32);
+
+/// The size of the subtree that starts here.
+fn measure(nodes: &[Node]) -> Size {
+    match nodes[0].right {
         0 => (1, 1),
         right => {
-            let (left, after) = (measure(&nodes[1..]), measure(&nodes[right..]));
+            let (left, after) = (measure(&nodes[1..]), measure(&nodes[right as usize..]));
             (right + after.0, 1 + left.1.max(after.1))
         }
     }

@@ -15,6 +15,7 @@ pub const BUFFER_VERTEX: u32 = 1;
 pub const FORMAT_UINT3: u32 = 0x5003;
 pub const FORMAT_FLOAT3: u32 = 0x9003;
 pub const FORMAT_FLOAT4X4_COLUMN_MAJOR: u32 = 0x9244;
+pub const SCENE_COMPACT: u32 = 1 << 1;
 pub const QUERY_COHERENT: u32 = 1 << 16;
 pub const INVALID_ID: u32 = u32::MAX;
 
@@ -113,6 +114,7 @@ functions! {
     device_property = "rtcGetDeviceProperty": unsafe extern "C" fn(Handle, u32) -> isize;
     set_memory_monitor = "rtcSetDeviceMemoryMonitorFunction": unsafe extern "C" fn(Handle, MemoryMonitor, *mut c_void);
     new_scene = "rtcNewScene": unsafe extern "C" fn(Handle) -> Handle;
+    set_scene_flags = "rtcSetSceneFlags": unsafe extern "C" fn(Handle, u32);
     set_scene_quality = "rtcSetSceneBuildQuality": unsafe extern "C" fn(Handle, u32);
     commit_scene = "rtcCommitScene": unsafe extern "C" fn(Handle);
     release_scene = "rtcReleaseScene": unsafe extern "C" fn(Handle);

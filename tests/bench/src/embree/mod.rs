@@ -23,11 +23,20 @@ extern "C" fn count_memory(_: *mut c_void, bytes: isize, _: bool) -> bool {
     true
 }
 
-/// `RTCBuildQuality`.
-#[derive(Clone, Copy)]
+/// How a scene is built.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Quality {
-    Medium = 1,
-    High = 2,
+    Medium,
+    High,
+    /// Medium, with leaves that only index the mesh's buffers.
+    Compact,
+}
+
+impl Quality {
+    /// Its `RTCBuildQuality`.
+    fn level(self) -> u32 {
+        if self == Self::High { 2 } else { 1 }
+    }
 }
 
 /// The library and one device, whose threads are started before anything is timed.
@@ -58,6 +67,7 @@ impl Embree {
         let quality = match quality {
             Quality::Medium => "medium",
             Quality::High => "high",
+            Quality::Compact => "compact",
         };
         format!("Embree {} {quality}", self.version)
     }
@@ -116,10 +126,13 @@ impl<'a> Scene<'a> {
         // SAFETY: the device is live. The buffers outlive the scene, and end in a padding vertex that is not counted.
         unsafe {
             let scene = Self { embree, handle: (api.new_scene)(embree.device), quality, bytes: 0 };
-            (api.set_scene_quality)(scene.handle, quality as u32);
+            (api.set_scene_quality)(scene.handle, quality.level());
+            if quality == Quality::Compact {
+                (api.set_scene_flags)(scene.handle, api::SCENE_COMPACT);
+            }
             if !mesh.triangles.is_empty() {
                 let geometry = (api.new_geometry)(embree.device, api::GEOMETRY_TRIANGLE);
-                (api.set_geometry_quality)(geometry, quality as u32);
+                (api.set_geometry_quality)(geometry, quality.level());
                 let share =
                     |kind, format, data, count| (api.share_buffer)(geometry, kind, 0, format, data, 0, 12, count);
                 share(api::BUFFER_VERTEX, api::FORMAT_FLOAT3, mesh.positions.as_ptr().cast(), mesh.positions.len() - 1);

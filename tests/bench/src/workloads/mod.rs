@@ -42,6 +42,7 @@ pub const WORKLOADS: &[Workload] = &[
     workload("build-fast", "soa", build::fast),
     workload("build", "soa", build::default),
     workload("open", "soa", build::open),
-    workload("size-soa", "soa", size::bytes_a_triangle),
-    workload("size-q16", "q16", size::bytes_a_triangle),
+    workload("size-soa", "soa", size::beside_fastest),
+    workload("size-q16", "q16", size::beside_fastest),
+    workload("size-compact", "q16", size::beside_compact),
 ];

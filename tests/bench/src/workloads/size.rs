@@ -1,15 +1,39 @@
 //! The bytes that each side needs to answer a ray.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 
+use crate::embree::Quality;
+use crate::geometry::Mesh;
 use crate::race::Figures;
 use crate::stage::Stage;
 
 /// Against the smaller of the two scenes that Embree is timed on.
-pub fn bytes_a_triangle(stage: &Stage, target: &str) -> Result<Figures> {
+pub fn beside_fastest(stage: &Stage, target: &str) -> Result<Figures> {
+    let smallest = stage.embree_scenes().iter().min_by_key(|scene| scene.bytes);
+    bytes_a_triangle(stage, target, smallest.map(|scene| (scene.name(), scene.bytes)))
+}
+
+/// Against Embree's compact scene, and the buffers that its rays read.
+pub fn beside_compact(stage: &Stage, target: &str) -> Result<Figures> {
+    let buffers = match &stage.geometry.instanced {
+        None => welded_bytes(&stage.geometry.world),
+        Some(level) => level.repeated.iter().map(|(mesh, _)| mesh).chain([&level.unique]).map(welded_bytes).sum(),
+    };
+    let compact = stage.embree.map(|embree| embree.build(stage.geometry, Quality::Compact));
+    bytes_a_triangle(stage, target, compact.map(|scene| (scene.name(), scene.bytes + buffers)))
+}
+
+/// The least that a mesh's vertex and index buffers can take.
+fn welded_bytes(mesh: &Mesh) -> u64 {
+    let used = mesh.triangles.as_flattened().iter().map(|&vertex| mesh.positions[vertex as usize]);
+    let distinct: HashSet<_> = used.map(|position| position.map(|coordinate| (coordinate + 0.0).to_bits())).collect();
+    12 * (distinct.len() + mesh.triangles.len()) as u64
+}
+
+fn bytes_a_triangle(stage: &Stage, target: &str, peer: Option<(String, u64)>) -> Result<Figures> {
     let each = |bytes: u64| bytes as f64 / stage.geometry.world.triangles.len() as f64;
     let ours = each(stage.open(target)?.container().target_bytes(target));
-    let smallest = stage.embree_scenes().iter().min_by_key(|scene| scene.bytes);
-    let peer = smallest.map(|scene| (scene.name(), each(scene.bytes)));
-    Ok(Figures { ours, peer, unit: "B/tri", more_is_better: false })
+    Ok(Figures { ours, peer: peer.map(|(name, bytes)| (name, each(bytes))), unit: "B/tri", more_is_better: false })
 }
