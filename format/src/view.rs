@@ -98,6 +98,13 @@ impl Ref {
     pub fn index(self) -> usize {
         (self.0 >> 2) as usize
     }
+
+    /// The bits with a sign, to make an address to fetch from. An unused lane or the end of a walk then leads to just
+    /// before the piece, not to an unmapped page, for which each fetch would search the page tables afresh.
+    #[inline(always)]
+    pub(crate) fn signed(self) -> isize {
+        self.0.cast_signed() as isize
+    }
 }
 
 /// An index that needs no bounds check.

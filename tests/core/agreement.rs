@@ -1,7 +1,7 @@
 //! Every target, scheduler, set of instructions and mode of instancing gives the same bits.
 
 use bvhcook::{Instances, Scene};
-use bvhcook_loader::{Cull, PartId, Ray, Scratch};
+use bvhcook_loader::{Cull, Hit, PartId, Ray, Scratch};
 use bvhcook_tests::agree::{self, trace_cooks, varied_cooks};
 use bvhcook_tests::{cook, levels, mode, oracle, rays, scenes};
 use fastrand::Rng;
@@ -153,9 +153,9 @@ fn on_a_large_batch_of_fans_and_lone_rays() {
     assert!(trace_cooks(&scene, &[mode(Instances::Auto)], &rays).iter().flatten().count() > 10_000);
 }
 
-/// A leaf drops triangles by a rough `t`, but none from a range without ends.
+/// A leaf drops triangles, and stops occlusion rays, by a rough `t`. That drops none from a range without ends.
 #[test]
-fn a_range_that_is_only_a_hits_own_t_keeps_it() {
+fn a_range_may_end_at_a_hit_or_one_ulp_short_of_it() {
     let (rng, mut hits) = (&mut Rng::with_seed(8), 0);
     let cubes = [-40, -30, -20, -12, 0, 0, 0, 9, 12, 13, 19, 24].map(|exponent| DVec3::splat(10f64.powi(exponent)));
     // In a slab, depths underflow where areas do not.
@@ -173,14 +173,17 @@ fn a_range_that_is_only_a_hits_own_t_keeps_it() {
         for ray in rays {
             let length = [1.0, 1.0, 1e-12, 1e9][rng.usize(..4)];
             let line = Ray::new(ray.origin, ray.direction.map(|part| part * length));
-            for hit in level.all_hits(line.range(f32::NEG_INFINITY, f32::INFINITY), scratch) {
-                narrowed.push(line.range(hit.t, hit.t));
-                expected.push(hit.t);
+            let all = level.all_hits(line.range(f32::NEG_INFINITY, f32::INFINITY), scratch);
+            for &Hit { t, .. } in all {
+                for (min, max) in [(t, t), (t.next_up(), f32::INFINITY), (f32::NEG_INFINITY, t.next_down())] {
+                    narrowed.push(line.range(min, max));
+                    expected.push(all.iter().map(|hit| hit.t).find(|t| (min..=max).contains(t)));
+                }
             }
         }
         for ((ray, hit), t) in narrowed.iter().zip(agree::trace(&level, &narrowed)).zip(expected) {
-            assert_eq!(hit.map(|hit| hit.t), Some(t), "{ray:?} at a scale of {scale}");
-            hits += 1;
+            assert_eq!(hit.map(|hit| hit.t), t, "{ray:?} at a scale of {scale}");
+            hits += usize::from(t.is_some());
         }
     }
     assert!(hits > 10_000, "only {hits} hits");

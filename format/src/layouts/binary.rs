@@ -238,7 +238,7 @@ impl<'a, D: Decode + Default, T: Store<'a>> Layout<'a> for Widened<'a, D, T> {
         let is_node = at.kind() == Kind::Node;
         let word = ahead(&self.layout, self.words, select_unpredictable(is_node, at.index() as u32, 0));
         let node = self.words.as_ptr().wrapping_add(word.unwrap_or(0) as usize);
-        select_unpredictable(is_node, node.cast(), self.triangles.address(at.index() >> 3))
+        select_unpredictable(is_node, node.cast(), self.triangles.address((at.signed() >> 5) as usize))
     }
 
     #[inline(always)]

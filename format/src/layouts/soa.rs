@@ -85,7 +85,7 @@ impl<'a> Layout<'a> for Soa<'a> {
     #[inline(always)]
     fn address(&self, at: Ref) -> *const u8 {
         // The kind's bits move this only within the first word.
-        self.words.as_ptr().cast::<u8>().wrapping_add(at.0 as usize)
+        self.words.as_ptr().cast::<u8>().wrapping_offset(at.signed())
     }
 }
 

@@ -46,33 +46,49 @@ fn edge_products<T: Copy + Mul<Output = T>>(corners: &[[T; 3]; 3]) -> [(T, T); 3
     })
 }
 
-/// The sheared triangles that the ray's line may cross. Rounding keeps the order of two products or ties them, so this
-/// drops none that [`Crossing`] would take, even where they overflow or underflow.
+/// The weights of [`Crossing`], in `f32`. Rounding keeps the order of two products or ties them, so a weight that has
+/// a sign has the right one, even where they overflow or underflow.
 #[inline(always)]
-pub fn may_cross<S: Simd>(corners: &[Points<S>; 3]) -> mask32x8<S> {
-    let [u, v, w] = edge_products(corners);
-    let all_left = u.0.simd_ge(u.1) & v.0.simd_ge(v.1) & w.0.simd_ge(w.1);
-    all_left | (u.0.simd_le(u.1) & v.0.simd_le(v.1) & w.0.simd_le(w.1))
+fn rough_weights<S: Simd>(corners: &[Points<S>; 3]) -> [f32x8<S>; 3] {
+    let products = edge_products(corners);
+    three!(|edge| products[edge].0 - products[edge].1)
 }
 
-/// The sheared triangles that the line is sure not to cross within `start..=end`, which count along the ray's longest
-/// axis. `sign` is the ray's on that axis. Most bounced rays have one: the triangle that they have just left.
+/// The sheared triangles that the ray's line may cross, and those that it must unless a product overflows.
+#[inline(always)]
+pub fn may_and_must_cross<S: Simd>(corners: &[Points<S>; 3]) -> [mask32x8<S>; 2] {
+    let [u, v, w] = rough_weights(corners);
+    let (lowest, highest) = (u.min(v).min(w), u.max(v).max(w));
+    [!(lowest.simd_lt(0.0) & highest.simd_gt(0.0)), lowest.simd_gt(0.0) | highest.simd_lt(0.0)]
+}
+
+/// Of the sheared triangles that the line crosses, those whose `t` is surely outside a range, and those surely inside.
 ///
 /// A crossing's depth is a weighted mean of the corners'. Each weight is off by a few roundings of its products, and
-/// moves the mean by that much of the corners' reach. An overflow makes `error` infinite or a NaN, and drops nothing.
+/// moves the mean by that much of the corners' reach. An overflow makes `error` infinite or a NaN, and nothing sure.
 #[inline(always)]
-fn is_out_of_range<S: Simd>(corners: &[Points<S>; 3], sign: f32, [start, end]: [f32; 2]) -> mask32x8<S> {
+fn outside_and_inside<S: Simd>(corners: &[Points<S>; 3], advance: f32, [min, max]: [f32; 2]) -> [mask32x8<S>; 2] {
     /// 32 roundings. These sums, the range and a hit's `t` take 15.
     const SLACK: f32 = 1.0 / (1 << 19) as f32;
-    /// Covers whatever underflows, and keeps the products here from being slow denormals.
+    /// Covers the products that underflow, and keeps `error` from being a slow denormal.
     const TINY: f32 = 1.0 / (1u64 << 50) as f32;
-    let (products, depths) = (edge_products(corners), three!(|corner| corners[corner][2]));
-    let [u, v, w] = three!(|edge| (products[edge].0 - products[edge].1).abs());
-    let (area, depth) = (u + v + w, w.mul_add(depths[2], v.mul_add(depths[1], u * depths[0])) * sign);
+    let (products, depths, length) = (edge_products(corners), three!(|corner| corners[corner][2]), advance.abs());
+    let weights = rough_weights(corners);
+    let [u, v, w] = three!(|edge| weights[edge].abs());
+    let (area, depth) = (u + v + w, w.mul_add(depths[2], v.mul_add(depths[1], u * depths[0])) * 1f32.copysign(advance));
     let size = (products[0].0.abs() + products[1].0.abs()) + (products[2].0.abs() + TINY);
-    let reach = depths[0].abs().max(depths[1].abs()).max(depths[2].abs().max(TINY));
+    // The floor covers a `t` that underflows, too.
+    let floor = f32x8::splat(u.simd, length).max(TINY / f32::MIN_POSITIVE) * f32::MIN_POSITIVE;
+    let reach = depths[0].abs().max(depths[1].abs()).max(depths[2].abs().max(floor));
     let error = area.mul_add(2.0, size) * reach * SLACK;
-    area.mul_sub(start - TINY, depth).max(area.mul_add(-end, depth)).simd_gt(error)
+    let excess = area.mul_sub(min * length, depth).max(area.mul_add(-max * length, depth));
+    [excess.simd_gt(error), excess.simd_lt(-error)]
+}
+
+/// A bit for each lane of a leaf. Those of unused lanes mean nothing.
+pub struct Screened {
+    pub may_hit: u32,
+    pub must_hit: u32,
 }
 
 /// Where the line meets a sheared triangle's plane, in `f64` or lanes of it.
@@ -135,9 +151,9 @@ impl<S: Simd> Crossings<S> {
         self.slopes = heading * heading[2];
     }
 
-    /// The lanes that the ray may cross within `range`, which is [`Slabs::range`](super::Slabs::range).
+    /// What `f32` can tell of the hits whose `t` is within `range`.
     #[inline(always)]
-    pub fn screen(&mut self, leaf: &impl Triangles<S>, space: &Space, range: [f32; 2]) -> u32 {
+    pub fn screen(&mut self, leaf: &impl Triangles<S>, space: &Space, range: [f32; 2]) -> Screened {
         let (origin, x, y) = (&self.turned, &self.slopes[0], &self.slopes[1]);
         let corners = space.corners(
             leaf,
@@ -149,8 +165,9 @@ impl<S: Simd> Crossings<S> {
             },
         );
         self.sheared = corners;
-        let sign = 1f32.copysign(self.turned[Self::ADVANCE]);
-        (may_cross(&corners) & !is_out_of_range(&corners, sign, range)).to_bitmask() as u32
+        let [outside, inside] = outside_and_inside(&corners, self.turned[Self::ADVANCE], range);
+        let [may, must] = may_and_must_cross(&corners);
+        Screened { may_hit: (may & !outside).to_bitmask() as u32, must_hit: (must & inside).to_bitmask() as u32 }
     }
 
     /// Where the line crosses a screened triangle, and whether it does.

@@ -10,7 +10,7 @@ use bvhcook_format::{Axis, Children, MAX_COORDINATE, Piece, Placement, Points, T
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8, f64x8, mask32x8, u32x4, u32x8};
 
-use super::crossing::{Crossing, TURNS, may_cross, shear};
+use super::crossing::{Crossing, TURNS, may_and_must_cross, shear};
 use super::{Hit, Ray, Slabs};
 use crate::walk::{Boxes, Costs, Query, Space, Verdict};
 use crate::{Cull, TriangleRef};
@@ -232,7 +232,8 @@ impl<S: Simd> Query<S> for Packet<S> {
         let corners = three!(|corner| three!(|row| f32x8::splat(simd, self.corners[corner][row][lane])));
         for group in &mut self.groups {
             let sheared = three!(|corner| shear(corners[corner], group.slopes));
-            if may_cross(&sheared).any_true() {
+            let [may_cross, _] = may_and_must_cross(&sheared);
+            if may_cross.any_true() {
                 group.take(&sheared, triangle, self.cull);
             }
         }

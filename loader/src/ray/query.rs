@@ -6,7 +6,7 @@ use bvhcook_format::lanes::{highest, point};
 use bvhcook_format::{Children, MAX_COORDINATE, Piece, Placement, Triangles};
 use fearless_simd::prelude::*;
 
-use super::crossing::Crossings;
+use super::crossing::{Crossings, Screened};
 use super::slabs::Slabs;
 use super::{Hit, Ray};
 use crate::walk::{Boxes, Costs, Query, Space, Verdict};
@@ -22,6 +22,16 @@ pub trait Collect {
     /// Is offered a hit that `counts` if it is real and within the ray's range. No one can predict that, so the
     /// common collectors do not branch on it. [`Verdict::Narrowed`] ends the range at the hit.
     fn take<const INTERLEAVED: bool>(&mut self, hit: Hit, counts: bool) -> Verdict;
+
+    /// Is told whether a leaf is sure to have a hit that counts, before any of its hits is worked out.
+    #[inline(always)]
+    fn glimpse(&mut self, _is_hit: bool) {}
+
+    /// Whether a glimpse was enough.
+    #[inline(always)]
+    fn is_finished(&self) -> bool {
+        false
+    }
 
     fn answer(&self) -> Self::Answer;
 
@@ -93,6 +103,16 @@ impl Collect for Any {
     }
 
     #[inline(always)]
+    fn glimpse(&mut self, is_hit: bool) {
+        self.0 = is_hit;
+    }
+
+    #[inline(always)]
+    fn is_finished(&self) -> bool {
+        self.0
+    }
+
+    #[inline(always)]
     fn answer(&self) -> bool {
         self.0
     }
@@ -160,7 +180,14 @@ impl<S: Simd, C: Collect, const INTERLEAVED: bool> Query<S> for RayQuery<S, C, I
 
     #[inline(always)]
     fn screen(&mut self, _: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
-        self.crossings.screen(leaf, space, self.slabs.range())
+        let Screened { may_hit, must_hit } = self.crossings.screen(leaf, space, [self.min, self.max]);
+        self.collector.glimpse((must_hit & leaf.lanes() != 0) & (self.cull == Cull::None));
+        select_unpredictable(self.collector.is_finished(), 0, may_hit)
+    }
+
+    #[inline(always)]
+    fn is_finished(&self) -> bool {
+        self.collector.is_finished()
     }
 
     #[inline(always)]

@@ -98,12 +98,6 @@ impl<S: Simd> Slabs<S> {
         self.end
     }
 
-    /// The ray's ends, as costs.
-    #[inline(always)]
-    pub fn range(&self) -> [f32; 2] {
-        [self.start, self.end]
-    }
-
     #[inline(always)]
     pub fn end_at(&mut self, t: f32) {
         // A `t` that underflowed has lost more than the pad covers.

@@ -146,6 +146,7 @@ fn run_with_room<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const IN_FLIGHT: usize
             slot.lanes = slot.walk.screen(simd, &mut slot.query, leaf);
             unconfirmed |= u64::from(slot.lanes != 0) << index;
             slot.stack.pop();
+            slot.stack.top = select_unpredictable(slot.query.is_finished(), 0, slot.stack.top);
             next[index] = slot.look_ahead();
         }
         for index in each(kinds.nodes) {

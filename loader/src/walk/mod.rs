@@ -83,6 +83,12 @@ pub trait Query<S: Simd> {
     /// Looks at a whole leaf, cheaply. Returns a bit for each lane that [`Query::confirm`] must look at.
     fn screen(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32;
 
+    /// Whether [`Query::screen`] has found the answer by itself. It then returned no lanes.
+    #[inline(always)]
+    fn is_finished(&self) -> bool {
+        false
+    }
+
     /// Decides on one lane of the leaf that was screened last.
     fn confirm(&mut self, simd: S, lane: usize, triangle: TriangleRef) -> Verdict;
 

@@ -49,6 +49,9 @@ fn steps<'a, S: Simd, L: Layout<'a>, Q: Query<S>, const FLAT: bool>(
         at = match at.kind() {
             Kind::Leaf => {
                 let mut lanes = walk.screen(simd, query, walk.piece.leaf(simd, at));
+                if query.is_finished() {
+                    return None;
+                }
                 while lanes != 0 {
                     if walk.confirm(simd, query, at, &mut lanes) == Verdict::Finished {
                         return None;
