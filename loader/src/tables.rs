@@ -1,7 +1,7 @@
 //! Finds the sections that one target needs, as typed slices.
 
 use bvhcook_format::layouts::{gpu, gpu_bake, q16, soa};
-use bvhcook_format::{self as format, Array, Arrays, Container, Section};
+use bvhcook_format::{self as format, Array, Arrays, Container, Kind, Ref, Section};
 use bytemuck::Pod;
 
 use crate::{CustomLayout, Error};
@@ -40,6 +40,8 @@ pub(crate) struct Tables<'a> {
     pub pieces: &'a [format::Piece],
     pub top: &'a [format::TopNode],
     pub placements: &'a [format::Placement],
+    /// See [`Tables::find_main`].
+    pub main: Option<u32>,
     pub parts: &'a [format::SourcePart],
     pub summary: &'a format::Summary,
     pub nodes: &'a [format::SourceNode],
@@ -97,7 +99,7 @@ impl<'a> Tables<'a> {
         for (bytes, &array) in arrays.iter_mut().zip(&wanted) {
             *bytes = reader.array(array)?;
         }
-        let tables = Self {
+        let mut tables = Self {
             container,
             target,
             layout,
@@ -107,6 +109,7 @@ impl<'a> Tables<'a> {
             pieces: reader.records("pieces")?,
             top: reader.records("top")?,
             placements: reader.records("placements")?,
+            main: None,
             parts: reader.records("parts")?,
             summary: reader.records("summary")?.first().ok_or(format::Error::MissingSection("summary"))?,
             nodes: reader.records("source-nodes")?,
@@ -117,6 +120,7 @@ impl<'a> Tables<'a> {
             strings: reader.records("strings")?,
             record: reader.records("record")?,
         };
+        tables.main = tables.find_main();
         let is_needed = |section: &&Section| {
             section.flags & Section::REQUIRED != 0
                 && !reader.known.contains(&section.name)
@@ -126,5 +130,18 @@ impl<'a> Tables<'a> {
             Some(unknown) => Err(format::Error::Unsupported(unknown.id()).into()),
             None => Ok(tables),
         }
+    }
+
+    /// The placement that stands as it is stored and is nearly all of the level: most levels have one, beside a skybox
+    /// or some doors. A query would enter it anyway, and saves a wait on the top tree by starting there.
+    fn find_main(&self) -> Option<u32> {
+        let below_root =
+            self.top.first()?.children.map(Ref).into_iter().filter(|child| child.kind() == Kind::Placement);
+        below_root.map(|child| child.index() as u32).find(|&index| {
+            let placement = self.placements.get(index as usize);
+            let unmoved = placement.filter(|placement| placement.flags & format::Placement::TRANSFORMED == 0);
+            let piece = unmoved.and_then(|placement| self.pieces.get(placement.piece as usize));
+            piece.is_some_and(|piece| u64::from(piece.triangles) >= self.summary.triangles / 8 * 7)
+        })
     }
 }

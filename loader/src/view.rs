@@ -169,11 +169,16 @@ impl<'a> View<'a> {
         self.tables.container
     }
 
-    /// Whether it is one piece that stands as it is stored, as most levels are.
+    /// The placement in which queries start, if any.
+    #[inline(always)]
+    pub(crate) fn main(&self) -> Option<u32> {
+        self.tables.main.filter(|_| self.filter.posed.is_none())
+    }
+
+    /// Whether the main placement is the only one.
     #[inline(always)]
     pub(crate) fn is_flat(&self) -> bool {
-        matches!(self.tables.placements, [only] if only.flags & Placement::TRANSFORMED == 0)
-            && self.filter.posed.is_none()
+        self.tables.placements.len() == 1 && self.main().is_some()
     }
 
     /// A placement where this view has it. `moved` is room for one that is not as cooked.

@@ -126,7 +126,7 @@ fn on_batches_of_any_size() {
 fn on_batches_under_each_filter() {
     let rng = &mut Rng::with_seed(9);
     let pose = scenes::distortion(rng, 4).as_mat4().to_cols_array_2d();
-    for scene in [scenes::of([scenes::rock(rng, 16)]), scenes::village(3, 1)] {
+    for scene in [scenes::of([scenes::rock(rng, 16)]), scenes::village(3, 1), scenes::ground_with_village(3)] {
         let lone = rays::awkward(rng, &oracle::place(&scene), 3.0, 300);
         let (rays, bytes) = (rays::with_fans(rng, lone, 12), cook(&scene, &mode(Instances::Keep)));
         let [gpu, q16, soa] = levels(&bytes).map(|level| {

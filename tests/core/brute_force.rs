@@ -1,6 +1,6 @@
 //! Every target answers as brute force in `f64` does.
 
-use bvhcook::{Axes, Instances, Options};
+use bvhcook::{Axes, Instances, Options, Scene};
 use bvhcook_loader::{Cull, PartId, Ray};
 use bvhcook_tests::oracle::{self, Oracle, Placed};
 use bvhcook_tests::{MODES, QUALITIES, agree, cook, levels, mode, rays, scenes};
@@ -51,10 +51,18 @@ fn a_flat_level_on_each_axis() {
 
 #[test]
 fn instances_culling_layers_and_skipped_parts() {
-    let scene = scenes::village(3, 3);
-    let oracle = oracle_for(&oracle::place(&scene), 8.0, 400);
+    check_filters(&scenes::village(3, 3));
+}
+
+#[test]
+fn the_same_beside_a_piece_that_is_nearly_all_of_the_level() {
+    check_filters(&scenes::ground_with_village(3));
+}
+
+fn check_filters(scene: &Scene) {
+    let oracle = oracle_for(&oracle::place(scene), 8.0, 400);
     for instances in MODES {
-        for level in levels(&cook(&scene, &mode(instances))) {
+        for level in levels(&cook(scene, &mode(instances))) {
             oracle.check(&level);
             for cull in [Cull::Back, Cull::Front] {
                 assert!(oracle.check_filtered(&level, cull, |_| true) > 100);

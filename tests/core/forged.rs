@@ -97,12 +97,13 @@ fn wild_words_in_any_section() {
 
 /// Such a batch keeps nodes opened, and has enough packets to interleave them.
 #[test]
-fn wild_words_under_a_large_batch_in_a_level_of_one_piece() {
+fn wild_words_under_a_large_batch_that_starts_in_a_piece() {
     let rng = &mut Rng::with_seed(5);
-    let scene = scenes::of([scenes::rock(rng, 10)]);
-    let rays = rays::through(rng, &oracle::place(&scene), 3.0, 512);
-    let hits = exercise_wild_sections(&cook(&scene, &Options::default()), &rays::with_fans(rng, rays, 16), 12);
-    assert!(hits > 10_000, "the walks end too soon to test much: {hits} hits");
+    for scene in [scenes::of([scenes::rock(rng, 10)]), scenes::ground_with_village(5)] {
+        let rays = rays::through(rng, &oracle::place(&scene), 3.0, 512);
+        let hits = exercise_wild_sections(&cook(&scene, &Options::default()), &rays::with_fans(rng, rays, 16), 12);
+        assert!(hits > 10_000, "the walks end too soon to test much: {hits} hits");
+    }
 }
 
 #[test]

@@ -135,3 +135,10 @@ pub fn village(seed: u64, detail: usize) -> Scene {
     let layers = vec!["fence".into(), "glass".into()];
     Scene { nodes, meshes, materials: vec![material("Stone"), glass], layers, ..Scene::default() }
 }
+
+/// A small [`village`] whose ground is nearly all of its triangles, so that queries start there.
+pub fn ground_with_village(seed: u64) -> Scene {
+    let mut scene = village(seed, 1);
+    scene.meshes[0] = mesh([soup(&mut Rng::with_seed(seed), 2500, 6.0, 0.3)]);
+    scene
+}

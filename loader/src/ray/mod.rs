@@ -146,7 +146,7 @@ impl<C: Collect + Default, const FLAT: bool> Job for One<'_, C, FLAT> {
     fn run<'a, S: Simd, L: Layout<'a>>(self, simd: S, view: &View<'a>) -> C::Answer {
         let mut query = RayQuery::<_, _, false>::new(simd, C::default(), view.filter.cull);
         if query.aim(simd, self.0) {
-            single::run_on::<S, L, _, FLAT>(simd, view, &mut query);
+            single::run_main_first::<S, L, _, FLAT>(simd, view, &mut query);
         }
         query.collector.answer()
     }

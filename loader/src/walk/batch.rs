@@ -8,13 +8,13 @@ use core::hint::select_unpredictable;
 use core::mem::MaybeUninit;
 
 use bvhcook_format::lanes::{apart, numbers};
-use bvhcook_format::{Found, Kind, Layout, Ref};
+use bvhcook_format::{Found, Kind, Layout, Piece, Placement, Ref};
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x8, u32x8};
 
 use super::crown::Crown;
 use super::order::{Key, dearest_first, highest_key};
-use super::{END, Query, Tested, Verdict, Walk, single};
+use super::{END, Query, Tested, Verdict, Walk, budget_of, single};
 use crate::View;
 
 /// The most queries in flight.
@@ -85,26 +85,26 @@ fn run_with_room<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const IN_FLIGHT: usize
     }
     // SAFETY: the loop above wrote each of them.
     let slots = unsafe { slots.assume_init_mut() };
-    // Most levels are one piece. Each slot then enters it once, not once for each query.
-    let mut only = view
-        .tables
-        .placements
-        .first()
-        .and_then(|placement| Some((placement, view.tables.pieces.get(placement.piece as usize)?)));
+    // A slot enters the main placement once, and again only after a query has left it.
+    let mut main = view.main().and_then(|index| {
+        let placement = view.tables.placements.get(index as usize)?;
+        Some((index, placement, view.tables.pieces.get(placement.piece as usize)?))
+    });
     for Slot { walk, query, .. } in &mut *slots {
-        let start = walk.start(view);
-        if start.kind() != Kind::Placement || walk.enter(simd, view, query, start) != Some(true) {
-            only = None;
-        }
+        main = main.filter(
+            #[inline(always)]
+            |&(index, ..)| walk.enter_main(simd, view, query, index) == Some(true),
+        );
     }
     let mut crown_room = Crown::ROOM;
-    let crown = match only {
-        Some((_, piece)) if L::IS_GATHERED => {
+    let crown = match main {
+        Some((.., piece)) if L::IS_GATHERED => {
             Crown::of(simd, &slots[0].walk.piece, piece, batch.len(), &mut crown_room)
         }
         _ => None,
     };
     let root = if crown.is_some() { Crown::ROOT } else { Ref::ROOT };
+    let is_flat = view.is_flat();
     let in_use = u64::MAX >> (64 - slots.len());
     // What each slot visits next: the top of its stack.
     let mut next = [END.0; SLOTS];
@@ -156,7 +156,9 @@ fn run_with_room<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const IN_FLIGHT: usize
             next[index] = slot.look_ahead();
         }
         if let Some(crown) = &crown {
-            for index in each(core::mem::take(&mut kinds.tops)) {
+            let kept = kinds.tops & kinds.negative;
+            kinds.tops &= !kept;
+            for index in each(kept) {
                 let slot = &mut slots[index];
                 let tested = crown.node(simd, Ref(next[index])).map(
                     #[inline(always)]
@@ -191,15 +193,12 @@ fn run_with_room<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const IN_FLIGHT: usize
                 (slot.number, started, busy) = (batch.number(started), started + 1, busy | 1 << index);
                 slot.stack.gave_up = false;
                 if batch.start(simd, slot.number, &mut slot.query) {
-                    let start = match only {
-                        Some(only) => {
-                            slot.walk.start_again(simd, &mut slot.query, only);
-                            root
-                        }
-                        None => slot.walk.start(view),
+                    let starts = match main {
+                        Some(main) => [slot.start_in(simd, view, main, is_flat), root],
+                        None => [END, slot.walk.start(view)],
                     };
-                    slot.stack.restart(start);
-                    next[index] = start.0;
+                    slot.stack.restart(starts);
+                    next[index] = starts[1].0;
                 }
             }
         }
@@ -250,6 +249,28 @@ impl<'a, L: Layout<'a>, Q, const ROOM: usize> Slot<L, Q, ROOM> {
         }
     }
 
+    /// Starts afresh in the main placement, which the walk has entered before. Returns where the rest of the level starts.
+    #[inline(always)]
+    fn start_in<S: Simd>(
+        &mut self,
+        simd: S,
+        view: &View<'a>,
+        (main, placement, piece): (u32, &Placement, &Piece),
+        is_flat: bool,
+    ) -> Ref
+    where
+        Q: Query<S>,
+    {
+        let rest = if is_flat { END } else { self.walk.start_beside(view, main) };
+        if is_flat || self.walk.space.placement() == main {
+            self.walk.piece_budget = budget_of(piece);
+            self.query.enter(simd, placement, piece);
+        } else {
+            self.walk.enter_main(simd, view, &mut self.query, main);
+        }
+        rest
+    }
+
     /// Returns what the slot visits next, and starts to fetch it.
     #[inline(always)]
     fn look_ahead(&self) -> u32 {
@@ -266,16 +287,19 @@ struct Kinds {
     tops: u64,
     placements: u64,
     ended: u64,
+    /// Of any kind. A top node with such a reference is in the [`Crown`].
+    negative: u64,
 }
 
 impl Kinds {
     #[inline(always)]
     fn of<S: Simd>(simd: S, next: &[u32; SLOTS], among: u64) -> Self {
-        let (mut low, mut high, mut ended) = (0, 0, 0);
+        let (mut low, mut high, mut ended, mut negative) = (0, 0, 0, 0);
         for (group, refs) in next.as_chunks::<8>().0.iter().enumerate() {
             let refs = u32x8::simd_from(simd, *refs);
             low |= (refs << 31).cast_signed().simd_lt(0).to_bitmask() << (8 * group);
             high |= (refs << 30).cast_signed().simd_lt(0).to_bitmask() << (8 * group);
+            negative |= refs.cast_signed().simd_lt(0).to_bitmask() << (8 * group);
             ended |= refs.simd_eq(END.0).to_bitmask() << (8 * group);
         }
         let (near, far) = (among & !high, among & high);
@@ -285,6 +309,7 @@ impl Kinds {
             tops: far & !low,
             placements: far & low & !ended,
             ended: far & ended,
+            negative,
         }
     }
 }
@@ -327,8 +352,8 @@ impl<const ROOM: usize> Stack<ROOM> {
     }
 
     #[inline(always)]
-    fn restart(&mut self, at: Ref) {
-        (self.top, self.refs[1], self.keys[1]) = (1, at.0, 0);
+    fn restart(&mut self, [later, first]: [Ref; 2]) {
+        (self.top, self.refs[1], self.refs[2], self.keys[1], self.keys[2]) = (2, later.0, first.0, 0, 0);
     }
 
     /// Puts a node's wanted children in its place.

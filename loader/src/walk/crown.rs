@@ -1,6 +1,6 @@
 //! Keeps the largest nodes of a piece opened for the length of a batch, since nearly every query visits them.
 //!
-//! A batch with a crown has no top tree to walk, so a [`Kind::Top`] reference leads here.
+//! A reference to a kept node is of [`Kind::Top`] and counts down from the highest index, which no top tree reaches.
 
 use core::mem::MaybeUninit;
 
@@ -20,11 +20,15 @@ pub struct Node {
     refs: [u32; 8],
 }
 
+const fn reference(kept: u32) -> Ref {
+    Ref::new(Kind::Top, !kept)
+}
+
 pub struct Crown<'r>(&'r [Node]);
 
 impl<'r> Crown<'r> {
     pub const ROOM: [MaybeUninit<Node>; MOST_NODES] = [const { MaybeUninit::uninit() }; _];
-    pub const ROOT: Ref = Ref::new(Kind::Top, 0);
+    pub const ROOT: Ref = reference(0);
 
     /// `None` for too few queries, or forged bytes.
     #[inline(always)]
@@ -49,7 +53,7 @@ impl<'r> Crown<'r> {
             }
             // SAFETY: the first `count` nodes have been written.
             let node = unsafe { room[parent].assume_init_mut() };
-            next = Ref(core::mem::replace(&mut node.refs[rank as usize % 8], Ref::new(Kind::Top, count as u32).0));
+            next = Ref(core::mem::replace(&mut node.refs[rank as usize % 8], reference(count as u32).0));
             largest[parent] = node.largest_child(simd, piece);
         }
         // SAFETY: as above.
@@ -58,7 +62,7 @@ impl<'r> Crown<'r> {
 
     #[inline(always)]
     pub fn node<S: Simd>(&self, simd: S, at: Ref) -> Option<impl Children<S>> {
-        Some(Kept(simd, self.0.get(at.index())?))
+        Some(Kept(simd, self.0.get(Ref(!at.0).index())?))
     }
 }
 

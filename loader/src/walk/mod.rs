@@ -115,6 +115,8 @@ pub struct Walk<L> {
     piece_budget: u32,
     /// The same for the top tree and its placements.
     top_budget: u32,
+    /// The bits of a child of the top tree to leave out, because the walk started in it.
+    done: u32,
     space: Space,
 }
 
@@ -128,11 +130,20 @@ impl<'a, L: Layout<'a>> Walk<L> {
         Ref::new(if placements == 1 && view.filter.posed.is_none() { Kind::Placement } else { Kind::Top }, 0)
     }
 
-    /// Starts afresh at the root of a level's only placement, which the walk has entered before.
+    /// As [`Walk::start`], for all of the level but its [main](View::main) placement.
     #[inline(always)]
-    fn start_again<S: Simd>(&mut self, simd: S, query: &mut impl Query<S>, (placement, piece): (&Placement, &Piece)) {
-        (self.top_budget, self.piece_budget) = (0, budget_of(piece));
-        query.enter(simd, placement, piece);
+    fn start_beside(&mut self, view: &View<'a>, main: u32) -> Ref {
+        self.done = Ref::new(Kind::Placement, main).0;
+        let start = self.start(view);
+        if start.0 == self.done { END } else { start }
+    }
+
+    /// As [`Walk::enter`], without the code for a placement that is transformed.
+    #[inline(always)]
+    fn enter_main<S: Simd>(&mut self, simd: S, view: &View<'a>, query: &mut impl Query<S>, main: u32) -> Option<bool> {
+        let placement = view.tables.placements.get(main as usize)?;
+        let placement = Placement { flags: placement.flags & !Placement::TRANSFORMED, ..*placement };
+        self.enter_placement(simd, view, query, main, &placement)
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
@@ -145,7 +156,8 @@ impl<'a, L: Layout<'a>> Walk<L> {
         let min = three!(|axis| node.planes[axis][0].simd_into(simd));
         let costs = query.boxes(simd, &Boxes { min, max: three!(|axis| node.planes[axis][1].simd_into(simd)) });
         let in_layers = (u32x8::simd_from(simd, node.layers) & view.filter.layers).simd_ne(0);
-        Some(Tested { costs: Costs { wanted: costs.wanted & in_layers, ..costs }, refs: node.children.simd_into(simd) })
+        let refs = u32x8::simd_from(simd, node.children);
+        Some(Tested { costs: Costs { wanted: costs.wanted & in_layers & refs.simd_ne(self.done), ..costs }, refs })
     }
 
     /// Returns whether the view has this placement, and so whether its root is next.

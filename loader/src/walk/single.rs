@@ -3,7 +3,7 @@
 use core::hint::select_unpredictable;
 use core::mem::MaybeUninit;
 
-use bvhcook_format::{Kind, Layout, MAX_DEPTH, Placement, Ref};
+use bvhcook_format::{Kind, Layout, MAX_DEPTH, Ref};
 use fearless_simd::prelude::*;
 
 use super::order::{Key, dearest_first, highest_key, keys};
@@ -16,32 +16,44 @@ const CAPACITY: usize = 2 * MAX_DEPTH * 7 + 8;
 /// Runs `query` to its end.
 #[inline(always)]
 pub fn run<'a, S: Simd, L: Layout<'a>, Q: Query<S>>(simd: S, view: &View<'a>, query: &mut Q) {
-    run_on::<S, L, Q, false>(simd, view, query);
+    let mut walk = Walk::<L>::default();
+    let start = walk.start(view);
+    steps::<S, L, Q, false>(simd, view, query, (walk, start), &mut Entries::new());
 }
 
-/// As [`run`]. `FLAT` must be [`View::is_flat`]: it leaves out the code for instances, so the rest fits the registers.
+/// As [`run`], with a copy of the walk for the [main](View::main) placement, which fits the registers.
+///
+/// `FLAT` may be set for a view that [is flat](View::is_flat), and leaves out the rest.
 #[inline(always)]
-pub fn run_on<'a, S: Simd, L: Layout<'a>, Q: Query<S>, const FLAT: bool>(simd: S, view: &View<'a>, query: &mut Q) {
-    let mut entries = Entries { refs: [MaybeUninit::uninit(); _], keys: [MaybeUninit::uninit(); _] };
-    steps::<S, L, Q, FLAT>(simd, view, query, Stack { entries: &mut entries, len: 0 });
-}
-
-#[inline(always)]
-fn steps<'a, S: Simd, L: Layout<'a>, Q: Query<S>, const FLAT: bool>(
+pub fn run_main_first<'a, S: Simd, L: Layout<'a>, Q: Query<S>, const FLAT: bool>(
     simd: S,
     view: &View<'a>,
     query: &mut Q,
-    mut stack: Stack,
 ) -> Option<()> {
-    let mut walk = Walk::<L>::default();
-    let mut at = walk.start(view);
-    if FLAT {
-        let placement = Placement {
-            flags: view.tables.placements.first()?.flags & !Placement::TRANSFORMED,
-            ..*view.tables.placements.first()?
-        };
-        at = walk.enter_placement(simd, view, query, 0, &placement)?.then_some(Ref::ROOT)?;
+    let mut entries = Entries::new();
+    if let Some(main) = if FLAT { Some(0) } else { view.main() } {
+        let mut walk = Walk::<L>::default();
+        if walk.enter_main(simd, view, query, main)? {
+            steps::<S, L, Q, true>(simd, view, query, (walk, Ref::ROOT), &mut entries)?;
+        }
     }
+    let mut walk = Walk::<L>::default();
+    match view.main().map_or(walk.start(view), |main| walk.start_beside(view, main)) {
+        start if !FLAT && start != END => steps::<S, L, Q, false>(simd, view, query, (walk, start), &mut entries),
+        _ => Some(()),
+    }
+}
+
+/// `None` if the query wants nothing more, or the bytes are forged.
+#[inline(always)]
+fn steps<'a, S: Simd, L: Layout<'a>, Q: Query<S>, const ONE_PIECE: bool>(
+    simd: S,
+    view: &View<'a>,
+    query: &mut Q,
+    (mut walk, mut at): (Walk<L>, Ref),
+    entries: &mut Entries,
+) -> Option<()> {
+    let mut stack = Stack { entries, len: 0 };
     loop {
         while at.kind() == Kind::Node {
             at = stack.descend(walk.node(simd, query, at)?, query, &walk)?;
@@ -60,9 +72,9 @@ fn steps<'a, S: Simd, L: Layout<'a>, Q: Query<S>, const FLAT: bool>(
                 query.settle();
                 stack.pop(query)
             }
-            _ if FLAT => return None,
+            _ if ONE_PIECE => return Some(()),
             Kind::Top => stack.descend(walk.top(simd, view, query, at)?, query, &walk)?,
-            _ if at == END => return None,
+            _ if at == END => return Some(()),
             _ if walk.enter(simd, view, query, at)? => Ref::ROOT,
             _ => stack.pop(query),
         };
@@ -73,6 +85,13 @@ fn steps<'a, S: Simd, L: Layout<'a>, Q: Query<S>, const FLAT: bool>(
 struct Entries {
     refs: [MaybeUninit<u32>; CAPACITY],
     keys: [MaybeUninit<Key>; CAPACITY],
+}
+
+impl Entries {
+    #[inline(always)]
+    fn new() -> Self {
+        Self { refs: [MaybeUninit::uninit(); _], keys: [MaybeUninit::uninit(); _] }
+    }
 }
 
 /// The first `len` refs and keys are initialised.

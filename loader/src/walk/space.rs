@@ -47,6 +47,11 @@ impl Space {
     }
 
     #[inline(always)]
+    pub fn placement(&self) -> u32 {
+        self.placement
+    }
+
+    #[inline(always)]
     pub fn is_transformed(&self) -> bool {
         self.flags & Placement::TRANSFORMED != 0
     }
