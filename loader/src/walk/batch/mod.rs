@@ -4,17 +4,21 @@
 //! one step of each, grouped by the kind of step, so no step branches on what the last one found, and each prefetches
 //! what its query needs a round later.
 
+mod kinds;
+mod stack;
+
 use core::hint::select_unpredictable;
 use core::mem::MaybeUninit;
 
-use bvhcook_format::lanes::{apart, numbers};
-use bvhcook_format::{Found, Kind, Layout, Piece, Placement, Ref};
+use bvhcook_format::lanes::apart;
+use bvhcook_format::{Found, Layout, Piece, Placement, Ref};
 use fearless_simd::prelude::*;
-use fearless_simd::{i32x8, u32x8};
+use kinds::{Kinds, each};
+use stack::Stack;
 
 use super::crown::Crown;
-use super::order::{Key, dearest_first, highest_key};
-use super::{END, Query, Tested, Verdict, Walk, budget_of, single};
+use super::order::highest_key;
+use super::{END, Query, Verdict, Walk, budget_of, single};
 use crate::View;
 
 /// The most queries in flight.
@@ -243,7 +247,7 @@ impl<'a, L: Layout<'a>, Q, const ROOM: usize> Slot<L, Q, ROOM> {
         Q: Query<S>,
     {
         match self.walk.enter(simd, view, &mut self.query, at) {
-            Some(true) => self.stack.refs[self.stack.top % Stack::<ROOM>::DEPTH] = Ref::ROOT.0,
+            Some(true) => self.stack.set_top(Ref::ROOT),
             Some(false) => self.stack.pop(),
             None => self.stack.top = 0,
         }
@@ -277,117 +281,5 @@ impl<'a, L: Layout<'a>, Q, const ROOM: usize> Slot<L, Q, ROOM> {
         let next = self.stack.top();
         self.walk.fetch(next);
         next.0
-    }
-}
-
-/// The slots that are at each kind of step, a bit each.
-struct Kinds {
-    nodes: u64,
-    leaves: u64,
-    tops: u64,
-    placements: u64,
-    ended: u64,
-    /// Of any kind. A top node with such a reference is in the [`Crown`].
-    negative: u64,
-}
-
-impl Kinds {
-    #[inline(always)]
-    fn of<S: Simd>(simd: S, next: &[u32; SLOTS], among: u64) -> Self {
-        let (mut low, mut high, mut ended, mut negative) = (0, 0, 0, 0);
-        for (group, refs) in next.as_chunks::<8>().0.iter().enumerate() {
-            let refs = u32x8::simd_from(simd, *refs);
-            low |= (refs << 31).cast_signed().simd_lt(0).to_bitmask() << (8 * group);
-            high |= (refs << 30).cast_signed().simd_lt(0).to_bitmask() << (8 * group);
-            negative |= refs.cast_signed().simd_lt(0).to_bitmask() << (8 * group);
-            ended |= refs.simd_eq(END.0).to_bitmask() << (8 * group);
-        }
-        let (near, far) = (among & !high, among & high);
-        Self {
-            nodes: near & !low,
-            leaves: near & low,
-            tops: far & !low,
-            placements: far & low & !ended,
-            ended: far & ended,
-            negative,
-        }
-    }
-}
-
-#[inline(always)]
-fn each(mut slots: u64) -> impl Iterator<Item = usize> {
-    core::iter::from_fn(move || {
-        let index = (slots != 0).then(|| slots.trailing_zeros() as usize % SLOTS);
-        slots &= slots.wrapping_sub(1);
-        index
-    })
-}
-
-/// Entry 0 is always [`END`]. Eight spare entries let a whole vector be stored at any height.
-#[repr(C)]
-struct Stack<const ROOM: usize> {
-    refs: [u32; ROOM],
-    keys: [Key; ROOM],
-    top: usize,
-    /// The query needed more entries, so what it has found is not the answer.
-    gave_up: bool,
-}
-
-impl<const ROOM: usize> Stack<ROOM> {
-    const DEPTH: usize = ROOM - 8;
-
-    #[inline(always)]
-    fn new() -> Self {
-        Self { top: 0, gave_up: false, refs: [END.0; _], keys: [0; _] }
-    }
-
-    #[inline(always)]
-    fn top(&self) -> Ref {
-        Ref(self.refs[self.top % Self::DEPTH])
-    }
-
-    #[inline(always)]
-    fn pop(&mut self) {
-        self.top -= 1;
-    }
-
-    #[inline(always)]
-    fn restart(&mut self, [later, first]: [Ref; 2]) {
-        (self.top, self.refs[1], self.refs[2], self.keys[1], self.keys[2]) = (2, later.0, first.0, 0, 0);
-    }
-
-    /// Puts a node's wanted children in its place.
-    #[inline(always)]
-    fn replace_top<S: Simd, Q: Query<S>>(&mut self, tested: Option<Tested<S>>) {
-        let (Some(tested), true) = (tested, self.top <= Self::DEPTH - 8) else {
-            (self.top, self.gave_up) = (0, true);
-            return;
-        };
-        if Q::CHEAPEST_FIRST {
-            let (refs, keys) = dearest_first::<S, Q>(&tested);
-            refs.store_slice(&mut self.refs[self.top..][..8]);
-            keys.store_slice(&mut self.keys[self.top..][..8]);
-        } else {
-            tested.refs.compress(tested.costs.wanted).store_slice(&mut self.refs[self.top..][..8]);
-        }
-        self.top = self.top + tested.costs.wanted.to_bitmask().count_ones() as usize - 1;
-    }
-
-    /// Drops, in one pass, the entries that a new answer has made too dear.
-    #[cfg_attr(not(unoptimised), inline(always))]
-    fn drop_above<S: Simd>(&mut self, simd: S, highest: Key) {
-        let (end, mut read, mut kept) = (self.top % Self::DEPTH + 1, 1, 1);
-        loop {
-            let refs = u32x8::from_slice(simd, &self.refs[read..][..8]);
-            let keys = i32x8::from_slice(simd, &self.keys[read..][..8]);
-            let keep = keys.simd_le(highest) & numbers(simd).simd_lt((end - read) as u32);
-            refs.compress(keep).store_slice(&mut self.refs[kept..][..8]);
-            keys.compress(keep).store_slice(&mut self.keys[kept..][..8]);
-            (read, kept) = (read + 8, kept + keep.to_bitmask().count_ones() as usize);
-            if read >= end {
-                break;
-            }
-        }
-        self.top = kept - 1;
     }
 }
