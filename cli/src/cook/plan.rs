@@ -10,7 +10,7 @@ use crate::{Axes, Error, Instances, Options, Result, Scene};
 
 /// `auto` flattens a smaller mesh, whose copy in the default targets is about as large as a placement.
 const LEAST_INSTANCED_TRIANGLES: u64 = 3;
-/// The triangles that `auto` lets flattening add to a level: a megabyte of `soa`, for rays up to 1.5 times as quick.
+/// The triangles that `auto` lets flattening add to a level: a megabyte of `soa`, for rays nearly twice as quick.
 const FLATTENING_ALLOWANCE: u64 = 1 << 15;
 
 /// A primitive to copy into a group.
