@@ -133,7 +133,8 @@ impl<'a> Tables<'a> {
     }
 
     /// The placement that stands as it is stored and is nearly all of the level: most levels have one, beside a skybox
-    /// or some doors. A query would enter it anyway, and saves a wait on the top tree by starting there.
+    /// or some doors. A query would enter it anyway, and saves a wait on the top tree by starting there. Only the root's
+    /// children are looked at, so that an open takes no longer for more placements.
     fn find_main(&self) -> Option<u32> {
         let below_root =
             self.top.first()?.children.map(Ref).into_iter().filter(|child| child.kind() == Kind::Placement);

@@ -44,7 +44,8 @@ def main() -> None:
         print(text(x(tick), y(0) + 18, "middle", str(tick)))
     print(text(x(MOST_BYTES / 2), HEIGHT - 10, "middle", "bytes a triangle"))
     for label, size, speed, side in points:
-        colour, anchor, gap = ("#1565c0", "start", 11) if side == "ours" else ("#777", "end", -11)
+        colour = "#1565c0" if side == "ours" else "#777"
+        anchor, gap = ("start", 11) if "soa" in label else ("end", -11)
         print(f'<circle cx="{x(size):.0f}" cy="{y(speed):.0f}" r="6" fill="{colour}"/>')
         print(text(x(size) + gap, y(speed) + 4, anchor, label))
     print("</svg>")

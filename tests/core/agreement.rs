@@ -1,7 +1,7 @@
 //! Every target, scheduler, set of instructions and mode of instancing gives the same bits.
 
 use bvhcook::{Instances, Scene};
-use bvhcook_loader::{Cull, Hit, PartId, Ray, Scratch};
+use bvhcook_loader::{Cull, Hit, PartId, Ray, Scratch, Shape, Sweep};
 use bvhcook_tests::agree::{self, trace_cooks, varied_cooks};
 use bvhcook_tests::{cook, levels, mode, oracle, rays, scenes};
 use fastrand::Rng;
@@ -140,6 +140,26 @@ fn on_batches_under_each_filter() {
             Vec::from_iter(hits.map(|hit| hit.as_ref().map(agree::bits)))
         });
         assert!(gpu == q16 && q16 == soa && soa.iter().flatten().count() > 300);
+    }
+}
+
+/// Alone, these start in the top tree. In a batch they start in the ground.
+#[test]
+fn on_closest_points_and_sweeps_beside_a_piece_that_is_nearly_all_of_the_level() {
+    let (bytes, rng) = (cook(&scenes::ground_with_village(3), &mode(Instances::Keep)), &mut Rng::with_seed(10));
+    let points = Vec::from_iter((0..200).map(|_| (scenes::point(rng) * 7.0).as_vec3().to_array()));
+    let sweep = |&point| Sweep::new(Shape::sphere(point, 0.1), scenes::point(rng).as_vec3(), 9.0);
+    let sweeps = Vec::from_iter(points.iter().map(sweep));
+    for level in levels(&bytes) {
+        assert!(level.summary().triangles / 8 * 7 <= 2500);
+        for view in [level.view(), level.view().layers(!1), level.view().skipping(&[PartId(1)])] {
+            let (mut nearest, mut stops) = (vec![None; points.len()], vec![None; points.len()]);
+            view.closest_batch(&points, f32::INFINITY, &mut nearest);
+            view.sweep_batch(&sweeps, &mut stops);
+            assert_eq!(nearest, Vec::from_iter(points.iter().map(|&point| view.closest(point, f32::INFINITY))));
+            assert_eq!(stops, Vec::from_iter(sweeps.iter().map(|&sweep| view.sweep(sweep))));
+            assert!(nearest.iter().flatten().any(|hit| hit.triangle.id() > 2500) && stops.iter().any(Option::is_some));
+        }
     }
 }
 
