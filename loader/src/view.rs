@@ -206,21 +206,20 @@ impl<'a> View<'a> {
     pub(crate) fn run_widest<J: Job>(&self, job: J) -> J::Output {
         #[cfg(target_arch = "x86_64")]
         match (self.tables.layout, self.simd.as_avx512()) {
-            (Builtin::Soa, Some(simd)) => {
-                return simd.vectorize(
-                    #[inline(always)]
-                    || job.run::<_, Soa>(simd, self),
-                );
-            }
-            (Builtin::Q16, Some(simd)) => {
-                return simd.vectorize(
-                    #[inline(always)]
-                    || job.run::<_, Q16>(simd, self),
-                );
-            }
+            (Builtin::Soa, Some(simd)) => return self.run_with::<_, Soa, J>(simd, job),
+            (Builtin::Q16, Some(simd)) => return self.run_with::<_, Q16, J>(simd, job),
             _ => {}
         }
         self.run(job)
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn run_with<S: Simd, L: Layout<'a>, J: Job>(&self, simd: S, job: J) -> J::Output {
+        simd.vectorize(
+            #[inline(always)]
+            || job.run::<_, L>(simd, self),
+        )
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use glam::Vec4Swizzles;
 
 use super::object::{self, Bins};
-use super::{Aabb, Effort, Reference, partition};
+use super::{Aabb, Reference, partition};
 
 /// No more references than this are parted in the middle: weighing their splits costs more than all the rest.
 const FEW: usize = 16;
@@ -14,7 +14,7 @@ const MANY: usize = 256;
 pub type Sample = Vec<Reference>;
 
 /// Moves the references that are left to the front, and returns how many they are. `None` if it sees no split.
-pub fn split(references: &mut [Reference], effort: Effort, bins: &mut Bins, sample: &mut Sample) -> Option<usize> {
+pub fn split(references: &mut [Reference], most_bins: usize, bins: &mut Bins, sample: &mut Sample) -> Option<usize> {
     let count = references.len();
     let (axis, plane) = if count <= FEW {
         let span = Aabb::around_centres(references);
@@ -25,7 +25,7 @@ pub fn split(references: &mut [Reference], effort: Effort, bins: &mut Bins, samp
         sample.clear();
         sample.extend(references.iter().step_by(count.isqrt() / 4));
         let scale = Aabb::around(sample).unit_scale();
-        object::find(sample, Effort { all_axes: count > MANY, ..effort }, scale, bins)?.0.plane()
+        object::find(sample, most_bins, count > MANY, scale, bins)?.0.plane()
     };
     let left = partition(references, |reference| reference.centre_on(axis) < plane);
     (0 < left && left < count).then_some(left)

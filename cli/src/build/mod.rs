@@ -45,7 +45,6 @@ pub struct Node {
 #[derive(Clone, Copy)]
 struct Effort {
     bins: usize,
-    all_axes: bool,
     /// Whether splits are found by [`hasty`]. Those leave a [`Range`]'s bounds too large for spatial splits.
     is_hasty: bool,
     /// The references that spatial splits may add, for each one given.
@@ -59,15 +58,9 @@ struct Effort {
 impl From<Quality> for Effort {
     fn from(quality: Quality) -> Self {
         match quality {
-            Quality::Fast => {
-                Self { bins: 16, all_axes: false, is_hasty: true, spare: 0.0, overlap: 0.0, reinsertion: (256, 1) }
-            }
-            Quality::Default => {
-                Self { bins: 16, all_axes: true, is_hasty: false, spare: 0.3, overlap: 2e-3, reinsertion: (32, 1) }
-            }
-            Quality::Best => {
-                Self { bins: 32, all_axes: true, is_hasty: false, spare: 1.0, overlap: 1e-4, reinsertion: (2, 3) }
-            }
+            Quality::Fast => Self { bins: 16, is_hasty: true, spare: 0.0, overlap: 0.0, reinsertion: (256, 1) },
+            Quality::Default => Self { bins: 16, is_hasty: false, spare: 0.3, overlap: 2e-3, reinsertion: (32, 1) },
+            Quality::Best => Self { bins: 32, is_hasty: false, spare: 1.0, overlap: 1e-4, reinsertion: (2, 3) },
         }
     }
 }
@@ -207,13 +200,11 @@ impl Builder<'_> {
 
     /// Reorders the references, and may add some. Returns how many are on the left, and the bounds of each side.
     fn split_by_cost(&self, range: &mut Range, scratch: &mut Scratch) -> Option<(usize, [Aabb; 2])> {
-        let (references, scale) = (&mut range.room[..range.count], range.bounds.unit_scale());
-        if self.effort.is_hasty
-            && let Some(left) = hasty::split(references, self.effort, &mut scratch.bins, &mut scratch.sample)
-        {
+        let (references, Effort { bins, is_hasty, .. }) = (&mut range.room[..range.count], self.effort);
+        if is_hasty && let Some(left) = hasty::split(references, bins, &mut scratch.bins, &mut scratch.sample) {
             return Some((left, [range.bounds; 2]));
         }
-        let (split, sides) = object::find(references, self.effort, scale, &mut scratch.bins)?;
+        let (split, sides) = object::find(references, bins, !is_hasty, range.bounds.unit_scale(), &mut scratch.bins)?;
         let overlap = sides.bounds[0].intersection(sides.bounds[1]);
         if let Some(geometry) = self.job.geometry
             && overlap.area(self.scale) > self.least_overlap

@@ -5,7 +5,7 @@ use std::ops::{Mul, Sub};
 use glam::{Vec4, Vec4Swizzles};
 use rayon::prelude::*;
 
-use super::{Aabb, Effort, RUN, Reference, Sides, partition};
+use super::{Aabb, RUN, Reference, Sides, partition};
 
 pub const MAX_BINS: usize = 32;
 
@@ -128,17 +128,23 @@ impl Split {
 }
 
 /// `None` if all the centres coincide.
-pub fn find(references: &[Reference], effort: Effort, scale: f32, Bins(rows): &mut Bins) -> Option<(Split, Sides)> {
+pub fn find(
+    references: &[Reference],
+    most_bins: usize,
+    all_axes: bool,
+    scale: f32,
+    Bins(rows): &mut Bins,
+) -> Option<(Split, Sides)> {
     let is_large = references.len() > 16 * RUN;
     let span = match is_large {
         true => references.par_chunks(RUN).map(Aabb::around_centres).reduce(|| Aabb::EMPTY, Aabb::union),
         false => Aabb::around_centres(references),
     };
-    let bins = (4 + references.len() / 4).min(effort.bins);
+    let bins = (4 + references.len() / 4).min(most_bins);
     let ruler = Ruler::new(&span, bins);
     let longest = span.size().xyz().max_position();
-    let axes = if effort.all_axes { 0..3 } else { longest..longest + 1 };
-    let fill = |rows: &mut [Row; 3], run: &[Reference]| match effort.all_axes {
+    let axes = if all_axes { 0..3 } else { longest..longest + 1 };
+    let fill = |rows: &mut [Row; 3], run: &[Reference]| match all_axes {
         true => fill(rows, run, ruler, [0, 1, 2]),
         false => fill(rows, run, ruler, [longest]),
     };

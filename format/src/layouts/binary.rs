@@ -150,6 +150,12 @@ pub(super) fn ahead(layout: &impl Decode, words: &[u32], index: u32) -> Option<u
     layout.offset(words, if is_known { layout.child(words, this, 0, &[0; 8])? } else { this })
 }
 
+/// A leaf's first triangle, for [`Store::address`]. See [`Ref::signed`].
+#[inline(always)]
+pub(super) fn triangle_to_fetch(at: Ref) -> usize {
+    (at.signed() >> 5) as usize
+}
+
 /// The places of four of a leaf's triangles, from the one in lane `start`. Lanes past the last triangle repeat it.
 #[inline(always)]
 fn places<'a, S: Simd>(simd: S, store: &impl Store<'a>, at: Ref, start: usize) -> Option<Found> {
@@ -238,7 +244,7 @@ impl<'a, D: Decode + Default, T: Store<'a>> Layout<'a> for Widened<'a, D, T> {
         let is_node = at.kind() == Kind::Node;
         let word = ahead(&self.layout, self.words, select_unpredictable(is_node, at.index() as u32, 0));
         let node = self.words.as_ptr().wrapping_add(word.unwrap_or(0) as usize);
-        select_unpredictable(is_node, node.cast(), self.triangles.address((at.signed() >> 5) as usize))
+        select_unpredictable(is_node, node.cast(), self.triangles.address(triangle_to_fetch(at)))
     }
 
     #[inline(always)]

@@ -151,8 +151,8 @@ impl<'a> Layout<'a> for Custom<'a> {
             (Kind::Node, Some(layout), _) => {
                 self.words.as_ptr().wrapping_add(layout.ahead(self.words, at).unwrap_or(0) as usize).cast()
             }
-            (_, _, Some(inline)) => inline.address((at.signed() >> 5) as usize),
-            _ => self.indexed.address((at.signed() >> 5) as usize),
+            (_, _, Some(inline)) => inline.address(binary::triangle_to_fetch(at)),
+            _ => self.indexed.address(binary::triangle_to_fetch(at)),
         }
     }
 

@@ -38,10 +38,12 @@ pub fn run_main_first<'a, S: Simd, L: Layout<'a>, Q: Query<S>, const FLAT: bool>
         }
     }
     let mut walk = Walk::<L>::default();
-    match view.main().map_or(walk.start(view), |main| walk.start_beside(view, main)) {
-        start if !FLAT && start != END => steps::<S, L, Q, false>(simd, view, query, (walk, start), &mut entries),
-        _ => Some(()),
-    }
+    let start = match view.main() {
+        _ if FLAT => return Some(()),
+        Some(main) => walk.start_beside(view, main),
+        None => walk.start(view),
+    };
+    steps::<S, L, Q, false>(simd, view, query, (walk, start), &mut entries)
 }
 
 /// `None` if the query wants nothing more, or the bytes are forged.
