@@ -9,7 +9,7 @@ pub const MAGIC: [u8; 8] = *b"\x89BVH\r\n\x1a\n";
 /// A reader refuses any other major version.
 pub const MAJOR_VERSION: u16 = 1;
 /// A newer minor version only adds what an older reader can skip.
-pub const MINOR_VERSION: u16 = 0;
+pub const MINOR_VERSION: u16 = 1;
 /// Sections start on a multiple of this, which is WebGPU's binding alignment.
 pub const SECTION_ALIGN: u64 = 256;
 /// The bytes of a level in memory must start on a multiple of this.

@@ -11,7 +11,7 @@ use crate::tables::Tables;
 use crate::{CustomLayout, Error, Level, SectionBytes, View};
 
 /// The targets that every loader can query on the CPU, quickest first.
-pub const CPU_TARGETS: [&str; 4] = ["soa", "q16", "gpu", "gpu-bake"];
+pub const CPU_TARGETS: [&str; 5] = ["soa", "q16", "gpu", "gpu8", "gpu-bake"];
 
 /// How to open a level.
 ///

@@ -1,6 +1,6 @@
 //! Finds the sections that one target needs, as typed slices.
 
-use bvhcook_format::layouts::{gpu, gpu_bake, q16, soa};
+use bvhcook_format::layouts::{gpu, gpu_bake, gpu8, q16, soa};
 use bvhcook_format::{self as format, Array, Arrays, Container, Kind, Ref, Section};
 use bytemuck::Pod;
 
@@ -10,6 +10,7 @@ use crate::{CustomLayout, Error};
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Builtin {
     Gpu,
+    Gpu8,
     Q16,
     Soa,
     /// The one that [`Arrays::custom`] names.
@@ -21,6 +22,7 @@ impl Builtin {
         Some(match target {
             "gpu" => (Self::Gpu, gpu::ARRAYS),
             "gpu-bake" => (Self::Gpu, gpu_bake::ARRAYS),
+            "gpu8" => (Self::Gpu8, gpu8::ARRAYS),
             "q16" => (Self::Q16, q16::ARRAYS),
             "soa" => (Self::Soa, soa::ARRAYS),
             _ => return None,
@@ -87,8 +89,8 @@ impl<'a> Tables<'a> {
         bytes_of: impl FnMut(&Section) -> Result<&'a [u8], Error>,
     ) -> Result<Self, Error> {
         let mut reader = Reader { container, target, bytes_of, known: alloc::vec::Vec::with_capacity(16) };
-        let built_in = Builtin::named(target);
-        let is_described = built_in.is_none() && container.find(target, "description").is_some();
+        // A description comes first: it may be older than a built-in target of the same name.
+        let (built_in, is_described) = (Builtin::named(target), container.find(target, "description").is_some());
         let description = is_described.then(|| reader.records("description")).transpose()?;
         let mut arrays = Arrays { custom: custom(description)?, ..Arrays::default() };
         let (layout, wanted) = match (arrays.custom, built_in) {

@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use bvhcook_format::layouts::{custom::Custom, gpu::Gpu, q16::Q16, soa::Soa};
+use bvhcook_format::layouts::{custom::Custom, gpu::Gpu, gpu8::Gpu8, q16::Q16, soa::Soa};
 use bvhcook_format::{Container, Layout, Placement, Summary, Transform, dispatch};
 use fearless_simd::Simd;
 
@@ -195,6 +195,7 @@ impl<'a> View<'a> {
     pub(crate) fn run<J: Job>(&self, job: J) -> J::Output {
         match self.tables.layout {
             Builtin::Gpu => self.run_on::<Gpu, J>(job),
+            Builtin::Gpu8 => self.run_on::<Gpu8, J>(job),
             Builtin::Q16 => self.run_on::<Q16, J>(job),
             Builtin::Soa => self.run_on::<Soa, J>(job),
             Builtin::Custom => self.run_on::<Custom, J>(job),

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use bvhcook::{Instances, Options};
-use bvhcook_format::layouts::{gpu, q16, soa};
+use bvhcook_format::layouts::{gpu, gpu8, q16, soa};
 use bvhcook_format::{Container, Kind, Piece, Placement, Ref, SourcePart, TopNode};
 use bvhcook_loader::{Hit, Instructions, OpenOptions, PartId, Ray, Scratch, Shape, Sweep, View};
 use bvhcook_tests::forge::{with_records, with_table};
@@ -81,7 +81,7 @@ fn exercise_wild_sections(bytes: &[u8], rays: &[Ray], rounds: usize) -> usize {
                 let word = &mut words[rng.usize(..words.len())];
                 *word = wild_word(rng, *word);
             }
-            let target = Some(section.target.as_str()).filter(|own| !own.is_empty()).unwrap_or(TARGETS[round % 3]);
+            let target = Some(section.target.as_str()).filter(|own| !own.is_empty()).unwrap_or(TARGETS[round / 4 % 4]);
             hits += exercise(&OpenOptions::new().target(target).lazy(true).borrow(&forged).unwrap(), rays);
         }
     }
@@ -119,7 +119,7 @@ fn wild_words_in_the_table() {
             let (at, value) = (rng.usize(..words.len()), wild_word(rng, 256));
             words[at..].iter_mut().take(1 + round % 4).for_each(|word| *word = value);
         });
-        if let Ok(level) = OpenOptions::new().target(TARGETS[round % 3]).lazy(round % 2 == 0).borrow(&forged) {
+        if let Ok(level) = OpenOptions::new().target(TARGETS[round / 4 % 4]).lazy(round % 2 == 0).borrow(&forged) {
             opened += usize::from(exercise(&level, &rays[..20]) > 0);
         }
     }
@@ -155,6 +155,10 @@ fn children_that_loop_or_are_shared() {
         let bytes = with_records::<q16::Node>(&bytes, "q16", "nodes", |nodes| {
             let root = nodes[0];
             nodes[..200].fill(q16::Node { link: (2 * stride) << 4, ..root });
+        });
+        let bytes = with_records::<gpu8::Node>(&bytes, "gpu8", "nodes", |nodes| {
+            let root = gpu8::Node { leaves: 0, nodes: 255, planes: [[[0; 8], [255; 8]]; 3], ..nodes[0] };
+            (0..30).for_each(|index| nodes[index as usize] = gpu8::Node { first_node: (index + 1) * stride, ..root });
         });
         exercise_all(
             &with_soa_children(&bytes, 40, |index| [Ref::new(Kind::Node, (index + 1) * stride * 32).0; 8]),

@@ -3,7 +3,9 @@
 use bvhcook::Options;
 use bvhcook_format::Container;
 use bvhcook_loader::{OpenOptions, Ray, include_level};
-use bvhcook_tests::{TARGETS, cook, example, frozen, levels};
+use bvhcook_tests::{example, frozen};
+
+const DEFAULT_TARGETS: [&str; 3] = ["gpu", "q16", "soa"];
 
 fn assert_answers(bytes: &[u8], targets: &[&str], answers: &str, lines: usize) {
     let questions = Vec::from_iter(answers.lines().map(frozen::parse));
@@ -20,15 +22,20 @@ fn assert_answers(bytes: &[u8], targets: &[&str], answers: &str, lines: usize) {
 #[test]
 fn version_1_answers_as_it_did() {
     let (answers, baked) = (include_str!("../frozen/v1/level.txt"), include_str!("../frozen/v1/bake.txt"));
-    assert_answers(include_level!("../frozen/v1/level.bvh"), &TARGETS, answers, 320);
-    assert_answers(include_level!("../frozen/v1/level-compressed.bvh"), &TARGETS, answers, 320);
+    assert_answers(include_level!("../frozen/v1/level.bvh"), &DEFAULT_TARGETS, answers, 320);
+    assert_answers(include_level!("../frozen/v1/level-compressed.bvh"), &DEFAULT_TARGETS, answers, 320);
     assert_answers(include_level!("../frozen/v1/bake.bvh"), &["gpu-bake", "q16"], baked, 80);
 }
 
 #[test]
+fn version_1_1_answers_as_it_did() {
+    assert_answers(include_level!("../frozen/v1.1/gpu8.bvh"), &["gpu8"], include_str!("../frozen/v1.1/gpu8.txt"), 320);
+}
+
+#[test]
 fn the_example_of_the_spec_is_what_a_cook_writes() {
-    let (spelled, cooked) =
-        (example::parse(include_str!("../../spec/example.md")), cook(&example::scene(), &Options::default()));
+    let spelled = example::parse(include_str!("../../spec/example.md"));
+    let cooked = bvhcook::cook(&example::scene(), &Options::default()).unwrap().to_bytes();
     let sections = |bytes| {
         let container = Container::parse(bytes).unwrap();
         // The record holds the cook's version.
@@ -36,7 +43,8 @@ fn the_example_of_the_spec_is_what_a_cook_writes() {
         Vec::from_iter(lasting.map(|section| (section.id(), section.stride, section.flags, container.stored(section))))
     };
     assert_eq!(sections(&spelled), sections(&cooked));
-    for level in levels(&spelled) {
+    for target in DEFAULT_TARGETS {
+        let level = OpenOptions::new().target(target).borrow(&spelled).unwrap();
         let hit = level.raycast(Ray::new([3.0, 5.0, 0.5], [0.0, -2.0, 0.0])).unwrap();
         assert_eq!((hit.triangle.id(), hit.t, hit.barycentric, hit.front_face), (1, 2.0, [0.25, 0.5], true));
         assert_eq!(level.source(&hit).node_name(), Some("Floor"));

@@ -40,7 +40,7 @@ fn mapped_borrowed_and_owned_bytes_answer_alike() {
 
 #[test]
 fn bytes_in_an_archive_need_only_a_multiple_of_eight() {
-    let bytes = cube_for(&["gpu", "q16", "soa"]);
+    let bytes = cube_for(&bvhcook_tests::TARGETS);
     let mut archive = vec![0; bytes.len() + 128];
     let base = archive.as_ptr().align_offset(64);
     for shift in 0..64 {

@@ -1,11 +1,11 @@
-//! Writes the frozen files of this version of the format, and the hex of the spec's example.
+//! Writes frozen files for what this version of the format adds, and the hex of the spec's example.
 
 use std::path::Path;
 use std::{fs, io};
 
 use bvhcook::scene::Primitive;
 use bvhcook::{Instances, Options, Scene};
-use bvhcook_format::{MAJOR_VERSION, NONE};
+use bvhcook_format::{MAJOR_VERSION, MINOR_VERSION, NONE};
 use bvhcook_loader::Level;
 use bvhcook_tests::oracle::{self, Oracle};
 use bvhcook_tests::{cook, example, frozen, mode, rays, scenes};
@@ -13,25 +13,20 @@ use fastrand::Rng;
 
 fn main() -> io::Result<()> {
     let tests = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let folder = tests.join(format!("frozen/v{MAJOR_VERSION}"));
+    let folder = tests.join(format!("frozen/v{MAJOR_VERSION}.{MINOR_VERSION}"));
     fs::create_dir_all(&folder)?;
 
-    let (mut scene, kept) = (scenes::village(1, 1), mode(Instances::Keep));
-    let baked = cook(&scene, &Options { targets: vec!["gpu-bake".into(), "q16".into()], ..kept.clone() });
-    fs::write(folder.join("bake.txt"), answers(&scene, &baked, 8))?;
-    fs::write(folder.join("bake.bvh"), baked)?;
-
-    // Enough for a second block of `q16` triangles, and for a second level of `soa` nodes.
+    // The rock is enough for a third level of nodes.
+    let mut scene = scenes::village(1, 1);
     scene.meshes[0].primitives.push(Primitive { index: 1, ..scenes::rock(&mut Rng::with_seed(1), 5) });
-    let level = cook(&scene, &kept);
-    fs::write(folder.join("level.txt"), answers(&scene, &level, 32))?;
-    fs::write(folder.join("level.bvh"), level)?;
-    fs::write(folder.join("level-compressed.bvh"), cook(&scene, &Options { compress: true, ..kept }))?;
+    let level = cook(&scene, &Options { targets: vec!["gpu8".into()], ..mode(Instances::Keep) });
+    fs::write(folder.join("gpu8.txt"), answers(&scene, &level, 32))?;
+    fs::write(folder.join("gpu8.bvh"), level)?;
 
     let path = tests.join("../spec/example.md");
     let page = fs::read_to_string(&path)?;
     let (prose, _) = page.split_once(example::FENCE).expect("the page ends in a block of hex");
-    let hex = example::dump(&cook(&example::scene(), &Options::default()));
+    let hex = example::dump(&bvhcook::cook(&example::scene(), &Options::default()).unwrap().to_bytes());
     fs::write(path, format!("{prose}{}{hex}```\n", example::FENCE))
 }
 

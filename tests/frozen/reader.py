@@ -60,6 +60,26 @@ def gpu(arrays: list[bytes], wanted: Wanted, at: int = 0, stride: int = 48) -> I
         yield Triangle([words[0:3], words[4:7], words[8:11]], words[3], words[7] == 1)
 
 
+def gpu8(arrays: list[bytes], wanted: Wanted, at: int = 0) -> Iterator[Triangle]:
+    node = record("3f2H2I2BHf48B", arrays[0], at)
+    steps = [*struct.unpack("<2f", struct.pack("<4H", 0, node[3], 0, node[4])), node[10]]
+    for lane in range(8):
+        low, high = ([o + p * s for o, p, s in zip(node[0:3], node[side + lane :: 16], steps)] for side in (11, 19))
+        leaves, nodes = (mask % (2 << lane) for mask in node[7:9])
+        if leaves >> lane and wanted(low, high):
+            yield from gpu8_quad(arrays[1], node[6] + leaves.bit_count() - 1)
+        if nodes >> lane and wanted(low, high):
+            yield from gpu8(arrays, wanted, node[5] + nodes.bit_count() - 1)
+
+
+def gpu8_quad(quads: bytes, at: int) -> Iterator[Triangle]:
+    quad = record("3f4B3fI3fI3fI", quads, at)
+    a, b, c, d = quad[0:3], quad[7:10], quad[11:14], quad[15:18]
+    for ring, flags, stored_id in [((a, b, c), quad[3], quad[10]), ((a, c, d), quad[4], quad[18])]:
+        if stored_id != NONE:
+            yield Triangle([ring[(k + (flags & 3)) % 3] for k in range(3)], stored_id, flags & 4 != 0)
+
+
 def q16(arrays: list[bytes], wanted: Wanted, at: int = 0) -> Iterator[Triangle]:
     nodes, triangles, vertices, blocks = arrays
     node = record("6HI", nodes, at)
@@ -95,6 +115,7 @@ def soa_leaf(tree: bytes, at: int) -> Iterator[Triangle]:
 LAYOUTS: dict[str, tuple[Callable[[list[bytes], Wanted], Iterator[Triangle]], dict[str, int]]] = {
     "gpu": (gpu, {"nodes": 32, "triangles": 48}),
     "gpu-bake": (partial(gpu, stride=288), {"nodes": 32, "triangles": 288}),
+    "gpu8": (gpu8, {"nodes": 80, "quads": 64}),
     "q16": (q16, {"nodes": 16, "triangles": 8, "vertices": 12, "blocks": 4}),
     "soa": (soa, {"tree": 128}),
 }

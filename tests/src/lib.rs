@@ -11,12 +11,17 @@ pub mod scenes;
 use bvhcook::{Instances, Options, Quality, Scene};
 use bvhcook_loader::{Level, OpenOptions};
 
-pub const TARGETS: [&str; 3] = ["gpu", "q16", "soa"];
+pub const TARGETS: [&str; 4] = ["gpu", "gpu8", "q16", "soa"];
 pub const QUALITIES: [Quality; 3] = [Quality::Fast, Quality::Default, Quality::Best];
 pub const MODES: [Instances; 3] = [Instances::Flatten, Instances::Keep, Instances::Auto];
 
+/// With all of [`TARGETS`] in place of the default ones.
 pub fn cook(scene: &Scene, options: &Options) -> Vec<u8> {
-    bvhcook::cook(scene, options).unwrap().to_bytes()
+    let mut options = options.clone();
+    if options.targets == Options::default().targets {
+        options.targets = TARGETS.map(String::from).into();
+    }
+    bvhcook::cook(scene, &options).unwrap().to_bytes()
 }
 
 /// The default options, in one mode of instancing.
@@ -25,6 +30,6 @@ pub fn mode(instances: Instances) -> Options {
 }
 
 /// The level, opened on each target.
-pub fn levels(bytes: &[u8]) -> [Level<'_>; 3] {
+pub fn levels(bytes: &[u8]) -> [Level<'_>; 4] {
     TARGETS.map(|target| OpenOptions::new().target(target).borrow(bytes).unwrap())
 }

@@ -6,6 +6,7 @@ mod hasty;
 mod object;
 mod occlusion;
 mod partition;
+mod refine;
 mod reinsert;
 mod spatial;
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bvhcook_format::layouts::decode::Decode;
 use bvhcook_format::layouts::encode::{self, Encode};
-use bvhcook_format::layouts::{gpu, q16, soa};
+use bvhcook_format::layouts::{gpu, gpu8, q16, soa};
 use bvhcook_format::tree::{Geometry, Packed, Tree};
 use bvhcook_format::writer::Draft;
 use bvhcook_format::{Array, Piece};
@@ -22,6 +22,8 @@ use crate::{Error, Options, Quality, Result};
 const SOA_LEAF_COST: f32 = 1.2;
 /// What each triangle of a binary leaf costs, likewise.
 const BINARY_TRIANGLE_COST: f32 = 0.4;
+/// What a leaf of `gpu8` costs, likewise.
+const QUAD_COST: f32 = 0.4;
 
 #[derive(Clone)]
 pub enum Target {
@@ -34,16 +36,26 @@ pub enum Target {
 pub struct Native {
     name: &'static str,
     arrays: &'static [Array],
-    /// The most triangles in a leaf of a binary target; `None` for `soa`, whose leaves are its own.
-    max_leaf: Option<u32>,
+    leaves: Leaves,
     pack: fn(&Tree, &Geometry) -> Packed,
 }
 
-const NATIVE: [Native; 4] = [
-    Native { name: "gpu", arrays: gpu::ARRAYS, max_leaf: Some(gpu::MAX_LEAF), pack: pack::<gpu::GpuLayout> },
-    Native { name: "q16", arrays: q16::ARRAYS, max_leaf: Some(q16::MAX_LEAF), pack: pack::<q16::Q16Layout> },
-    Native { name: "soa", arrays: soa::ARRAYS, max_leaf: None, pack: soa::pack },
-    Native { name: "gpu-bake", arrays: gpu::ARRAYS, max_leaf: Some(gpu::MAX_LEAF), pack: pack::<gpu::GpuLayout> },
+/// What a built-in target's leaves hold, which also says how wide its nodes are.
+#[derive(Clone, Copy)]
+enum Leaves {
+    /// At most this many triangles, in a binary tree.
+    Runs(u32),
+    /// Eight triangles over eight vertices.
+    Soa,
+    Quads,
+}
+
+const NATIVE: [Native; 5] = [
+    Native { name: "gpu", arrays: gpu::ARRAYS, leaves: Leaves::Runs(gpu::MAX_LEAF), pack: pack::<gpu::GpuLayout> },
+    Native { name: "q16", arrays: q16::ARRAYS, leaves: Leaves::Runs(q16::MAX_LEAF), pack: pack::<q16::Q16Layout> },
+    Native { name: "soa", arrays: soa::ARRAYS, leaves: Leaves::Soa, pack: soa::pack },
+    Native { name: "gpu-bake", arrays: gpu::ARRAYS, leaves: Leaves::Runs(gpu::MAX_LEAF), pack: pack::<gpu::GpuLayout> },
+    Native { name: "gpu8", arrays: gpu8::ARRAYS, leaves: Leaves::Quads, pack: gpu8::pack },
 ];
 
 fn pack<L: Encode + Default>(tree: &Tree, geometry: &Geometry) -> Packed {
@@ -108,13 +120,19 @@ impl Target {
 
     fn tree(&self, bvh: &Bvh, geometry: &Geometry, options: &Options) -> Tree {
         let (width, cap) = match self {
-            Self::Native(Native { max_leaf: Some(cap), .. }) => (2, *cap),
+            Self::Native(Native { leaves: Leaves::Runs(cap), .. }) => (2, *cap),
             Self::Described(layout) => {
                 // A walk takes a larger leaf in runs of eight, for which only a plain binary layout has references.
                 let runs = if layout.shape().plain_binary { gpu::MAX_LEAF } else { 8 };
                 (layout.shape().width as usize, layout.layout().max_leaf.min(runs))
             }
-            Self::Native(_) => {
+            Self::Native(Native { leaves: Leaves::Quads, .. }) => {
+                let is_quad = |items: &[u32]| gpu8::fits_leaf(items, geometry);
+                let leaf_cost = |items: &[u32]| is_quad(items).then_some(QUAD_COST);
+                let shape = Shape { width: 8, max_leaf: 2, expect: &|_| {}, leaf_cost: &leaf_cost };
+                return bvh.refined(geometry, &is_quad).collapse(&shape);
+            }
+            Self::Native(Native { leaves: Leaves::Soa, .. }) => {
                 let leaf_cost =
                     |items: &[u32]| soa::fits_leaf(items.iter().copied(), geometry).then_some(SOA_LEAF_COST);
                 let mut tree = bvh.collapse(&Shape {

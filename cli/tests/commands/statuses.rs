@@ -8,7 +8,7 @@ use crate::support::{Folder, SAMPLE, three_panes};
 
 #[test]
 fn the_version_gives_the_formats() {
-    let expected = format!("bvhcook {} (format 1.0)\n", env!("CARGO_PKG_VERSION"));
+    let expected = format!("bvhcook {} (format 1.1)\n", env!("CARGO_PKG_VERSION"));
     assert_eq!(Folder::new().run(&["--version"]).exits(0).stdout, expected);
 }
 

@@ -7,7 +7,7 @@ use std::process::{Command, Output};
 use serde_json::Value;
 
 use crate::Gpu;
-use crate::scenes::sample_path;
+use crate::scenes::{SLATS, sample_path, slats};
 
 fn bvhcook(folder: &Path, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_bvhcook"));
@@ -61,7 +61,7 @@ fn query_says_what_it_lacks() {
     let folder = cooked("--targets q16,soa");
     let (status, message) =
         complaint(bvhcook(folder.path(), "query level.bvh --device gpu --target soa").output().unwrap());
-    assert!(status == Some(2) && message.contains("gpu, q16, gpu-bake"), "{message}");
+    assert!(status == Some(2) && message.contains("gpu8, gpu, q16, gpu-bake"), "{message}");
     let mut without_adapter = bvhcook(folder.path(), "query level.bvh --device gpu");
     let (status, message) = complaint(without_adapter.env("WGPU_BACKEND", "noop").output().unwrap());
     assert!(status == Some(1) && message.contains("mesa-vulkan-drivers"), "{message}");
@@ -72,8 +72,41 @@ fn shader_prints_the_language_and_group_that_are_asked_for() {
     let printed = |arguments| String::from_utf8(bvhcook(Path::new("."), arguments).output().unwrap().stdout).unwrap();
     let wgsl = printed("shader --target q16 --group 3 --bindings 2");
     assert!(wgsl.contains("@group(3) @binding(1)") && wgsl.contains("layout `q16`") && !wgsl.contains("@compute"));
-    assert!(printed("shader --target gpu-bake --lang glsl").starts_with("#version 450"));
+    assert!(printed("shader --target gpu-bake --lang glsl --entry-points").starts_with("#version 450"));
+    assert!(!printed("shader --lang glsl").contains("main") && !printed("shader --lang msl").contains("kernel"));
     assert!(printed("shader --lang hlsl --group 2").contains("register(t0, space2)"));
+}
+
+#[test]
+fn shader_leaves_out_what_a_level_does_not_need() {
+    let printed = |options: &str, arguments: &str| {
+        String::from_utf8(bvhcook(cooked(options).path(), arguments).output().unwrap().stdout).unwrap()
+    };
+    let flat = printed("--targets gpu8,q16 --instances flatten", "shader --for level.bvh");
+    assert!(flat.contains("BVH_FEATURES = 0u") && flat.contains("piece of `gpu8`") && !flat.contains("@binding(1)"));
+    let kept = printed("--targets gpu8,q16 --instances keep", "shader --for level.bvh --target q16 --bindings 2");
+    assert!(kept.contains("BVH_FEATURES = 3u") && kept.contains("layout `q16`") && kept.contains("@binding(1)"));
+    assert!(printed("--instances flatten --separate Door", "shader --for level.bvh").contains("BVH_FEATURES = 5u"));
+    let (status, message) =
+        complaint(bvhcook(cooked("--targets soa").path(), "shader --for level.bvh").output().unwrap());
+    assert!(status == Some(2) && message.contains("has no shader"), "{message}");
+}
+
+#[test]
+fn query_finishes_a_walk_that_the_driver_cuts_short() {
+    let Some(_) = Gpu::new() else { return };
+    let folder = tempfile::tempdir().unwrap();
+    let options = bvhcook::Options { targets: vec!["gpu".into(), "gpu8".into()], ..Default::default() };
+    bvhcook::cook(&slats(), &options).unwrap().write(folder.path().join("level.bvh")).unwrap();
+    let ray = r#"{"origin": [0.9, 0.9, -1], "direction": [0, 0, 1]}"#;
+    fs::write(folder.path().join("queries"), format!("{{\"ray\": {ray}}}\n{{\"occluded\": {ray}}}\n")).unwrap();
+    for target in ["gpu", "gpu8"] {
+        let mut command = bvhcook(folder.path(), "query level.bvh --device gpu --target");
+        let output = command.arg(target).stdin(File::open(folder.path().join("queries")).unwrap()).output().unwrap();
+        let answers = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().map(Result::unwrap);
+        let [nearest, any] = <[Value; 2]>::try_from(Vec::from_iter(answers)).unwrap();
+        assert!(output.status.success() && nearest["triangle"] == SLATS && any["hit"] == true, "{output:?}");
+    }
 }
 
 #[test]

@@ -1,10 +1,11 @@
 //! Levels and batches past a device's limits, and bytes that no cook wrote.
 
-use bvhcook::{ImportOptions, Options};
+use bvhcook::{ImportOptions, Instances, Options};
 use bvhcook_format::layouts::gpu::{Node, Triangle};
+use bvhcook_format::layouts::gpu8;
 use bvhcook_format::writer::{Draft, Image};
 use bvhcook_format::{Container, Kind, MAX_DEPTH, Piece, Ref, TopNode};
-use bvhcook_loader::gpu::{Filter, GpuLevel, Tracer};
+use bvhcook_loader::gpu::{Error, Filter, GpuLevel, Limits, Memory, RawHit, Shader, TARGETS, Tracer};
 use bvhcook_loader::{OpenOptions, Ray};
 use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use fastrand::Rng;
@@ -12,14 +13,14 @@ use glam::{DMat4, DVec3};
 
 use crate::Gpu;
 use crate::agreement::assert_agrees;
-use crate::scenes::{levels, open, options, placed, random_rays, sample, square};
+use crate::scenes::{SLATS, levels, open, options, placed, random_rays, sample, slats, square};
 
 #[test]
 fn a_level_is_split_across_bindings_or_refused() {
     let limits = wgpu::Limits { max_storage_buffer_binding_size: 140_000, ..Default::default() };
     let Some(gpu) = Gpu::with(limits) else { return };
-    let [plain, small, bake] = levels(&sample(ImportOptions::default()), &options());
-    for level in [plain, small] {
+    let [wide, plain, small, bake] = levels(&sample(ImportOptions::default()), &options());
+    for level in [wide, plain, small] {
         let tracer = gpu.tracer(&level);
         assert!(tracer.level().buffers().len() > 1);
         // More rays than one binding holds, too.
@@ -51,7 +52,7 @@ fn rays_that_stay_on_the_gpu_take_as_many_dispatches_as_they_need() {
     gpu.queue.submit([encoder.finish()]);
 
     let expected = Vec::from_iter(rays.iter().map(|&ray| level.raycast(ray).map(|hit| hit.triangle)));
-    let hits = tracer.level().download::<bvhcook_loader::gpu::RawHit>(&hits).unwrap();
+    let hits = tracer.level().download::<RawHit>(&hits).unwrap();
     assert_eq!(Vec::from_iter(hits.iter().map(|raw| raw.hit().map(|hit| hit.triangle))), expected);
     let expected = Vec::from_iter(expected[..999].iter().map(|hit| u32::from(hit.is_some())).chain([0x0707_0707]));
     assert_eq!(tracer.level().download::<u32>(&flags).unwrap(), expected);
@@ -115,14 +116,87 @@ fn trees_that_loop_take_few_steps() {
         _ => {}
     });
     // Lavapipe cuts a long loop short, so only a count shows that the shader stops by itself.
-    let main = "bvh_raycast(BvhRay(vec3f(0.5, 3, 0.5), 0, vec3f(0, -1, 0), 10), BVH_EVERYTHING);
-        out[0] = f32(bvh_visits.nodes);";
-    let nodes = crate::shaders::run(&gpu, &open(&bytes, "gpu"), main)[0];
-    assert!((10.0..200.0).contains(&nodes), "{nodes}");
+    let main = "let hit = bvh_raycast(BvhRay(vec3f(0.5, 3, 0.5), 0, vec3f(0, -1, 0), 10), BVH_EVERYTHING);
+        out[0] = f32(bvh_visits.nodes);
+        out[1] = f32(bvh_is_cut_short(hit));";
+    let out = crate::shaders::run(&gpu, &open(&bytes, "gpu"), None, main);
+    assert!((10.0..200.0).contains(&out[0]) && out[1] == 1.0, "{out:?}");
 }
 
 #[test]
-fn damaged_bytes_give_an_answer_for_every_ray() {
+fn a_loop_in_gpu8_is_reported() {
+    let Some(gpu) = Gpu::new() else { return };
+    let cooked = bvhcook::cook(&placed(square(9), [DMat4::IDENTITY]), &options()).unwrap().to_bytes();
+    let bytes = forge(&cooked, |name, stored| {
+        if name == "gpu8/nodes" {
+            let root = &mut cast_slice_mut::<_, gpu8::Node>(stored)[0];
+            (root.first_node, root.leaves, root.nodes, root.planes) = (0, 0, 1, [[[0; 8], [255; 8]]; 3]);
+        }
+    });
+    let tracer = gpu.tracer(&open(&bytes, "gpu8"));
+    let rays = [Ray::new([9.0; 3], [1.0; 3]), DOWN];
+    assert!(matches!(tracer.raycast(&rays, Filter::EVERYTHING), Err(Error::CutShort(1))));
+    assert!(matches!(tracer.occluded(&rays, Filter::EVERYTHING), Err(Error::CutShort(1))));
+}
+
+#[test]
+fn a_long_walk_is_finished_or_reported() {
+    let Some(gpu) = Gpu::new() else { return };
+    let (ray, targets) = (Ray::new([0.9, 0.9, -1.0], [0.0, 0.0, 1.0]), ["gpu8", "gpu"]);
+    // From the other end, a ray that wants any hit has the wall last.
+    let back = Ray::new([0.9, 0.9, 1e4], [0.0, 0.0, -1.0]);
+    let bytes = bvhcook::cook(&slats(), &Options { targets: targets.map(String::from).into(), ..options() }).unwrap();
+    for level in targets.map(|target| open(&bytes.to_bytes(), target)) {
+        let tracer = gpu.tracer(&level);
+        match tracer.raycast(&[ray], Filter::EVERYTHING) {
+            Ok(hits) => assert_eq!(hits[0].unwrap().triangle.id(), SLATS),
+            Err(error) => assert!(matches!(error, Error::CutShort(0)), "{error}"),
+        }
+        match tracer.occluded(&[back, ray], Filter::EVERYTHING) {
+            Ok(flags) => assert_eq!(flags, [true; 2]),
+            Err(error) => assert!(matches!(error, Error::CutShort(_)), "{error}"),
+        }
+        let main = "let hit = bvh_raycast(BvhRay(vec3f(0.9, 0.9, -1), 0, vec3f(0, 0, 1), BVH_FAR), BVH_EVERYTHING);
+            out[0] = select(f32(hit.id), -1, bvh_is_cut_short(hit));
+            out[1] = f32(bvh_occluded(BvhRay(vec3f(0.9, 0.9, 1e4), 0, vec3f(0, 0, -1), BVH_FAR), BVH_EVERYTHING));";
+        let out = crate::shaders::run(&gpu, &level, None, main);
+        assert!([-1.0, SLATS as f32].contains(&out[0]) && out[1] == 1.0, "{out:?}");
+    }
+}
+
+#[test]
+fn a_shader_that_was_fitted_to_a_simpler_level_says_so() {
+    let Some(gpu) = Gpu::new() else { return };
+    let [flat, ..] =
+        levels(&placed(square(2), [DMat4::IDENTITY]), &Options { instances: Instances::Flatten, ..options() });
+    let [placed_twice, ..] =
+        levels(&placed(square(2), [DMat4::IDENTITY, DMat4::from_translation(DVec3::Y)]), &options());
+    let general = Shader::of(&flat).unwrap();
+    let fitted = general.clone().fit(&Memory::new(&flat, Limits::WEBGPU).unwrap());
+    let main = "let hit = bvh_raycast(BvhRay(vec3f(0.5, 3, 0.5), 0, vec3f(0, -1, 0), 10), BVH_EVERYTHING);
+        out[0] = select(hit.t, -1, bvh_is_cut_short(hit));";
+    let t = |level, shader| crate::shaders::run(&gpu, level, Some(shader), main)[0];
+    assert_eq!([t(&flat, &fitted), t(&flat, &general), t(&placed_twice, &general)], [3.0, 3.0, 2.0]);
+    assert_eq!(t(&placed_twice, &fitted), -1.0);
+}
+
+/// In so large a batch, a thread takes several rays.
+#[test]
+fn threads_that_share_out_their_rays_answer_each() {
+    let Some(gpu) = Gpu::new() else { return };
+    let floors = (0..5).map(|index| DMat4::from_translation(DVec3::new(0.3, 0.2, 0.0) * f64::from(index / 2)));
+    let scene = placed(square(3), floors);
+    for instances in [Instances::Flatten, Instances::Keep] {
+        let [wide, plain, ..] = levels(&scene, &Options { instances, ..options() });
+        for level in [wide, plain] {
+            let hits = assert_agrees(&gpu.tracer(&level), &level, &random_rays(&level, 400_001), Filter::EVERYTHING);
+            assert!((100_000..350_000).contains(&hits.iter().flatten().count()));
+        }
+    }
+}
+
+#[test]
+fn damaged_bytes_give_an_answer_or_an_error() {
     let Some(gpu) = Gpu::new() else { return };
     let (sound, mut rng) =
         (bvhcook::cook(&sample(ImportOptions::default()), &options()).unwrap().to_bytes(), Rng::with_seed(3));
@@ -132,11 +206,18 @@ fn damaged_bytes_give_an_answer_for_every_ray() {
             (0..words.len() / 30).for_each(|_| words[rng.usize(..words.len())] = rng.u32(..) >> (8 * rng.u32(..4)));
         }
     });
-    for target in bvhcook_loader::gpu::TARGETS {
+    for target in TARGETS {
         let level = OpenOptions::new().target(target).borrow(&damaged).unwrap();
         let tracer = Tracer::new(&GpuLevel::upload(&gpu.device, &gpu.queue, &level).unwrap());
-        let hits = tracer.raycast(&random_rays(&level, 256), Filter::EVERYTHING).unwrap();
-        assert_eq!(hits.len(), 256);
-        hits.iter().flatten().for_each(|hit| _ = (level.normal(hit), level.source(hit)));
+        let mut answered = 0;
+        for rays in random_rays(&level, 256).chunks(4) {
+            match tracer.raycast(rays, Filter::EVERYTHING) {
+                Ok(hits) => {
+                    answered += hits.iter().map(|hit| hit.map(|hit| (level.normal(&hit), level.source(&hit)))).count()
+                }
+                Err(error) => assert!(matches!(error, Error::CutShort(_)), "{error}"),
+            }
+        }
+        assert!(answered > 0, "{target}");
     }
 }

@@ -26,7 +26,7 @@ pub fn open(bytes: &[u8], target: &str) -> Level<'static> {
     OpenOptions::new().target(target).own(bytes.to_vec()).unwrap()
 }
 
-pub fn levels(scene: &Scene, options: &Options) -> [Level<'static>; 3] {
+pub fn levels(scene: &Scene, options: &Options) -> [Level<'static>; 4] {
     let bytes = bvhcook::cook(scene, options).unwrap().to_bytes();
     TARGETS.map(|target| open(&bytes, target))
 }
@@ -77,4 +77,17 @@ pub fn random_rays(level: &View, count: usize) -> Vec<Ray> {
         }
     };
     (0..count).map(ray).collect()
+}
+
+/// Enough to use up the 65,535 turns that some versions of lavapipe give a thread's loops.
+pub const SLATS: u32 = 90_000;
+
+/// A row of triangles along z, whose boxes the line x = y = 0.9 meets though it passes them by, and then a wall.
+pub fn slats() -> Scene {
+    let triangle = |index: u32| {
+        let (size, z) = (if index == SLATS { 3.0 } else { 1.0 }, index as f32 / 64.0);
+        [[0.0, 0.0, z], [size, 0.0, z], [0.0, size, z]]
+    };
+    let triangles = (0..=SLATS).map(|index| [3 * index, 3 * index + 1, 3 * index + 2]).collect();
+    Scene::from_triangles((0..=SLATS).flat_map(triangle).collect(), triangles)
 }

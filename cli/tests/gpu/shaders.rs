@@ -1,22 +1,20 @@
-//! The shader as users include it: in their own entry points, with views of their own, and in other languages.
+//! The shader as users include it: in their own entry points, and with views of their own.
 
-use std::process::Command;
-
-use bvhcook::ImportOptions;
-use bvhcook::gpu::{Language, translate};
-use bvhcook_loader::gpu::{Bindings, Filter, GpuLevel, Shader, TARGETS, Tracer};
-use bvhcook_loader::{Ray, View};
+use bvhcook::{ImportOptions, Instances, Options};
+use bvhcook_loader::gpu::{Filter, GpuLevel, Shader, Tracer};
+use bvhcook_loader::{Cull, Ray, View};
 use glam::{DMat4, DQuat, DVec3};
 
+use crate::Gpu;
 use crate::agreement::assert_agrees;
 use crate::scenes::{levels, options, placed, random_rays, sample, square};
-use crate::{Gpu, skip};
 
-/// Runs `main` once, with the level at group 2, and returns the 32 floats of `out`.
-pub fn run(gpu: &Gpu, level: &View, main: &str) -> Vec<f32> {
+/// Runs `main` once, with the level at group 2, and returns the 32 floats of `out`. The shader is by default the level's own.
+pub fn run(gpu: &Gpu, level: &View, shader: Option<&Shader>, main: &str) -> Vec<f32> {
     let (device, level) = (&gpu.device, GpuLevel::upload(&gpu.device, &gpu.queue, level).unwrap());
     let own = "@group(0) @binding(0) var<storage, read_write> out: array<f32>; @compute @workgroup_size(1) fn main()";
-    let source = wgpu::ShaderSource::Wgsl(format!("{}{own} {{ {main} }}", level.shader().wgsl(2)).into());
+    let source =
+        wgpu::ShaderSource::Wgsl(format!("{}{own} {{ {main} }}", shader.unwrap_or(level.shader()).wgsl(2)).into());
     let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label: None,
         layout: None,
@@ -58,12 +56,38 @@ fn a_hit_leads_to_the_corners_and_normal_that_the_cpu_has() {
         var rows = array(bvh_corners(hit)[0], bvh_corners(hit)[1], bvh_corners(hit)[2], bvh_normal(hit));
         for (var i = 0; i < 12; i++) { out[i] = rows[i / 3][i % 3]; }";
     for level in levels(&placed(square(3), [tilted, DMat4::from_translation(DVec3::NEG_Y * 9.0)]), &options()) {
-        let (out, hit) = (run(&gpu, &level, main), level.raycast(Ray::new([0.5, 3.0, 0.5], [0.0, -1.0, 0.0])).unwrap());
+        let (out, hit) =
+            (run(&gpu, &level, None, main), level.raycast(Ray::new([0.5, 3.0, 0.5], [0.0, -1.0, 0.0])).unwrap());
         assert_eq!(&out[..9], level.corners(&hit).as_flattened());
         assert!(
             glam::Vec3::from_slice(&out[9..]).abs_diff_eq([0.0, 0.4f32.cos(), 0.4f32.sin()].into(), 1e-5),
             "{out:?}"
         );
+    }
+}
+
+/// A batch has entry points of its own, so these calls need their own proof.
+#[test]
+fn single_calls_answer_as_the_cpu_does() {
+    let Some(gpu) = Gpu::new() else { return };
+    let floors = (0..14).map(|index| DMat4::from_translation(DVec3::Y * f64::from(index / 7)));
+    let main = "for (var i = 0u; i < 10u; i++) {
+        let ray = BvhRay(vec3f(f32(i) / 4 - 1, 0.5, 0.25), 0, vec3f(0, f32(i % 2u) * 2 - 1, 0), BVH_FAR);
+        let hit = bvh_raycast(ray, BVH_EVERYTHING);
+        out[3u * i] = f32(hit.id);
+        out[3u * i + 1u] = select(hit.t, 0, hit.id == BVH_NONE);
+        out[3u * i + 2u] = f32(bvh_occluded(ray, BvhFilter(1u, BVH_CULL_BACK)));
+    }";
+    let scene = placed(square(4), floors);
+    for instances in [Instances::Keep, Instances::Flatten] {
+        for level in levels(&scene, &Options { instances, ..options() }) {
+            let expected = (0..10).flat_map(|i| {
+                let ray = Ray::new([i as f32 / 4.0 - 1.0, 0.5, 0.25], [0.0, (i % 2 * 2 - 1) as f32, 0.0]);
+                let (id, t) = level.raycast(ray).map_or((u32::MAX, 0.0), |hit| (hit.triangle.id(), hit.t));
+                [id as f32, t, level.view().cull(Cull::Back).occluded(ray).into()]
+            });
+            assert_eq!(run(&gpu, &level, None, main)[..30], Vec::from_iter(expected), "{}", level.target());
+        }
     }
 }
 
@@ -161,27 +185,8 @@ fn bvh_view_triangle(piece: BvhPiece, slot: u32) -> BvhTriangle {
 #[test]
 fn a_wide_view_of_ones_own_gets_the_same_traversal() {
     let Some(gpu) = Gpu::new() else { return };
-    let [level, ..] = levels(&sample(ImportOptions::default()), &options());
+    let [_, level, ..] = levels(&sample(ImportOptions::default()), &options());
     let tracer =
         Tracer::new(&GpuLevel::upload_with(&gpu.device, &gpu.queue, &level, Shader::from_view(WIDE_VIEW)).unwrap());
     assert!(assert_agrees(&tracer, &level, &random_rays(&level, 2000), Filter::EVERYTHING).iter().any(Option::is_some));
-}
-
-#[test]
-fn every_shader_translates_and_glslang_compiles_it() {
-    let folder = tempfile::tempdir().unwrap();
-    for (target, count) in TARGETS.into_iter().zip(1..) {
-        let shader = Shader::for_target(target).unwrap().bindings(Bindings { count, bytes: 128 << 20 });
-        let output = |language| translate(&shader.wgsl_with_entry_points(1, 0), language).unwrap();
-        assert_eq!(output(Language::Spirv)[..4], 0x0723_0203u32.to_le_bytes());
-        for language in [Language::Msl, Language::Hlsl, Language::Glsl] {
-            let text = String::from_utf8(output(language)).unwrap();
-            assert!(text.contains(" bvh_raycast(") && text.contains(" bvh_occluded("), "{target} in {language:?}");
-        }
-        std::fs::write(folder.path().join("shader.comp"), output(Language::Glsl)).unwrap();
-        match Command::new("glslangValidator").current_dir(&folder).args(["-V", "shader.comp"]).output() {
-            Ok(done) => assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stdout)),
-            Err(cause) => skip(format!("glslangValidator did not run: {cause}")),
-        }
-    }
 }

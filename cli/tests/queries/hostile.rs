@@ -7,7 +7,7 @@ use bvhcook_loader::{OpenOptions, PartId, Ray, Region, Scratch, Shape, Sweep, Vi
 use fastrand::Rng;
 use glam::{Mat4, Vec3};
 
-use crate::world::{WORLDS, cook, scene};
+use crate::world::{TARGETS, WORLDS, cook, scene};
 
 /// Asks every query about one shape, and counts what they find.
 pub fn ask_everything(level: &View, shape: Shape, direction: [f32; 3], scratch: &mut Scratch) -> [usize; 7] {
@@ -103,16 +103,16 @@ fn extreme_numbers_give_finite_answers() {
 fn forged_bytes_end_every_query() {
     let (clean, world) = (cook(&scene(1.0, 0.0), Instances::Keep), &WORLDS[0]);
     let (rng, scratch, mut found) = (&mut Rng::with_seed(16), &mut Scratch::new(), 0);
-    for round in 0..450 {
+    for round in 0..600 {
         let mut bytes = clean.clone();
         let words = bytes.as_chunks_mut::<4>().0;
         // The section table is checked even by a lazy open, so most of the damage goes behind it.
-        for _ in 0..[3, 30, 300][round / 3 % 3] {
+        for _ in 0..[3, 30, 300][round / 4 % 3] {
             let (word, other) = (rng.usize(600..words.len()), words[rng.usize(..words.len())]);
             words[word] =
                 [other, [0; 4], [0xff; 4], rng.u32(..).to_le_bytes(), rng.u32(..600).to_le_bytes()][rng.usize(..5)];
         }
-        if let Ok(level) = OpenOptions::new().lazy(true).target(["soa", "q16", "gpu"][round % 3]).borrow(&bytes) {
+        if let Ok(level) = OpenOptions::new().lazy(true).target(TARGETS[round % 4]).borrow(&bytes) {
             found += ask_everything(&level, world.shape(rng, 0.5), [0.3, -1.0, 0.2], scratch)[3];
         }
     }

@@ -95,8 +95,11 @@ pub fn placed(scene: &Scene) -> Vec<Triangle> {
     triangles
 }
 
+pub const TARGETS: [&str; 4] = ["soa", "q16", "gpu", "gpu8"];
+
 pub fn cook(scene: &Scene, instances: Instances) -> Vec<u8> {
-    bvhcook::cook(scene, &Options { instances, ..Options::default() }).unwrap().to_bytes()
+    let targets = TARGETS.map(String::from).into();
+    bvhcook::cook(scene, &Options { targets, instances, ..Options::default() }).unwrap().to_bytes()
 }
 
 pub fn level(scene: &Scene) -> Level<'static> {
@@ -109,9 +112,7 @@ pub fn level_of(triangles: &[[[f32; 3]; 3]]) -> Level<'static> {
 }
 
 fn every_cook(scene: &Scene) -> Vec<Level<'static>> {
-    let open = |bytes: Vec<u8>| {
-        ["soa", "q16", "gpu"].map(|target| OpenOptions::new().target(target).own(bytes.clone()).unwrap())
-    };
+    let open = |bytes: Vec<u8>| TARGETS.map(|target| OpenOptions::new().target(target).own(bytes.clone()).unwrap());
     [Instances::Keep, Instances::Flatten].into_iter().flat_map(|mode| open(cook(scene, mode))).collect()
 }
 

@@ -6,6 +6,7 @@ pub mod decode;
 #[cfg(feature = "pack")]
 pub mod encode;
 pub mod gpu;
+pub mod gpu8;
 pub mod gpu_bake;
 #[cfg(feature = "interpreter")]
 pub mod interpret;

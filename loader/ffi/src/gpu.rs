@@ -74,7 +74,7 @@ pub struct BvhGpuPlan {
     pub copies: *const BvhCopy,
     /// How many there are.
     pub copy_count: usize,
-    /// The shader, ended by a zero. It defines `bvh_raycast`, `bvh_occluded` and more, to put beside your own code.
+    /// The shader for this level, ended by a zero. It defines `bvh_raycast`, `bvh_occluded` and more, to put beside your own code.
     pub wgsl: *const c_char,
 }
 
@@ -100,7 +100,7 @@ pub struct BvhGpuHit {
     pub t: f32,
     /// As in `BvhTriangle`: `BVH_NONE` in a miss.
     pub id: u32,
-    /// The index of the placement.
+    /// The index of the placement: `BVH_NONE` if the walk was cut short.
     pub placement: u32,
     /// The triangle's index in its piece.
     pub slot: u32,
@@ -135,7 +135,7 @@ pub extern "C" fn bvh_buffer(
 
 /// Plans an upload of the whole level, whatever the handle's filter. `options` may be null. On an error `*gpu` is null.
 ///
-/// Open the level with a target that has a shader: "gpu", "q16" or "gpu-bake".
+/// Open the level with a target that has a shader: "gpu8", "gpu", "q16" or "gpu-bake".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bvh_gpu_new(
     level: Option<&BvhLevel>,
@@ -152,7 +152,7 @@ pub unsafe extern "C" fn bvh_gpu_new(
         // SAFETY: the handle is on the heap, where it stays unchanged for longer than the memory.
         let view = unsafe { &*Arc::as_ptr(&level) }.view();
         let (shader, memory) = (Shader::of(view).map_err(refused)?, Memory::new(view, limits).map_err(refused)?);
-        let (shader, bindings) = (shader.bindings(memory.bindings()), 0..memory.bindings().count);
+        let (shader, bindings) = (shader.fit(&memory), 0..memory.bindings().count);
         // SAFETY: the caller has set the options.
         let wgsl = match options.is_some_and(|options| unsafe { is_true(options.entry_points) }) {
             true => shader.wgsl_with_entry_points(group, group.saturating_add(1)),
@@ -202,11 +202,16 @@ pub extern "C" fn bvh_gpu_free(gpu: Option<Box<BvhGpu>>) {
 }
 
 /// Converts the shader's answer, for use with the level and target that were uploaded: `BVH_HIT` or `BVH_MISS`.
+///
+/// It is `BVH_ERROR_TOO_LARGE` if the walk was cut short, as by a driver that limits a thread's loops.
 #[unsafe(no_mangle)]
 pub extern "C" fn bvh_gpu_hit(raw: Option<&BvhGpuHit>, hit: Option<&mut MaybeUninit<BvhHit>>) -> BvhStatus {
     guard(|| {
         required!(raw, hit);
-        answer(hit, bytemuck::cast::<_, RawHit>(*raw).hit())
+        match bytemuck::cast::<_, RawHit>(*raw) {
+            raw if raw.is_cut_short() => Err(BvhStatus::ErrorTooLarge.because("the GPU cut this ray's walk short")),
+            raw => answer(hit, raw.hit()),
+        }
     })
 }
 

@@ -47,7 +47,13 @@ pub struct RawHit {
 const _: () = assert!(size_of::<RawHit>() == 32 && size_of::<crate::Ray>() == 32);
 
 impl RawHit {
-    /// The hit, for the methods of the view that was uploaded; `None` for a miss.
+    /// Whether the walk was stopped before it had the answer: by a driver that limits a thread's loops, by damage, or
+    /// because the shader was made for a simpler level. This is no miss, and names no triangle.
+    pub fn is_cut_short(&self) -> bool {
+        self.placement == u32::MAX
+    }
+
+    /// The hit, for the methods of the view that was uploaded; `None` for a miss. Ask [`RawHit::is_cut_short`] first.
     pub fn hit(&self) -> Option<Hit> {
         let Self { barycentric, t, id, placement, slot, front_face, mirrored } = *self;
         let triangle = TriangleRef { id, placement, leaf: lone_triangle(slot).0, lane: 0, flipped: mirrored != 0 };

@@ -5,7 +5,8 @@ use alloc::vec::Vec;
 use bvhcook_format::{Piece, Placement, SECTION_ALIGN, TopNode};
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 
-use super::Error;
+use super::needs::Needs;
+use super::{Error, sides};
 use crate::{PartId, View};
 
 /// An array of records, as it lies in the file.
@@ -44,7 +45,7 @@ impl View<'_> {
     }
 }
 
-/// The start of the memory, as `level.wgsl` reads it. A bit for each skipped part follows.
+/// The start of the memory, as `level.wgsl` reads it. A bit for each skipped part follows, and then [`sides`].
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Directory {
@@ -54,7 +55,8 @@ struct Directory {
     placements: u32,
     nodes: u32,
     parts: u32,
-    reserved: u32,
+    /// See [`Needs::features`].
+    needs: u32,
     arrays: [u32; 4],
     strides: [u32; 4],
 }
@@ -103,6 +105,7 @@ pub struct Memory<'a> {
     placed: Vec<(u64, Buffer<'a>)>,
     bytes: u64,
     bindings: Bindings,
+    pub(super) needs: Needs,
 }
 
 impl<'a> Memory<'a> {
@@ -111,9 +114,10 @@ impl<'a> Memory<'a> {
 
     /// Places a view's target, all of it: the view's filters are not applied.
     pub fn new(view: &'a View, limits: Limits) -> Result<Self, Error> {
-        let parts = view.tables.parts.len();
-        let skipped = Self::skipped_bits(parts, &[]);
-        let mut end = Self::SKIPPED + skipped.len() as u64;
+        let (parts, needs) = (view.tables.parts.len(), Needs::of(&view.tables));
+        let mut rows = alloc::vec![[0; 4]; parts.div_ceil(128)];
+        rows.extend(sides::table(&view.tables));
+        let mut end = Self::SKIPPED + size_of_val(&rows[..]) as u64;
         let placed = Vec::from_iter(view.buffers().map(|buffer| {
             let address = end.next_multiple_of(SECTION_ALIGN);
             end = address + buffer.bytes.len() as u64;
@@ -136,12 +140,13 @@ impl<'a> Memory<'a> {
             placements: view.tables.placements.len() as u32,
             nodes: arrays.first().map_or(0, |(_, nodes)| nodes.count() as u32),
             parts: parts as u32,
+            needs: needs.features,
             ..Directory::zeroed()
         };
         for (index, (address, array)) in arrays.iter().enumerate() {
             (directory.arrays[index], directory.strides[index]) = (*address as u32, array.stride);
         }
-        Ok(Self { directory: [bytes_of(&directory), &skipped].concat(), placed, bytes, bindings })
+        Ok(Self { directory: [bytes_of(&directory), cast_slice(&rows)].concat(), placed, bytes, bindings, needs })
     }
 
     /// What to write at [`Memory::SKIPPED`] so that rays pass through these of a level's `parts` parts.

@@ -5,7 +5,9 @@
 
 mod hit;
 mod memory;
+mod needs;
 mod shader;
+mod sides;
 #[cfg(feature = "gpu")]
 mod tracer;
 #[cfg(feature = "gpu")]
@@ -41,6 +43,12 @@ pub enum Error {
         /// What the bindings hold together.
         limit: u64,
     },
+    /// The shader stopped before it had the answer to the ray at this index: see [`RawHit::is_cut_short`].
+    #[error(
+        "the GPU cut short the walk of ray {0}: its driver limits a thread's loops, as lavapipe does, or the level is \
+         damaged, or the shader was made for a simpler level"
+    )]
+    CutShort(usize),
     /// The device ran out of memory, or was lost.
     #[error("the GPU failed: {0}")]
     Device(alloc::string::String),

@@ -1,14 +1,15 @@
-//! Joins the one traversal to a layout's view, as WGSL text.
+//! Puts together the WGSL for a target, and fits it to a level.
 
 use alloc::format;
 use alloc::string::String;
 
 use bvhcook_format::MAX_DEPTH;
 
-use super::{Bindings, Error};
+use super::needs::Needs;
+use super::{Bindings, Error, Memory};
 
 /// The built-in targets that have a shader, in the order to prefer them.
-pub const TARGETS: [&str; 3] = ["gpu", "q16", "gpu-bake"];
+pub const TARGETS: [&str; 4] = ["gpu8", "gpu", "q16", "gpu-bake"];
 
 /// The threads in a workgroup of the batch entry points.
 pub const WORKGROUP_THREADS: u32 = 64;
@@ -16,16 +17,22 @@ pub const WORKGROUP_THREADS: u32 = 64;
 const GPU: &str = include_str!("wgsl/views/gpu.wgsl");
 const Q16: &str = include_str!("wgsl/views/q16.wgsl");
 const GPU_BAKE: &str = concat!(include_str!("wgsl/views/gpu.wgsl"), "\n", include_str!("wgsl/surface.wgsl"));
-const TRAVERSAL: [&str; 6] = [
+/// All but the walk through a piece.
+const SHARED: [&str; 9] = [
     include_str!("wgsl/level.wgsl"),
-    include_str!("wgsl/triangles.wgsl"),
+    include_str!("wgsl/sides.wgsl"),
     include_str!("wgsl/pairs.wgsl"),
     include_str!("wgsl/crossing.wgsl"),
+    include_str!("wgsl/boxes.wgsl"),
     include_str!("wgsl/screen.wgsl"),
-    include_str!("wgsl/walk.wgsl"),
+    include_str!("wgsl/stack.wgsl"),
+    include_str!("wgsl/top.wgsl"),
+    include_str!("wgsl/search.wgsl"),
 ];
+/// The walk through a piece that a view shows.
+const LINKS: &str = concat!(include_str!("wgsl/links.wgsl"), "\n", include_str!("wgsl/triangles.wgsl"));
 
-/// The WGSL that traces a [`Memory`](super::Memory). Every name in it starts with `bvh_`, `Bvh` or `BVH_`.
+/// The WGSL that traces a [`Memory`]. Every name in it starts with `bvh_`, `Bvh` or `BVH_`.
 ///
 /// ```
 /// use bvhcook_loader::gpu::Shader;
@@ -38,19 +45,25 @@ const TRAVERSAL: [&str; 6] = [
 /// ```
 #[derive(Clone, Debug)]
 pub struct Shader {
-    view: String,
+    /// The walk through a piece, with its view.
+    walk: String,
     /// The stride of inline triangles.
     triangle_bytes: u32,
     bindings: Bindings,
+    needs: Needs,
+    /// Whether all its loops are ours, which end whatever the level's bytes.
+    #[cfg_attr(not(feature = "gpu"), expect(dead_code, reason = "only a tracer asks"))]
+    pub(super) always_ends: bool,
 }
 
 impl Shader {
-    /// The shader of one of [`TARGETS`], for a level in one binding.
+    /// The shader of one of [`TARGETS`], for any level in one binding.
     pub fn for_target(target: &str) -> Result<Self, Error> {
         match target {
-            "gpu" => Ok(Self::from_view(GPU)),
-            "q16" => Ok(Self::from_view(Q16)),
-            "gpu-bake" => Ok(Self { triangle_bytes: 288, ..Self::from_view(GPU_BAKE) }),
+            "gpu" => Ok(Self::from_own_view(GPU)),
+            "gpu8" => Ok(Self::from_walk(include_str!("wgsl/gpu8.wgsl").into())),
+            "q16" => Ok(Self::from_own_view(Q16)),
+            "gpu-bake" => Ok(Self { triangle_bytes: 288, ..Self::from_own_view(GPU_BAKE) }),
             _ => Err(Error::NoShader(target.into())),
         }
     }
@@ -59,9 +72,12 @@ impl Shader {
     pub fn of(view: &crate::View) -> Result<Self, Error> {
         #[cfg(feature = "interpreter")]
         if let Some(Ok(described)) = view.description().map(bvhcook_format::layouts::interpret::Interpreter::new) {
-            return Ok(Self::from_view(described.layout().wgsl()));
+            return Ok(Self::from_own_view(&described.layout().wgsl()));
         }
-        Self::for_target(view.target())
+        match view.description() {
+            Some(_) => Err(Error::NoShader(view.target().into())),
+            None => Self::for_target(view.target()),
+        }
     }
 
     /// The shader of any layout, from what `bvhcook layout emit --lang wgsl` prints.
@@ -77,10 +93,26 @@ impl Shader {
     ///
     /// `piece.starts` has the address of the piece's first record in each of the layout's arrays.
     pub fn from_view(view: impl Into<String>) -> Self {
-        Self { view: view.into(), triangle_bytes: 48, bindings: Bindings::ONE }
+        Self { always_ends: false, ..Self::from_own_view(&view.into()) }
     }
 
-    /// For a level that is split: see [`Memory::bindings`](super::Memory::bindings).
+    fn from_own_view(view: &str) -> Self {
+        Self::from_walk(format!("{LINKS}\n{view}"))
+    }
+
+    fn from_walk(walk: String) -> Self {
+        Self { walk, triangle_bytes: 48, bindings: Bindings::ONE, needs: Needs::ALL, always_ends: true }
+    }
+
+    /// For this level's bindings, and without the instances, parts and depth of stack that it does not need.
+    ///
+    /// That is quicker. In a level that needs more, rays are [cut short](super::RawHit::is_cut_short).
+    #[must_use]
+    pub fn fit(self, memory: &Memory) -> Self {
+        Self { bindings: memory.bindings(), needs: memory.needs, ..self }
+    }
+
+    /// For a level that is split: see [`Memory::bindings`].
     #[must_use]
     pub fn bindings(self, bindings: Bindings) -> Self {
         Self { bindings, ..self }
@@ -89,10 +121,15 @@ impl Shader {
     /// Functions to put beside your own, with the level at this bind group: `bvh_raycast`, `bvh_occluded` and more.
     pub fn wgsl(&self, group: u32) -> String {
         let head = concat!("// Made by bvhcook ", env!("CARGO_PKG_VERSION"), ", under MIT OR Apache-2.0.");
-        let (memory, traversal, view) = (self.memory(group), TRAVERSAL.join("\n"), &self.view);
-        let constants =
-            format!("const BVH_MAX_DEPTH = {MAX_DEPTH}u;\nconst BVH_TRIANGLE_BYTES = {}u;", self.triangle_bytes);
-        format!("{head}\n\n{constants}\n\n{memory}\n{traversal}\n{view}")
+        let constants = [
+            ("MAX_DEPTH", MAX_DEPTH as u32),
+            ("TRIANGLE_BYTES", self.triangle_bytes),
+            ("FEATURES", self.needs.features),
+            ("TOP_DEPTH", self.needs.top_depth),
+            ("PIECE_DEPTH", self.needs.piece_depth),
+        ];
+        let constants = constants.map(|(name, value)| format!("const BVH_{name} = {value}u;\n")).concat();
+        format!("{head}\n\n{constants}\n{}\n{}\n{}", self.memory(group), SHARED.join("\n"), self.walk)
     }
 
     /// As [`Shader::wgsl`], with the compute entry points `bvh_raycast_batch` and `bvh_occluded_batch`.
@@ -104,7 +141,7 @@ impl Shader {
         format!("{functions}\n{entry_points}\n{constants}\n")
     }
 
-    /// The bindings, and the functions that read them by address.
+    /// The bindings, and the functions that read their rows of 16 bytes.
     fn memory(&self, group: u32) -> String {
         let (last, bytes) = (self.bindings.count.max(1) - 1, self.bindings.bytes);
         let mut text = String::new();
@@ -112,14 +149,14 @@ impl Shader {
             text +=
                 &format!("@group({group}) @binding({binding}) var<storage, read> bvh_memory{binding}: array<vec4u>;\n");
         }
-        for (name, kind, lane) in [("bvh_row", "vec4u", ""), ("bvh_word", "u32", "[address / 4u % 4u]")] {
-            text += &format!("\nfn {name}(address: u32) -> {kind} {{\n");
+        for (name, kind, lane) in [("(row: u32)", "vec4u", ""), ("_word(row: u32, word: u32)", "u32", "[word]")] {
+            text += &format!("\nfn bvh_read{name} -> {kind} {{\n");
             for binding in 0..=last {
-                let first = u64::from(binding) * bytes;
-                let read = format!("return bvh_memory{binding}[address / 16u - {}u]{lane};", first / 16);
+                let first = u64::from(binding) * bytes / 16;
+                let read = format!("return bvh_memory{binding}[row - {first}u]{lane};");
                 text += &match binding == last {
                     true => format!("    {read}\n}}\n"),
-                    false => format!("    if address < {}u {{ {read} }}\n", first + bytes),
+                    false => format!("    if row < {}u {{ {read} }}\n", first + bytes / 16),
                 };
             }
         }

@@ -11,7 +11,7 @@ use super::{Error, Filter, GpuLevel, RawHit, WORKGROUP_THREADS};
 use crate::{Hit, Ray};
 
 /// Keeps a dispatch well short of the two seconds after which Windows resets a GPU.
-const MOST_RAYS: u64 = 1 << 20;
+const MOST_RAYS: u64 = 1 << 21;
 const RAY_BYTES: u64 = size_of::<Ray>() as u64;
 
 /// Made once for a level, it traces any number of rays.
@@ -46,8 +46,12 @@ impl Tracer {
         let source = wgpu::ShaderSource::Wgsl(level.shader().wgsl_with_entry_points(0, 1).into());
         let (limits, threads) = (level.device.limits(), u64::from(WORKGROUP_THREADS));
         let rays = (limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) / RAY_BYTES).min(MOST_RAYS);
+        let force_loop_bounding = !level.shader().always_ends;
+        let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding, ..wgpu::ShaderRuntimeChecks::checked() };
+        let descriptor = wgpu::ShaderModuleDescriptor { label: LABEL, source };
         Self {
-            module: level.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: LABEL, source }),
+            // SAFETY: the one check that may be off guards against loops that never end, and there are then none.
+            module: unsafe { level.device.create_shader_module_trusted(descriptor, checks) },
             level: level.clone(),
             nearest: Kernel::new::<RawHit>("bvh_raycast_batch", 2),
             any: Kernel::new::<u32>("bvh_occluded_batch", 3),
@@ -62,12 +66,12 @@ impl Tracer {
 
     /// [`View::raycast`](crate::View::raycast) for each ray. Waits for the GPU, which a browser does not allow.
     pub fn raycast(&self, rays: &[Ray], filter: Filter) -> Result<Vec<Option<Hit>>, Error> {
-        self.round_trip(&self.nearest, rays, filter, RawHit::hit)
+        self.round_trip(&self.nearest, rays, filter, |raw: &RawHit| (!raw.is_cut_short()).then(|| raw.hit()))
     }
 
     /// [`View::occluded`](crate::View::occluded) for each ray. Waits for the GPU, which a browser does not allow.
     pub fn occluded(&self, rays: &[Ray], filter: Filter) -> Result<Vec<bool>, Error> {
-        self.round_trip(&self.any, rays, filter, |&flag: &u32| flag != 0)
+        self.round_trip(&self.any, rays, filter, |&flag: &u32| (flag < 2).then_some(flag == 1))
     }
 
     /// Records the tracing of the first `count` [`Ray`]s of one storage buffer, into [`RawHit`]s in another.
@@ -84,7 +88,8 @@ impl Tracer {
         self.record(&self.nearest, pass, [rays, hits], count, filter)
     }
 
-    /// As [`Tracer::record_raycast`], into a `u32` for each ray: 1 if it is occluded, else 0.
+    /// As [`Tracer::record_raycast`], into a `u32` for each ray: 1 if it is occluded, 0 if not, and 2 if its walk was
+    /// [cut short](RawHit::is_cut_short).
     pub fn record_occluded(
         &self,
         pass: &mut wgpu::ComputePass,
@@ -158,7 +163,7 @@ impl Tracer {
         kernel: &Kernel,
         rays: &[Ray],
         filter: Filter,
-        convert: impl Fn(&Raw) -> Answer,
+        convert: impl Fn(&Raw) -> Option<Answer>,
     ) -> Result<Vec<Answer>, Error> {
         let (device, mut answers) = (&self.level.device, Vec::with_capacity(rays.len()));
         for rays in rays.chunks(self.dispatch_rays as usize) {
@@ -176,7 +181,9 @@ impl Tracer {
                 filter,
             )?;
             self.level.queue.submit([encoder.finish()]);
-            answers.extend(self.level.download(&output)?.iter().map(&convert));
+            for raw in self.level.download(&output)? {
+                answers.push(convert(&raw).ok_or(Error::CutShort(answers.len()))?);
+            }
         }
         Ok(answers)
     }

@@ -66,7 +66,7 @@ impl GpuLevel {
         );
         let group =
             device.create_bind_group(&wgpu::BindGroupDescriptor { label: LABEL, layout: &layout, entries: &entries });
-        let (device, queue, shader) = (device.clone(), queue.clone(), shader.bindings(bindings));
+        let (device, queue, shader) = (device.clone(), queue.clone(), shader.fit(&memory));
         Ok(Self { device, queue, buffers, layout, group, shader, bindings, parts: view.tables.parts.len() })
     }
 
@@ -80,7 +80,7 @@ impl GpuLevel {
         }
     }
 
-    /// The shader that reads [`GpuLevel::bind_group`].
+    /// The shader that reads [`GpuLevel::bind_group`], [fitted](Shader::fit) to this level.
     pub fn shader(&self) -> &Shader {
         &self.shader
     }

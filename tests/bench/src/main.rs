@@ -50,7 +50,7 @@ struct Args {
     /// Count CPU time in place of wall time, for a busy machine
     #[arg(long)]
     cpu_time: bool,
-    /// Time the shaders beside a textbook one, in place of the other workloads
+    /// Time the shaders beside an ordered traversal, in place of the other workloads
     #[arg(long, conflicts_with_all = ["only", "no_peer", "cpu_time"])]
     gpu: bool,
 }

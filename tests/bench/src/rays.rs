@@ -8,23 +8,24 @@ use glam::Vec3;
 
 use crate::geometry::{Geometry, SurfacePoint};
 
-const SCATTERED_RAYS: usize = 500_000;
+/// How many `diffuse` and `shadow` rays a CPU traces.
+pub const SCATTERED_RAYS: usize = 500_000;
+/// The same for `primary`: 256 by 256 for each camera.
+pub const CAMERA_RAYS: usize = CAMERAS << 16;
 const CAMERAS: usize = 8;
-const PIXELS: usize = 256;
 const TILE: usize = 4;
 
 /// Cameras inside the level's bounds, each aimed at a surface point, with a 60° view. Pixels go tile by tile.
-pub fn primary(geometry: &Geometry) -> Vec<Ray> {
-    let mut rng = Rng::with_seed(1);
-    let mut rays = Vec::with_capacity(CAMERAS * PIXELS * PIXELS);
-    let across = |pixel: usize| ((pixel as f32 + 0.5) / PIXELS as f32 * 2.0 - 1.0) * 30_f32.to_radians().tan();
+pub fn primary(geometry: &Geometry, count: usize) -> Vec<Ray> {
+    let (mut rng, mut rays, pixels) = (Rng::with_seed(1), Vec::with_capacity(count), (count / CAMERAS).isqrt());
+    let across = |pixel: usize| ((pixel as f32 + 0.5) / pixels as f32 * 2.0 - 1.0) * 30_f32.to_radians().tan();
     for _ in 0..CAMERAS {
         let eye = geometry.min + (geometry.max - geometry.min) * Vec3::new(rng.f32(), rng.f32(), rng.f32());
         let forward = (geometry.surface_point(&mut rng).position - eye).normalize_or(Vec3::Z);
         let right = forward.cross(Vec3::Y).normalize_or(Vec3::X);
         let up = right.cross(forward);
-        for tile in 0..(PIXELS / TILE).pow(2) {
-            let (left, top) = (tile % (PIXELS / TILE) * TILE, tile / (PIXELS / TILE) * TILE);
+        for tile in 0..(pixels / TILE).pow(2) {
+            let (left, top) = (tile % (pixels / TILE) * TILE, tile / (pixels / TILE) * TILE);
             // Z-order, so that packets of 4 and 8 are compact too.
             for pixel in 0..TILE * TILE {
                 let (x, y) = (left + ((pixel & 1) | (pixel >> 1 & 2)), top + ((pixel >> 1 & 1) | (pixel >> 2 & 2)));
@@ -36,7 +37,7 @@ pub fn primary(geometry: &Geometry) -> Vec<Ray> {
 }
 
 /// Cosine-weighted bounces off the fronts of surface points, in no order.
-pub fn diffuse(geometry: &Geometry) -> Vec<Ray> {
+pub fn diffuse(geometry: &Geometry, count: usize) -> Vec<Ray> {
     let mut rng = Rng::with_seed(2);
     let bounce = |_| {
         let point = geometry.surface_point(&mut rng);
@@ -45,17 +46,17 @@ pub fn diffuse(geometry: &Geometry) -> Vec<Ray> {
         let direction = spread.sqrt() * (cos * tangent + sin * bitangent) + (1.0 - spread).sqrt() * point.normal;
         ray(lifted(geometry, point), direction, f32::INFINITY)
     };
-    (0..SCATTERED_RAYS).map(bounce).collect()
+    (0..count).map(bounce).collect()
 }
 
 /// Segments between two surface points, in no order.
-pub fn shadow(geometry: &Geometry) -> Vec<Ray> {
+pub fn shadow(geometry: &Geometry, count: usize) -> Vec<Ray> {
     let mut rng = Rng::with_seed(3);
     let segment = |_| {
         let [from, to] = [(); 2].map(|()| lifted(geometry, geometry.surface_point(&mut rng)));
         ray(from, (to - from).normalize_or(Vec3::Y), from.distance(to))
     };
-    (0..SCATTERED_RAYS).map(segment).collect()
+    (0..count).map(segment).collect()
 }
 
 /// Clear of its own triangle, so that no answer hangs on rounding.

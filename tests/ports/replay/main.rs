@@ -23,7 +23,9 @@ fn replay(out: &mut dyn Write) -> Result {
     writeln!(out, "{:?}", Simd::try_detect().unwrap_or(Simd::baseline()))?;
     let level = (include_level!("../../frozen/v1/level.bvh"), include_str!("../../frozen/v1/level.txt"));
     let bake = (include_level!("../../frozen/v1/bake.bvh"), include_str!("../../frozen/v1/bake.txt"));
-    for ((bytes, answers), target) in [(level, "soa"), (level, "q16"), (level, "gpu"), (bake, "gpu-bake")] {
+    let wide = (include_level!("../../frozen/v1.1/gpu8.bvh"), include_str!("../../frozen/v1.1/gpu8.txt"));
+    let targets = [(level, "soa"), (level, "q16"), (level, "gpu"), (bake, "gpu-bake"), (wide, "gpu8")];
+    for ((bytes, answers), target) in targets {
         let level = OpenOptions::new().target(target).borrow(bytes).expect("a frozen level opens");
         let questions = Vec::from_iter(answers.lines().map(Question::parse));
         for alike in questions.chunk_by(|a, b| a.filter == b.filter) {

@@ -1,31 +1,39 @@
 //! `bvhcook shader`: prints the shader that walks a target.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 
-use bvhcook_loader::gpu::{Bindings, Limits, Shader, TARGETS};
+use bvhcook_loader::OpenOptions;
+use bvhcook_loader::gpu::{Bindings, Limits, Memory, Shader, TARGETS};
 
 use crate::failure::{Failure, Result};
 
+const MOST_BINDINGS: u32 = 24;
+
 #[derive(clap::Args)]
 pub struct Args {
-    /// The target to walk: gpu, q16, gpu-bake, another built-in layout, or a .layout file
-    #[arg(long, default_value = TARGETS[0])]
-    target: String,
+    /// The target to walk: gpu8, gpu, q16, gpu-bake, another built-in layout, or a .layout file [default: gpu, or the
+    /// fastest in the level of --for]
+    #[arg(long)]
+    target: Option<String>,
+    /// Leave out what this cooked level does not need, which makes the shader quicker
+    #[arg(long = "for", value_name = "LEVEL")]
+    level: Option<PathBuf>,
     /// The shading language; spirv is binary
     #[arg(long, value_enum, default_value_t = Lang::Wgsl)]
     lang: Lang,
     /// The bind group of the level
     #[arg(long, default_value_t = 0, value_parser = clap::value_parser!(u32).range(..32))]
     group: u32,
-    /// The bindings of 128 MiB that the level is split across
-    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=24))]
-    bindings: u32,
-    /// Add compute entry points that answer a buffer of rays; languages other than WGSL always have them
+    /// The bindings of 128 MiB that the level is split across [default: 1, or as many as the level of --for needs]
+    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_BINDINGS)))]
+    bindings: Option<u32>,
+    /// Add compute entry points that answer a buffer of rays; SPIR-V always has them
     #[arg(long)]
     entry_points: bool,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Lang {
     Wgsl,
     Glsl,
@@ -35,18 +43,30 @@ enum Lang {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let bindings = Bindings { count: args.bindings, bytes: Limits::WEBGPU.binding_bytes };
-    let shader = match Shader::for_target(&args.target) {
-        Ok(built_in) => built_in,
-        Err(_) => Shader::from_view(bvhcook::layouts::load(&args.target)?.layout().wgsl()),
+    let mut shader = match &args.level {
+        Some(path) => {
+            let options = OpenOptions::new().layouts(bvhcook::layouts::views()).prefer(&TARGETS);
+            let level = args.target.as_deref().map_or(options, |target| options.target(target)).open(path)?;
+            // With `--bindings`, the cut is the user's own.
+            let binding_bytes = if args.bindings.is_some() { u64::MAX } else { Limits::WEBGPU.binding_bytes };
+            Shader::of(&level)?.fit(&Memory::new(&level, Limits { binding_bytes, bindings: MOST_BINDINGS })?)
+        }
+        None => for_any_level(args.target.as_deref().unwrap_or("gpu"))?,
     };
-    let shader = shader.bindings(bindings);
-    let bytes = match args.lang {
-        Lang::Wgsl if !args.entry_points => shader.wgsl(args.group).into(),
-        lang => translate(shader.wgsl_with_entry_points(args.group, u32::from(args.group == 0)), lang)?,
+    if let Some(count) = args.bindings {
+        shader = shader.bindings(Bindings { count, bytes: Limits::WEBGPU.binding_bytes });
+    }
+    let wgsl = match args.entry_points || args.lang == Lang::Spirv {
+        true => shader.wgsl_with_entry_points(args.group, u32::from(args.group == 0)),
+        false => shader.wgsl(args.group),
     };
+    let bytes = translate(wgsl, args.lang)?;
     let mut out = io::stdout().lock();
     out.write_all(&bytes).and_then(|()| out.flush()).map_err(Failure::output)
+}
+
+fn for_any_level(target: &str) -> Result<Shader> {
+    Shader::for_target(target).or_else(|_| Ok(Shader::from_view(bvhcook::layouts::load(target)?.layout().wgsl())))
 }
 
 #[cfg(feature = "gpu")]

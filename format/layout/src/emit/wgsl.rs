@@ -141,7 +141,7 @@ fn body(function: &Function) -> (Vec<String>, Vec<Term>) {
     print(function, spell, |value, name, text| {
         let words = function.operations.iter().filter_map(|operation| in_vector(function, operation));
         let vectors: BTreeSet<u32> = words.filter(|(row, _)| *row == value).map(|(_, word)| word / 4).collect();
-        let load = |vector: &u32| format!("\n    let {name}_row{vector} = bvh_row({name} + {}u);", 16 * vector);
+        let load = |vector: &u32| format!("\n    let {name}_row{vector} = bvh_row_after({name}, {vector}u);");
         format!("let {name} = {text};{}", vectors.iter().map(load).collect::<String>())
     })
 }

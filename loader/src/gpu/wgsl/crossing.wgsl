@@ -21,8 +21,12 @@ fn bvh_world_corners(placement: BvhPlacement, triangle: BvhTriangle) -> mat3x3f 
         return corners;
     }
     let axes = transpose(corners);
-    let rows = placement.address + 16u;
-    return transpose(mat3x3f(bvh_place(rows, axes), bvh_place(rows + 16u, axes), bvh_place(rows + 32u, axes)));
+    var placed: mat3x3f;
+    // The unknown start keeps a compiler from working on all three rows at once, in thrice the registers.
+    for (var row = bvh_zero; row < 3u; row++) {
+        placed = mat3x3f(placed[1], placed[2], bvh_place(placement.address + 16u + 16u * row, axes));
+    }
+    return transpose(placed);
 }
 
 // Turns the axes so that the direction's longest comes last.
@@ -31,19 +35,25 @@ fn bvh_turn(v: vec3f, direction: vec3f) -> vec3f {
     return select(select(v, v.zxy, size.y >= size.z), v.yzx, size.x >= max(size.y, size.z));
 }
 
-// Where the ray's line crosses a triangle; the id is BVH_NONE if it does not.
-fn bvh_cross(ray: BvhRay, placement_index: u32, slot: u32) -> BvhHit {
+// A ray's line. Scaling by powers of two changes no digit, and keeps products in range at any size of level.
+struct BvhLine {
+    origin: vec3f,
+    // The direction over 2 to this power is the heading, whose longest axis is about 1.
+    exponent: i32,
+    heading: vec3f,
+}
+
+// Where a line crosses a triangle; the id is BVH_NONE if it does not.
+fn bvh_cross(ray: BvhLine, placement_index: u32, slot: u32) -> BvhHit {
     let placement = bvh_placement(placement_index);
     let triangle = bvh_view_triangle(bvh_piece(placement), slot);
     let world = bvh_world_corners(placement, triangle);
     let corners = transpose(mat3x3f(
-        bvh_turn(bvh_pin(world[0] - ray.origin), ray.direction),
-        bvh_turn(bvh_pin(world[1] - ray.origin), ray.direction),
-        bvh_turn(bvh_pin(world[2] - ray.origin), ray.direction),
+        bvh_turn(bvh_pin(world[0] - ray.origin), ray.heading),
+        bvh_turn(bvh_pin(world[1] - ray.origin), ray.heading),
+        bvh_turn(bvh_pin(world[2] - ray.origin), ray.heading),
     ));
-    // Scaling by powers of two changes no digit, and keeps the products in range at any size of level.
-    let length_exponent = bvh_exponent(bvh_largest(abs(ray.direction)));
-    let heading = bvh_pin(bvh_turn(ray.direction, ray.direction) * bvh_power_of_two(-length_exponent));
+    let heading = bvh_pin(bvh_turn(ray.heading, ray.heading));
     let shear = bvh_divide(BvhPair(heading, vec3f()), BvhPair(heading.zzz, vec3f()));
     let sheared_x = bvh_pin(corners[0] - bvh_pin(corners[2] * shear.x));
     let sheared_y = bvh_pin(corners[1] - bvh_pin(corners[2] * shear.y));
@@ -73,7 +83,7 @@ fn bvh_cross(ray: BvhRay, placement_index: u32, slot: u32) -> BvhHit {
     ));
     let facing = bvh_multiply(BvhPair(totals.high.yyy, totals.low.yyy), heading.zzz);
     let scaled_t = bvh_divide(BvhPair(totals.high.xxx, totals.low.xxx), facing);
-    let exponent = depth_exponent - length_exponent;
+    let exponent = depth_exponent - ray.exponent;
     hit.t = bvh_pin(scaled_t * bvh_power_of_two(exponent / 2)).x * bvh_power_of_two(exponent - exponent / 2);
     hit.barycentric = abs(edges.high.yz / totals.high.y);
     hit.id = placement.first_id + triangle.id;

@@ -34,7 +34,14 @@ const BVH_FAR = 0x1.fffffep127f;
 const BVH_CULL_NONE = 0u;
 const BVH_CULL_BACK = 1u;
 const BVH_CULL_FRONT = 2u;
+// Backs, except those of double-sided materials.
+const BVH_CULL_MATERIAL = 3u;
 const BVH_EVERYTHING = BvhFilter(0xffffffffu, BVH_CULL_NONE);
+
+// Whether the walk was stopped before it had the answer. Such a hit is no miss, and names no triangle.
+fn bvh_is_cut_short(hit: BvhHit) -> bool {
+    return hit.placement == BVH_NONE;
+}
 
 // What a view is told of a piece: the address of its first record in each of the layout's arrays.
 struct BvhPiece {
@@ -67,6 +74,19 @@ fn bvh_leaf_link(first: u32, count: u32) -> u32 {
     return (first << 6u) | (count & 63u);
 }
 
+fn bvh_word(address: u32) -> u32 {
+    return bvh_read_word(address >> 4u, (address >> 2u) & 3u);
+}
+
+fn bvh_row(address: u32) -> vec4u {
+    return bvh_read(address >> 4u);
+}
+
+// Quicker than adding to the address, since a record's rows then share one shift.
+fn bvh_row_after(address: u32, rows: u32) -> vec4u {
+    return bvh_read((address >> 4u) + rows);
+}
+
 fn bvh_floats(address: u32) -> vec4f {
     return bitcast<vec4f>(bvh_row(address));
 }
@@ -79,9 +99,15 @@ const BVH_ZERO = 12u;
 const BVH_PLACEMENT_COUNT = 16u;
 const BVH_NODE_COUNT = 20u;
 const BVH_PART_COUNT = 24u;
+const BVH_NEEDS = 28u;
 const BVH_ARRAYS = 32u;
 const BVH_STRIDES = 48u;
 const BVH_SKIPPED = 64u;
+
+// What this shader can walk. Each that it lacks is code and registers saved.
+const BVH_HAS_TOP = (BVH_FEATURES & 1u) != 0u;
+const BVH_HAS_TRANSFORMS = (BVH_FEATURES & 2u) != 0u;
+const BVH_HAS_PARTS = (BVH_FEATURES & 4u) != 0u;
 
 struct BvhPlacement {
     address: u32,
@@ -94,9 +120,9 @@ struct BvhPlacement {
 }
 
 fn bvh_placement(index: u32) -> BvhPlacement {
-    let address = bvh_word(BVH_PLACEMENTS) + index * 160u;
+    let address = bvh_word(BVH_PLACEMENTS) + select(0u, index * 160u, BVH_HAS_TOP);
     let head = bvh_row(address);
-    let flags = bvh_word(address + 148u);
+    let flags = select(0u, bvh_word(address + 148u), BVH_HAS_TRANSFORMS);
     let piece = bvh_word(BVH_PIECES) + head.x * 96u;
     return BvhPlacement(address, piece, head.y, head.z, head.w, (flags & 1u) != 0u, (flags & 2u) != 0u);
 }
@@ -107,11 +133,18 @@ fn bvh_piece(placement: BvhPlacement) -> BvhPiece {
 }
 
 fn bvh_is_skipped(part: u32) -> bool {
-    return part < bvh_word(BVH_PART_COUNT) && ((bvh_word(BVH_SKIPPED + part / 32u * 4u) >> (part % 32u)) & 1u) != 0u;
+    return BVH_HAS_PARTS && part < bvh_word(BVH_PART_COUNT)
+        && ((bvh_word(BVH_SKIPPED + part / 32u * 4u) >> (part % 32u)) & 1u) != 0u;
 }
 
-fn bvh_is_culled(cull: u32, front_face: bool) -> bool {
-    return cull == select(BVH_CULL_BACK, BVH_CULL_FRONT, front_face);
+// HLSL and Slang refuse what `select` becomes when its condition is a vector.
+fn bvh_select(no: vec3f, yes: vec3f, which: vec3<bool>) -> vec3f {
+    return vec3f(select(no.x, yes.x, which.x), select(no.y, yes.y, which.y), select(no.z, yes.z, which.z));
+}
+
+// Bit `i` of the result is lane `i`.
+fn bvh_bits(lanes: vec4<bool>) -> u32 {
+    return select(0u, 1u, lanes.x) | select(0u, 2u, lanes.y) | select(0u, 4u, lanes.z) | select(0u, 8u, lanes.w);
 }
 
 fn bvh_largest(v: vec3f) -> f32 {

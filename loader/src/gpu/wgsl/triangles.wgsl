@@ -3,8 +3,9 @@
 fn bvh_inline_triangle(piece: BvhPiece, slot: u32) -> BvhTriangle {
     let address = piece.starts.y + slot * BVH_TRIANGLE_BYTES;
     let a = bvh_row(address);
-    let b = bvh_row(address + 16u);
-    return BvhTriangle(bitcast<vec3f>(a.xyz), bitcast<vec3f>(b.xyz), bvh_floats(address + 32u).xyz, a.w, b.w != 0u);
+    let b = bvh_row_after(address, 1u);
+    let c = bvh_row_after(address, 2u);
+    return BvhTriangle(bitcast<vec3f>(a.xyz), bitcast<vec3f>(b.xyz), bitcast<vec3f>(c.xyz), a.w, b.w != 0u);
 }
 
 fn bvh_indexed_vertex(block: u32, corner: u32) -> vec3f {

@@ -1,115 +1,172 @@
-//! Times our shaders beside a textbook one, and counts what each visits. The method is in `docs/gpu.md`.
+//! Checks our shaders' answers, and times them beside an ordered traversal. The method is in `docs/gpu.md`.
 
+mod check;
 mod kernel;
+mod table;
 
-use anyhow::{Result, ensure};
-use bvhcook::{ImportOptions, Instances, Options, Quality};
-use bvhcook_loader::OpenOptions;
-use bvhcook_loader::gpu::{GpuLevel, wgpu};
-use kernel::{Gpu, Kernel};
+use anyhow::{Context, Result, ensure};
+use bvhcook::{ImportOptions, Instances, Options};
+use bvhcook_loader::gpu::{Filter, GpuLevel, RawHit, Tracer, wgpu};
+use bvhcook_loader::{Level, OpenOptions, Ray};
+use check::Truth;
+use kernel::{Answer, Gpu, Kernel, Work};
+use table::{Row, Table};
 
-use crate::Args;
 use crate::geometry::Geometry;
+use crate::{Args, rays};
 
-const TARGETS: [&str; 2] = ["gpu", "q16"];
+const TARGETS: [&str; 3] = ["gpu8", "gpu", "q16"];
+/// A frame of 1920 by 1080, or so.
+const RAYS: usize = 1 << 21;
 /// Enough for a mean, where the rays run on a CPU and their time means nothing.
-const SOFTWARE_RAYS: usize = 50_000;
+const SOFTWARE_RAYS: usize = 1 << 15;
+/// The baseline's `WHILE_WHILE` and `RAYS_A_THREAD`.
+const BASELINES: [(bool, u32); 3] = [(true, 1), (false, 1), (false, 8)];
 
-/// What one shader did.
-struct Figures {
-    /// For each ray.
-    distances: Vec<Option<f32>>,
-    /// The nodes and the triangles of a mean ray.
-    visits: [f64; 2],
-    seconds: f64,
+struct Workload {
+    /// What follows `shader-TARGET` in its name.
+    suffix: &'static str,
+    rays: fn(&Geometry, usize) -> Vec<Ray>,
+    any_hit: bool,
 }
+
+const WORKLOADS: [Workload; 4] = [
+    Workload { suffix: "", rays: rays::diffuse, any_hit: false },
+    Workload { suffix: "-occluded", rays: rays::diffuse, any_hit: true },
+    Workload { suffix: "-shadow", rays: rays::shadow, any_hit: true },
+    Workload { suffix: "-primary", rays: rays::primary, any_hit: false },
+];
 
 pub fn run(args: &Args) -> Result<()> {
     let adapter = bvhcook::gpu::adapter()?;
     let (info, (device, queue)) = (adapter.get_info(), bvhcook::gpu::device(&adapter, adapter.limits())?);
     ensure!(device.features().contains(wgpu::Features::TIMESTAMP_QUERY), "{} has no timestamp queries", info.name);
     let software = info.device_type == wgpu::DeviceType::Cpu;
-    eprintln!("On {}{}", info.name, if software { ", which is a CPU: its times are no GPU figure" } else { "" });
-    if !args.json {
-        println!(
-            "{:<22} {:<6} {:>15} {:>15} {:>17} {:>6}",
-            "ours / baseline", "target", "nodes", "triangles", "M/s", "ratio"
-        );
-    }
+    let caveat = if software { ", which is a CPU: its times are no GPU figure" } else { "" };
+    eprintln!("On {} with {} {}{caveat}", info.name, info.driver, info.driver_info);
+    let (count, rounds) = if software { (SOFTWARE_RAYS, 1) } else { (RAYS, args.rounds) };
+    let mut table = Table::start(args.json, info.name, software);
     for path in &args.scenes {
-        let geometry = Geometry::new(path, bvhcook::import(path, &ImportOptions::default())?, false)?;
-        let mut rays = crate::rays::diffuse(&geometry);
-        rays.truncate(if software { SOFTWARE_RAYS } else { usize::MAX });
-        let [ours @ .., baseline] = race(Gpu { device: &device, queue: &queue }, &geometry, &rays, args.rounds)?;
-        for (target, ours) in TARGETS.into_iter().zip(ours) {
-            let differs = |(ours, theirs): &(&Option<f32>, &Option<f32>)| match ours.zip(**theirs) {
-                Some((ours, theirs)) => (ours - theirs).abs() > 1e-4 * geometry.diagonal(),
-                None => ours != theirs,
-            };
-            let different = ours.distances.iter().zip(&baseline.distances).filter(differs).count();
-            ensure!(
-                different * 2000 <= rays.len(),
-                "{different} of {} answers differ on {}",
-                rays.len(),
-                geometry.name
-            );
-            let [speed, peer] = [&ours, &baseline].map(|figures| rays.len() as f64 / figures.seconds / 1e6);
-            let ([nodes, triangles], [peer_nodes, peer_triangles]) = (ours.visits, baseline.visits);
-            let (scene, ratio) = (&geometry.name, speed / peer);
-            if args.json {
-                let row = serde_json::json!({
-                    "scene": scene, "workload": format!("shader-{target}"), "ours": speed, "peer": peer,
-                    "peer_name": "textbook traversal", "unit": "M/s", "ratio": ratio, "adapter": info.name,
-                    "software": software, "nodes": nodes, "triangles": triangles, "peer_nodes": peer_nodes,
-                    "peer_triangles": peer_triangles,
-                });
-                println!("{row}");
-            } else {
-                let visits = format!("{nodes:>7.1} {peer_nodes:>7.1} {triangles:>7.1} {peer_triangles:>7.1}");
-                println!("{scene:<22} {target:<6} {visits} {speed:>8.2} {peer:>8.2} {ratio:>6.2}");
-            }
+        let geometry = Geometry::new(path, bvhcook::import(path, &ImportOptions::default())?, true)?;
+        let stage = Stage::new(Gpu { device: &device, queue: &queue }, &geometry, rounds)?;
+        let name = &geometry.name;
+        stage.check(&check::rays_at_edges(&geometry, count)).with_context(|| format!("at the edges of {name}"))?;
+        for workload in &WORKLOADS {
+            let rows = stage.measure(workload, &(workload.rays)(&geometry, count));
+            rows.with_context(|| format!("shader{} on {name}", workload.suffix))?
+                .into_iter()
+                .for_each(|row| table.add(row));
         }
     }
+    table.finish();
+    eprintln!("Every answer was checked against the CPU's, and no ray leaked.");
     Ok(())
 }
 
-/// Each of [`TARGETS`], and then the baseline.
-fn race(gpu: Gpu, geometry: &Geometry, rays: &[bvhcook_loader::Ray], rounds: u32) -> Result<[Figures; 3]> {
-    let cook = |options| bvhcook::cook(&geometry.scene, &options).map(|cooked| cooked.to_bytes());
-    let ours = cook(Options { targets: TARGETS.map(String::from).into(), ..Options::default() })?;
-    let upload = |target| {
-        anyhow::Ok(GpuLevel::upload(gpu.device, gpu.queue, &*OpenOptions::new().target(target).borrow(&ours)?)?)
-    };
-    let levels = [upload(TARGETS[0])?, upload(TARGETS[1])?];
-    let plain = Options {
-        targets: vec!["gpu".into()],
-        quality: Quality::Fast,
-        instances: Instances::Flatten,
-        ..Options::default()
-    };
-    let plain = OpenOptions::new().own(cook(plain)?)?;
-    let plain = Vec::from_iter(
-        plain.buffers().skip_while(|buffer| buffer.name != "pieces").map(|buffer| gpu.storage(buffer.bytes)),
-    );
+/// One scene on the GPU, for every side.
+struct Stage<'a> {
+    gpu: Gpu<'a>,
+    geometry: &'a Geometry,
+    rounds: u32,
+    on_cpu: Level<'static>,
+    /// One for each of [`TARGETS`].
+    tracers: Vec<Tracer>,
+    /// The pieces, nodes and triangles of `gpu`, cooked as ours is but with any instances flattened.
+    flattened: Vec<wgpu::Buffer>,
+    pieces: usize,
+}
 
-    let [first, second] =
-        levels.each_ref().map(|level| (level.shader().wgsl(0) + include_str!("ours.wgsl"), level.buffers()));
-    let sides = [first, second, (include_str!("baseline.wgsl").into(), &plain)];
-    let mut figures =
-        sides.each_ref().map(|_| Figures { distances: Vec::new(), visits: [0.0; 2], seconds: f64::INFINITY });
-    for ((source, level), figures) in sides.iter().zip(&mut figures) {
-        let counter = Kernel::new(gpu, source, "count", level, rays);
-        counter.run(&levels[0])?;
-        let hits = levels[0].download::<[f32; 4]>(&counter.hits)?;
-        figures.visits =
-            [0, 1].map(|word| hits.iter().map(|hit| f64::from(hit[word])).sum::<f64>() / rays.len() as f64);
-        figures.distances = hits.iter().map(|&[.., t, id]| (id.to_bits() != u32::MAX).then_some(t)).collect();
+impl<'a> Stage<'a> {
+    fn new(gpu: Gpu<'a>, geometry: &'a Geometry, rounds: u32) -> Result<Self> {
+        let cook = |targets: &[&str], instances| {
+            let targets = targets.iter().map(|&target| target.into()).collect();
+            bvhcook::cook(&geometry.scene, &Options { targets, instances, ..Options::default() })
+                .map(|it| it.to_bytes())
+        };
+        let ours = cook(&[&TARGETS[..], &["soa"]].concat(), Options::default().instances)?;
+        let trace = |target| {
+            let level = OpenOptions::new().target(target).borrow(&ours)?;
+            anyhow::Ok(Tracer::new(&GpuLevel::upload(gpu.device, gpu.queue, &level)?))
+        };
+        let tracers = TARGETS.into_iter().map(trace).collect::<Result<_>>()?;
+        let flat = OpenOptions::new().own(cook(&["gpu"], Instances::Flatten)?)?;
+        let flattened = flat.buffers().skip_while(|it| it.name != "pieces").map(|it| gpu.storage(it.bytes)).collect();
+        let (on_cpu, pieces) = (OpenOptions::new().own(ours)?, flat.records().pieces.len());
+        Ok(Self { gpu, geometry, rounds, on_cpu, tracers, flattened, pieces })
     }
-    let timed = sides.each_ref().map(|(source, level)| Kernel::new(gpu, source, "raycast", level, rays));
-    for _ in 0..rounds {
-        for (kernel, figures) in timed.iter().zip(&mut figures) {
-            figures.seconds = figures.seconds.min(kernel.run(&levels[0])?);
+
+    fn check(&self, rays: &[Ray]) -> Result<Truth> {
+        let truth = Truth::new(&self.on_cpu, rays);
+        for (tracer, target) in self.tracers.iter().zip(TARGETS) {
+            truth.check_tracer(tracer, rays).context(target)?;
         }
+        Ok(truth)
     }
-    Ok(figures)
+
+    /// A row for each of [`TARGETS`].
+    fn measure(&self, workload: &Workload, rays: &[Ray]) -> Result<Vec<Row>> {
+        let (gpu, any_hit, truth, reader) = (self.gpu, workload.any_hit, self.check(rays)?, self.tracers[0].level());
+        let (input, output) =
+            (gpu.storage(bytemuck::cast_slice(rays)), gpu.storage(&vec![0; size_of::<RawHit>() * rays.len()]));
+        let ours = |tracer: &Tracer, entry_point| {
+            let source =
+                format!("const ANY_HIT = {any_hit};\n{}{}", tracer.level().shader().wgsl(0), include_str!("ours.wgsl"));
+            Kernel::new(gpu, &source, entry_point, tracer.level().buffers(), &input)
+        };
+        let baseline = |(while_while, rays_a_thread), entry_point| {
+            let source = format!(
+                "const ANY_HIT = {any_hit}; const PIECES = {}u; const WHILE_WHILE = {while_while};
+                 const RAYS_A_THREAD = {rays_a_thread}u;\n{}",
+                self.pieces,
+                include_str!("baseline.wgsl")
+            );
+            Kernel::new(gpu, &source, entry_point, &self.flattened, &input)
+        };
+        let included = Vec::from_iter(self.tracers.iter().map(|tracer| ours(tracer, "trace")));
+        let baselines = BASELINES.map(|kind| baseline(kind, "trace"));
+
+        let record = if any_hit { Tracer::record_occluded } else { Tracer::record_raycast };
+        let (input, output, count) = (&input, &output, rays.len() as u64);
+        let mut sides = Vec::from_iter(self.tracers.iter().map(|tracer| -> Work {
+            Box::new(move |pass| Ok(record(tracer, pass, input, output, count, Filter::EVERYTHING)?))
+        }));
+        sides.extend(included.iter().map(|kernel| kernel.work(1)));
+        sides.extend(baselines.iter().zip(BASELINES).map(|(kernel, (_, rays_a_thread))| kernel.work(rays_a_thread)));
+        // The first race only brings the clocks up.
+        gpu.race(&sides, self.rounds * self.rounds, reader)?;
+        let speeds =
+            Vec::from_iter(gpu.race(&sides, self.rounds, reader)?.iter().map(|time| count as f64 / time / 1e6));
+
+        let tolerance = (!any_hit).then_some(1e-4 * self.geometry.diagonal());
+        for (kernel, allowed) in included.iter().zip([0; 3]).chain(baselines.iter().zip([rays.len() / 2000; 3])) {
+            let wrong = truth.count_wrong(&reader.download(&kernel.answers)?, tolerance);
+            ensure!(wrong <= allowed, "{wrong} answers are wrong, where {allowed} may be");
+        }
+        let visits = |counter: Kernel| {
+            gpu.race(&[counter.work(1)], 1, reader)?;
+            let answers = reader.download::<Answer>(&counter.answers)?;
+            anyhow::Ok(
+                [0, 1].map(|kind| answers.iter().map(|it| f64::from(it.visits[kind])).sum::<f64>() / count as f64),
+            )
+        };
+        let ([peer_nodes, peer_triangles], peers) =
+            (visits(baseline(BASELINES[0], "count"))?, &speeds[2 * TARGETS.len()..]);
+        let row = |(index, target)| {
+            let [nodes, triangles] = visits(ours(&self.tracers[index], "count"))?;
+            Ok(Row {
+                scene: self.geometry.name.clone(),
+                workload: format!("shader-{target}{}", workload.suffix),
+                ours: speeds[index],
+                included: speeds[TARGETS.len() + index],
+                peer: peers[0].max(peers[1]),
+                peer_refilling: peers[2],
+                nodes,
+                triangles,
+                peer_nodes,
+                peer_triangles,
+                instanced: self.geometry.instanced.is_some(),
+            })
+        };
+        TARGETS.into_iter().enumerate().map(row).collect()
+    }
 }

@@ -1,15 +1,22 @@
-// The baseline's entry points, around bvhcook's shader.
+// A user's own shader around bvhcook's, with the baseline's entry points. The benchmark puts ANY_HIT in front.
 
 struct Hit { barycentric: vec2f, t: f32, id: u32 }
 
 @group(1) @binding(0) var<storage, read> rays: array<BvhRay>;
 @group(1) @binding(1) var<storage, read_write> hits: array<Hit>;
 
+fn answer(ray: BvhRay) -> Hit {
+    if ANY_HIT {
+        return Hit(vec2f(), 0.0, select(BVH_NONE, 0u, bvh_occluded(ray, BVH_EVERYTHING)));
+    }
+    let hit = bvh_raycast(ray, BVH_EVERYTHING);
+    return Hit(hit.barycentric, hit.t, hit.id);
+}
+
 @compute @workgroup_size(64)
-fn raycast(@builtin(global_invocation_id) thread: vec3u) {
+fn trace(@builtin(global_invocation_id) thread: vec3u) {
     if thread.x < arrayLength(&rays) {
-        let hit = bvh_raycast(rays[thread.x], BVH_EVERYTHING);
-        hits[thread.x] = Hit(hit.barycentric, hit.t, hit.id);
+        hits[thread.x] = answer(rays[thread.x]);
     }
 }
 
@@ -17,7 +24,7 @@ fn raycast(@builtin(global_invocation_id) thread: vec3u) {
 @compute @workgroup_size(64)
 fn count(@builtin(global_invocation_id) thread: vec3u) {
     if thread.x < arrayLength(&rays) {
-        let hit = bvh_raycast(rays[thread.x], BVH_EVERYTHING);
+        let hit = answer(rays[thread.x]);
         hits[thread.x] = Hit(vec2f(vec2u(bvh_visits.nodes, bvh_visits.triangles + bvh_visits.crossings)), hit.t, hit.id);
     }
 }

@@ -20,12 +20,16 @@ const PARRY_RAYS: usize = 100_000;
 
 pub fn primary(stage: &Stage, target: &str) -> Result<Figures> {
     let level = stage.open(target)?;
-    nearest(stage, &rays::primary(stage.geometry), Calls::Any, |rays, hits| level.raycast_batch(rays, hits))
+    nearest(stage, &rays::primary(stage.geometry, rays::CAMERA_RAYS), Calls::Any, |rays, hits| {
+        level.raycast_batch(rays, hits)
+    })
 }
 
 pub fn diffuse(stage: &Stage, target: &str) -> Result<Figures> {
     let level = stage.open(target)?;
-    nearest(stage, &rays::diffuse(stage.geometry), Calls::Any, |rays, hits| level.raycast_batch(rays, hits))
+    nearest(stage, &rays::diffuse(stage.geometry, rays::SCATTERED_RAYS), Calls::Any, |rays, hits| {
+        level.raycast_batch(rays, hits)
+    })
 }
 
 pub fn diffuse_single(stage: &Stage, target: &str) -> Result<Figures> {
@@ -39,13 +43,13 @@ pub fn single_beside_single(stage: &Stage, target: &str) -> Result<Figures> {
 
 fn one_by_one(stage: &Stage, target: &str, calls: Calls) -> Result<Figures> {
     let level = stage.open(target)?;
-    nearest(stage, &rays::diffuse(stage.geometry), calls, |rays, hits| {
+    nearest(stage, &rays::diffuse(stage.geometry, rays::SCATTERED_RAYS), calls, |rays, hits| {
         rays.iter().zip(hits).for_each(|(&ray, hit)| *hit = level.raycast(ray));
     })
 }
 
 pub fn shadow(stage: &Stage, target: &str) -> Result<Figures> {
-    let (level, rays) = (stage.open(target)?, rays::shadow(stage.geometry));
+    let (level, rays) = (stage.open(target)?, rays::shadow(stage.geometry, rays::SCATTERED_RAYS));
     let mut blocked = vec![false; rays.len()];
     level.occluded_batch(&rays, &mut blocked);
     let ours: Vec<_> = blocked.iter().map(|blocked| blocked.then_some(0.0)).collect();
@@ -55,7 +59,7 @@ pub fn shadow(stage: &Stage, target: &str) -> Result<Figures> {
 
 /// One call a ray on both sides, as parry has no batches.
 pub fn diffuse_beside_parry(stage: &Stage, target: &str) -> Result<Figures> {
-    let (level, rays) = (stage.open(target)?, &rays::diffuse(stage.geometry)[..PARRY_RAYS]);
+    let (level, rays) = (stage.open(target)?, &rays::diffuse(stage.geometry, PARRY_RAYS));
     let trace = |hits: &mut [_]| rays.iter().zip(hits).for_each(|(&ray, hit)| *hit = level.raycast(ray));
     let mut hits = vec![None; rays.len()];
     trace(&mut hits);
@@ -77,7 +81,7 @@ pub fn diffuse_beside_parry(stage: &Stage, target: &str) -> Result<Figures> {
 
 /// The diffuse batch halved between two threads, against the whole on one. Only wall time can show this.
 pub fn two_threads(stage: &Stage, target: &str) -> Result<Figures> {
-    let (level, rays) = (stage.open(target)?, rays::diffuse(stage.geometry));
+    let (level, rays) = (stage.open(target)?, rays::diffuse(stage.geometry, rays::SCATTERED_RAYS));
     let (mut whole, mut halved) = (vec![None; rays.len()], vec![None; rays.len()]);
     let half = rays.len() / 2;
     // A new thread can share its parent's core for tens of milliseconds, so a round must be much longer.

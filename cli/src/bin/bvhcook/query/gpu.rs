@@ -1,23 +1,30 @@
 //! Answers rays on a GPU.
 
 use std::collections::BTreeMap;
-use std::io::Write;
+use std::io::{self, Write};
+use std::sync::Once;
 
 use bvhcook_loader::Level;
-use bvhcook_loader::gpu::{Filter, GpuLevel, Shader, Tracer};
+use bvhcook_loader::gpu::{Error, Filter, GpuLevel, Shader, Tracer};
 
 use super::answer::Answers;
 use super::request::{Query, Request};
 use crate::failure::{Failure, Result};
 
-pub struct Gpu(Tracer);
+const CUT_SHORT: &str = "warning: the GPU cut a ray's walk short, so the CPU answers each batch in which it does: the \
+                         driver limits a thread's loops, or the level is damaged";
+
+pub struct Gpu {
+    tracer: Tracer,
+    warned: Once,
+}
 
 impl Gpu {
     pub fn new(level: &Level) -> Result<Self> {
         let shader = Shader::of(level)?;
         let adapter = bvhcook::gpu::adapter()?;
         let (device, queue) = bvhcook::gpu::device(&adapter, adapter.limits())?;
-        Ok(Self(Tracer::new(&GpuLevel::upload_with(&device, &queue, level, shader)?)))
+        Ok(Self { tracer: Tracer::new(&GpuLevel::upload_with(&device, &queue, level, shader)?), warned: Once::new() })
     }
 
     /// Answers in order. A trip to the GPU is dear, so all rays that ask alike share one, wherever they stand.
@@ -32,17 +39,24 @@ impl Gpu {
         }
         let (mut hits, mut occluded) = (BTreeMap::new(), BTreeMap::new());
         for ((filter, nearest), (indices, rays)) in batches {
-            self.0.level().skip(&filter.skip);
+            self.tracer.level().skip(&filter.skip);
             let filter = Filter { layers: filter.layers, cull: filter.cull.into() };
-            match nearest {
-                true => hits.extend(indices.into_iter().zip(self.0.raycast(&rays, filter)?.into_iter().zip(rays))),
-                false => occluded.extend(indices.into_iter().zip(self.0.occluded(&rays, filter)?)),
+            let indices = indices.into_iter();
+            let traced = match nearest {
+                true => {
+                    self.tracer.raycast(&rays, filter).map(|all| hits.extend(indices.zip(all.into_iter().zip(rays))))
+                }
+                false => self.tracer.occluded(&rays, filter).map(|all| occluded.extend(indices.zip(all))),
+            };
+            match traced {
+                Err(Error::CutShort(_)) => self.warned.call_once(|| _ = writeln!(io::stderr(), "{CUT_SHORT}")),
+                traced => traced?,
             }
         }
         let write = |index| match (hits.get(&index), occluded.get(&index)) {
             (Some((hit, ray)), _) => answers.ray_hit(ray, hit.as_ref()),
             (_, Some(&occluded)) => answers.whether(occluded),
-            // Errors, and queries that have no shader.
+            // Errors, queries that have no shader, and rays that were cut short.
             _ => super::answer_all(&requests[index..=index], answers),
         };
         (0..requests.len()).try_for_each(write).and_then(|()| answers.flush()).map_err(Failure::output)

@@ -19,8 +19,8 @@ fn bvh_layout_root(piece: BvhPiece) -> BvhDecoded {
 fn bvh_layout_descend(piece: BvhPiece, node: BvhDecoded, lane: u32) -> BvhDecoded {
     var next = node;
     let nodes_3 = piece.starts.x + 0u * 4u + node.reference * 32u;
-    let nodes_3_row0 = bvh_row(nodes_3 + 0u);
-    let nodes_3_row1 = bvh_row(nodes_3 + 16u);
+    let nodes_3_row0 = bvh_row_after(nodes_3, 0u);
+    let nodes_3_row1 = bvh_row_after(nodes_3, 1u);
     let first_6 = nodes_3_row0[3];
     let children_10 = first_6 + 1u;
     let v_13 = select(node.reference, select(first_6, children_10, lane == 1u), nodes_3_row1[3] == 0u);
@@ -31,8 +31,8 @@ fn bvh_layout_descend(piece: BvhPiece, node: BvhDecoded, lane: u32) -> BvhDecode
 fn bvh_layout_describe(piece: BvhPiece, node: BvhDecoded) -> BvhDecoded {
     var next = node;
     let nodes_2 = piece.starts.x + 0u * 4u + node.reference * 32u;
-    let nodes_2_row0 = bvh_row(nodes_2 + 0u);
-    let nodes_2_row1 = bvh_row(nodes_2 + 16u);
+    let nodes_2_row0 = bvh_row_after(nodes_2, 0u);
+    let nodes_2_row1 = bvh_row_after(nodes_2, 1u);
     let min_5 = bitcast<f32>(nodes_2_row0[0]);
     let min_8 = bitcast<f32>(nodes_2_row0[1]);
     let min_11 = bitcast<f32>(nodes_2_row0[2]);

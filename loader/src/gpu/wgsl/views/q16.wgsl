@@ -19,7 +19,7 @@ fn bvh_layout_root(piece: BvhPiece) -> BvhDecoded {
 fn bvh_layout_descend(piece: BvhPiece, node: BvhDecoded, lane: u32) -> BvhDecoded {
     var next = node;
     let nodes_3 = piece.starts.x + 0u * 4u + node.reference * 16u;
-    let nodes_3_row0 = bvh_row(nodes_3 + 0u);
+    let nodes_3_row0 = bvh_row_after(nodes_3, 0u);
     let link_6 = nodes_3_row0[3];
     let count_8 = link_6 & 15u;
     let offset_10 = link_6 >> 4u;
@@ -33,7 +33,7 @@ fn bvh_layout_descend(piece: BvhPiece, node: BvhDecoded, lane: u32) -> BvhDecode
 fn bvh_layout_describe(piece: BvhPiece, node: BvhDecoded) -> BvhDecoded {
     var next = node;
     let nodes_2 = piece.starts.x + 0u * 4u + node.reference * 16u;
-    let nodes_2_row0 = bvh_row(nodes_2 + 0u);
+    let nodes_2_row0 = bvh_row_after(nodes_2, 0u);
     let v_3 = nodes_2_row0[0];
     let lo_5 = v_3 & 0xffffu;
     let lo_7 = v_3 >> 16u;

@@ -1,0 +1,88 @@
+//! Translates WGSL with `naga`, and makes what it writes fit for an engine's own shaders and compilers.
+
+mod glsl;
+mod hlsl;
+mod metal;
+
+use std::error::Error;
+
+use naga::back::spv;
+use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use naga::{GlobalVariable, Module, ResourceBinding};
+
+/// A shading language besides WGSL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    /// GLSL 4.50. Bindings are numbered from 0, in the order of the source, and the macro `BVH_BINDING` can move them.
+    Glsl,
+    /// HLSL for shader model 5.1 or later. A group is a register space.
+    Hlsl,
+    /// Metal. Buffers are numbered as in GLSL, and one more holds their sizes.
+    Msl,
+    /// SPIR-V for Vulkan. A group is a descriptor set.
+    Spirv,
+}
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+/// The walk bounds its own loops and stack, but takes addresses from the level.
+const BOUNDS_CHECKS: BoundsCheckPolicies = BoundsCheckPolicies {
+    buffer: BoundsCheckPolicy::Restrict,
+    index: BoundsCheckPolicy::Unchecked,
+    image_load: BoundsCheckPolicy::Unchecked,
+    binding_array: BoundsCheckPolicy::Unchecked,
+};
+
+/// What `naga` names its own types and helpers, and a name that cannot clash with the includer's.
+const RENAMED: [(&str, &str); 6] = [
+    ("naga_", "bvh_naga_"),
+    ("type_", "bvh_type_"),
+    ("_group_", "bvh_group_"),
+    ("Construct", "BvhConstruct"),
+    ("ZeroValue", "BvhZeroValue"),
+    ("_mslBufferSizes", "BvhBufferSizes"),
+];
+
+/// Translates a [`Shader`](bvhcook_loader::gpu::Shader)'s WGSL. Reads stay within their buffers, as they do in WGSL.
+///
+/// Without entry points, the result is a file to include. SPIR-V needs them.
+pub fn translate(wgsl: &str, language: Language) -> crate::Result<Vec<u8>> {
+    let named = |text: String| RENAMED.iter().fold(text, |text, (from, to)| text.replace(from, to)).into_bytes();
+    let written = match language {
+        Language::Glsl => glsl::write(wgsl).map(named),
+        Language::Hlsl => hlsl::write(wgsl).map(named),
+        Language::Msl => metal::write(wgsl).map(named),
+        Language::Spirv => write_spirv(wgsl),
+    };
+    written.map_err(|cause| crate::Error::Input(format!("the shader does not translate: {cause}")))
+}
+
+fn parse(wgsl: &str) -> Result<(Module, ModuleInfo)> {
+    let module = naga::front::wgsl::parse_str(wgsl).map_err(|error| error.emit_to_string(wgsl))?;
+    let info = Validator::new(ValidationFlags::all(), Capabilities::empty())
+        .validate(&module)
+        .map_err(|error| error.emit_to_string(wgsl))?;
+    Ok((module, info))
+}
+
+/// Each buffer, with its number in a language that has no groups.
+fn buffers(module: &Module) -> impl Iterator<Item = ((ResourceBinding, &GlobalVariable), u8)> {
+    module.global_variables.iter().filter_map(|(_, global)| Some((global.binding?, global))).zip(0..)
+}
+
+/// The text with each line replaced.
+fn edit_lines(text: &str, edit: impl Fn(&str) -> Option<String>) -> String {
+    text.lines().map(|line| edit(line).unwrap_or_else(|| line.into()) + "\n").collect()
+}
+
+fn write_spirv(wgsl: &str) -> Result<Vec<u8>> {
+    let (module, info) = parse(wgsl)?;
+    let options = spv::Options {
+        flags: spv::WriterFlags::DEBUG,
+        bounds_check_policies: BOUNDS_CHECKS,
+        force_loop_bounding: false,
+        ..Default::default()
+    };
+    Ok(spv::write_vec(&module, &info, &options, None)?.into_iter().flat_map(u32::to_le_bytes).collect())
+}

@@ -1,0 +1,219 @@
+// Answers a ray: walks the level to gather contenders, and then decides among them.
+//
+// The dear test, `bvh_cross`, runs after the walk, when neighbouring threads have finished too and can run it together.
+// The two share little state, so a thread needs the registers of one of them and not of both.
+
+// The nodes whose boxes this thread's rays have been tested against, and the triangles that they have screened and
+// decided. They cost nothing in a shader that does not read them.
+struct BvhVisits {
+    nodes: u32,
+    triangles: u32,
+    crossings: u32,
+}
+
+const BVH_WALKING = 0u;
+const BVH_FINISHED = 1u;
+// Any hit will do, and one is certain.
+const BVH_BLOCKED = 2u;
+const BVH_CUT_SHORT = 3u;
+
+struct BvhWalk {
+    line: BvhLine,
+    start: f32,
+    end: f32,
+    layers: u32,
+    cull: u32,
+    any_hit: bool,
+    state: u32,
+    // The steps that are left. Only a forged tree, whose children loop or are shared, runs out.
+    top_budget: i32,
+    budget: i32,
+    placement: u32,
+    piece: BvhPiece,
+    ray: BvhLocalRay,
+}
+
+var<private> bvh_visits: BvhVisits;
+var<private> bvh_walk: BvhWalk;
+
+// Starts on a placement's piece, unless the filter leaves it out.
+fn bvh_enter(index: u32) {
+    let placement = bvh_placement(index);
+    if (placement.layers & bvh_walk.layers) != 0u && !bvh_is_skipped(placement.part) {
+        bvh_walk.placement = index;
+        bvh_walk.budget = i32(min(bvh_word(placement.piece_address + 28u), bvh_word(BVH_NODE_COUNT)));
+        bvh_contenders.latest = BVH_NONE;
+        bvh_start_piece(bvh_piece(placement));
+    }
+}
+
+fn bvh_is_within_bounds() -> bool {
+    return bvh_walk.budget >= 0i && bvh_stack_size <= BVH_STACK_LIMIT;
+}
+
+fn bvh_may_go_on() -> bool {
+    return bvh_walk.state == BVH_WALKING && !bvh_contenders_are_full();
+}
+
+// Goes on to a piece if it is in none, and takes at most so many steps there.
+fn bvh_advance(steps: u32) {
+    if BVH_HAS_TOP {
+        bvh_next_placement();
+    }
+    if !bvh_piece_is_done() {
+        // Worked out afresh, so that nothing holds it in the top tree or in `bvh_cross`.
+        let placement = bvh_placement(bvh_walk.placement);
+        bvh_walk.piece = bvh_piece(placement);
+        bvh_walk.ray = bvh_local_ray(bvh_walk.line.origin, bvh_walk.line.heading, placement);
+        var left = steps;
+        loop {
+            bvh_step();
+            left -= u32(steps != BVH_NONE);
+            if left == 0u || bvh_piece_is_done() || !bvh_may_go_on() || !bvh_is_within_bounds() {
+                break;
+            }
+        }
+    }
+    if bvh_walk.state == BVH_WALKING {
+        if !bvh_is_within_bounds() {
+            bvh_walk.state = BVH_CUT_SHORT;
+        } else if bvh_piece_is_done() && bvh_stack_size == BVH_STACK_BOTTOM {
+            bvh_walk.state = BVH_FINISHED;
+        }
+    }
+}
+
+// Takes the contenders, and returns the one that is the nearest hit in the range.
+fn bvh_decide(range: vec2f) -> BvhHit {
+    var best = BvhHit(vec2f(), range.y, BVH_NONE, 0u, 0u, 0u, 0u);
+    while bvh_contenders.count != 0u {
+        bvh_contenders.count--;
+        bvh_visits.crossings++;
+        let contender = bvh_contender(bvh_contenders.count);
+        let hit = bvh_cross(bvh_walk.line, contender.x, contender.y);
+        let is_better = hit.t < best.t || (hit.t == best.t && hit.id < best.id);
+        if hit.id != BVH_NONE && range.x <= hit.t && is_better && !bvh_is_culled(bvh_walk.cull, hit.front_face != 0u) {
+            if !bvh_depends_on_material(bvh_walk.cull, hit.front_face != 0u) || bvh_is_double_sided(hit.id) {
+                best = hit;
+            }
+        }
+    }
+    return best;
+}
+
+// A compiler may assume that no float is infinite or a NaN, so these look at the bits.
+fn bvh_is_sound(ray: BvhRay) -> bool {
+    let origin = bitcast<vec3u>(ray.origin) & vec3u(0x7fffffffu);
+    let direction = bitcast<vec3u>(ray.direction) & vec3u(0x7fffffffu);
+    let range = bitcast<vec2u>(vec2f(ray.min, ray.max)) & vec2u(0x7fffffffu);
+    return all(origin <= vec3u(0x72000000u)) && all(direction < vec3u(0x7f800000u))
+        && any(direction >= vec3u(0x00800000u)) && all(range <= vec2u(0x7f800000u));
+}
+
+fn bvh_finite(x: f32) -> f32 {
+    let bits = bitcast<u32>(x);
+    return bitcast<f32>(bits - u32((bits & 0x7fffffffu) == 0x7f800000u));
+}
+
+fn bvh_range(ray: BvhRay) -> vec2f {
+    return vec2f(bvh_finite(ray.min), bvh_finite(ray.max));
+}
+
+// Sets all that `bvh_decide` needs.
+fn bvh_aim(ray: BvhRay, seen: BvhFilter) {
+    let exponent = bvh_exponent(bvh_largest(abs(ray.direction)));
+    bvh_zero = bvh_word(BVH_ZERO);
+    bvh_walk.line = BvhLine(ray.origin, exponent, ray.direction * bvh_power_of_two(-exponent));
+    bvh_walk.layers = seen.layers;
+    bvh_walk.cull = bvh_simplest_cull(seen.cull);
+    bvh_contenders = BvhContenders(0u, BVH_FAR, BVH_NONE);
+}
+
+fn bvh_start(ray: BvhRay, seen: BvhFilter, any_hit: bool) {
+    bvh_aim(ray, seen);
+    let range = bvh_range(ray);
+    // No triangle is further than this, and distances stay below BVH_FAR.
+    let horizon = bvh_power_of_two(min(110 - bvh_walk.line.exponent, 127));
+    let distances = clamp(range, vec2f(-horizon), vec2f(horizon)) * bvh_power_of_two(bvh_walk.line.exponent);
+    bvh_walk.start = distances.x;
+    bvh_walk.end = distances.y;
+    bvh_walk.any_hit = any_hit;
+    bvh_walk.state = BVH_WALKING;
+    bvh_walk.top_budget = i32(2u * bvh_word(BVH_PLACEMENT_COUNT));
+    bvh_walk.budget = 0i;
+    bvh_stack_size = BVH_STACK_BOTTOM;
+    bvh_leave_piece();
+    if (bvh_word(BVH_NEEDS) & ~BVH_FEATURES) != 0u {
+        bvh_walk.state = BVH_CUT_SHORT;
+    } else if !bvh_is_sound(ray) || range.x > range.y {
+        bvh_walk.state = BVH_FINISHED;
+    } else if BVH_HAS_TOP && bvh_word(BVH_PLACEMENT_COUNT) > 1u {
+        bvh_push(255u);
+    } else {
+        bvh_enter(0u);
+    }
+}
+
+// Decides among the contenders, and leaves only the winner. It is decided again if the walk goes on, which is rare, and
+// spares the walk from carrying its hit.
+fn bvh_narrow(range: vec2f) -> BvhHit {
+    if bvh_walk.state == BVH_BLOCKED {
+        bvh_contenders.count = 0u;
+    }
+    let best = bvh_decide(range);
+    bvh_contenders = BvhContenders(0u, BVH_FAR, BVH_NONE);
+    if best.id != BVH_NONE {
+        bvh_walk.state = select(bvh_walk.state, BVH_BLOCKED, bvh_walk.any_hit);
+        bvh_walk.end = min(bvh_walk.end, best.t * bvh_power_of_two(bvh_walk.line.exponent));
+        bvh_add_contender(best.placement, best.slot, bvh_walk.end);
+    }
+    return best;
+}
+
+// Some versions of lavapipe give a thread 65,535 turns of all its loops together, and then run each loop only once.
+fn bvh_loops_still_repeat() -> bool {
+    var turns = bvh_zero;
+    while turns < 2u {
+        turns++;
+    }
+    return turns == 2u;
+}
+
+fn bvh_was_cut_short() -> bool {
+    return bvh_walk.state == BVH_CUT_SHORT || !bvh_loops_still_repeat();
+}
+
+fn bvh_cut_short() -> BvhHit {
+    return BvhHit(vec2f(), 0.0, 0u, BVH_NONE, 0u, 0u, 0u);
+}
+
+fn bvh_search(ray: BvhRay, seen: BvhFilter, any_hit: bool) -> BvhHit {
+    bvh_start(ray, seen, any_hit);
+    var best: BvhHit;
+    loop {
+        loop {
+            bvh_advance(BVH_NONE);
+            if !BVH_HAS_TOP || !bvh_may_go_on() {
+                break;
+            }
+        }
+        best = bvh_narrow(bvh_range(ray));
+        if bvh_walk.state != BVH_WALKING {
+            break;
+        }
+    }
+    if bvh_was_cut_short() {
+        best = bvh_cut_short();
+    }
+    return best;
+}
+
+// The nearest hit. Of several at one t, the triangle with the lowest id.
+fn bvh_raycast(ray: BvhRay, seen: BvhFilter) -> BvhHit {
+    return bvh_search(ray, seen, false);
+}
+
+// Whether the ray hits anything, or its walk was cut short. Quicker than `bvh_raycast`.
+fn bvh_occluded(ray: BvhRay, seen: BvhFilter) -> bool {
+    return bvh_search(ray, seen, true).id != BVH_NONE || bvh_walk.state == BVH_BLOCKED;
+}

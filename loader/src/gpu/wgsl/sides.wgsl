@@ -1,0 +1,37 @@
+// Which side of a triangle a filter culls.
+
+// Whether this side is culled whatever the triangle's material.
+fn bvh_is_culled(cull: u32, front_face: bool) -> bool {
+    return cull == select(BVH_CULL_BACK, BVH_CULL_FRONT, front_face);
+}
+
+fn bvh_depends_on_material(cull: u32, front_face: bool) -> bool {
+    return cull == BVH_CULL_MATERIAL && !front_face;
+}
+
+// The table that follows the bits of skipped parts: a row that counts the runs of ids, and then a row for each.
+fn bvh_sides_address() -> u32 {
+    return BVH_SKIPPED + ((bvh_word(BVH_PART_COUNT) + 127u) >> 7u) * 16u;
+}
+
+// The same filter, but quicker where no material is double-sided.
+fn bvh_simplest_cull(cull: u32) -> u32 {
+    return select(cull, BVH_CULL_BACK, cull == BVH_CULL_MATERIAL && bvh_word(bvh_sides_address()) == 0u);
+}
+
+// Of `count` rows in order of their first word, the last in which that is at most `key`.
+fn bvh_last_row_from(address: u32, count: u32, key: u32) -> vec4u {
+    var found = 0u;
+    for (var left = count; left > 1u; left -= left >> 1u) {
+        let middle = found + (left >> 1u);
+        found = select(found, middle, bvh_row_after(address, middle).x <= key);
+    }
+    return bvh_row_after(address, found);
+}
+
+fn bvh_is_double_sided(id: u32) -> bool {
+    let table = bvh_sides_address();
+    // Its first id, the ids of one instance, and the row and number of its primitives.
+    let run = bvh_last_row_from(table + 16u, bvh_word(table), id);
+    return bvh_last_row_from(table + run.z * 16u, run.w, (id - run.x) % max(run.y, 1u)).y != 0u;
+}
