@@ -129,3 +129,14 @@ fn every_section_is_needed() {
         assert!(Level::from_bytes(&with_sections(&bytes, |drafts| drop(drafts.remove(index)))).is_err(), "{index}");
     }
 }
+
+/// Version 1.0 had no target of this name, so a user's own layout could.
+#[test]
+fn a_described_layout_that_is_named_gpu8_is_read_as_described() {
+    let bytes = with_sections(&cube_for(&["pbrt"]), |drafts| {
+        for draft in drafts.iter_mut().filter(|draft| draft.entry.target.as_str() == "pbrt") {
+            *draft = Draft::new("gpu8", draft.entry.name.as_str(), draft.entry.stride, draft.chunks.clone());
+        }
+    });
+    assert_is_the_cube(OpenOptions::new().target("gpu8").borrow(&bytes));
+}

@@ -1,7 +1,7 @@
 //! A level keeps its names, materials, layers, parts and totals.
 
 use bvhcook::Options;
-use bvhcook_loader::{AlphaMode, Bounds, Material};
+use bvhcook_loader::{AlphaMode, Bounds, Level, Material};
 use bvhcook_tests::{MODES, cook, levels, mode, oracle, scenes};
 use glam::DVec3;
 
@@ -54,7 +54,7 @@ fn totals_are_of_placed_triangles_in_the_world() {
         assert_eq!((summary.triangles, summary.degenerate_triangles), (placed.len() as u64, 1));
         assert_eq!(summary.bounds, Bounds { min: corner(DVec3::min), max: corner(DVec3::max) });
         assert!((summary.surface_area / area - 1.0).abs() < 1e-6, "{} against {area}", summary.surface_area);
-        assert_eq!(levels(&cooked.to_bytes())[0].summary(), summary);
+        assert_eq!(Level::from_bytes(&cooked.to_bytes()).unwrap().summary(), summary);
     }
 }
 

@@ -89,7 +89,7 @@ fn a_shader_reads_the_surface_at_a_hit() {
         [0.25, 0.1875, 0.5, 0.75],
         [4.0, 5.0, 6.0, 0.0],
     ];
-    let out = crate::shaders::run(&gpu, &decorated(), main);
+    let out = crate::shaders::run(&gpu, &decorated(), None, main);
     assert!(expected.as_flattened().iter().zip(&out).all(|(expected, got)| (expected - got).abs() < 1e-5), "{out:?}");
 }
 

@@ -92,7 +92,7 @@ fn the_stack_covers_the_deepest_tree() {
         "gpu/triangles" => *stored = cast_slice(&[triangle(0, -1.0), triangle(1, 1.0)]).to_vec(),
         "gpu/pieces" => {
             let piece = &mut cast_slice_mut::<_, Piece>(stored)[0];
-            (piece.nodes, piece.max[1]) = (nodes.len() as u32, 1.0);
+            (piece.nodes, piece.depth, piece.max[1]) = (nodes.len() as u32, MAX_DEPTH as u32, 1.0);
             (piece.ranges[0][1], piece.ranges[1][1]) = (nodes.len() as u32, 2);
         }
         _ => {}

@@ -489,7 +489,7 @@ typedef struct {
     const BvhCopy *copies;
     // How many there are.
     size_t copy_count;
-    // The shader, ended by a zero. It defines `bvh_raycast`, `bvh_occluded` and more, to put beside your own code.
+    // The shader for this level, ended by a zero. It defines `bvh_raycast`, `bvh_occluded` and more, to put beside your own code.
     const char *wgsl;
 } BvhGpuPlan;
 
@@ -501,7 +501,7 @@ typedef struct {
     float t;
     // As in `BvhTriangle`: `BVH_NONE` in a miss.
     uint32_t id;
-    // The index of the placement.
+    // The index of the placement: `BVH_NONE` if the walk was cut short.
     uint32_t placement;
     // The triangle's index in its piece.
     uint32_t slot;
@@ -714,7 +714,7 @@ BvhStatus bvh_buffer(const BvhLevel *level, uint32_t index, BvhBuffer *buffer);
 
 // Plans an upload of the whole level, whatever the handle's filter. `options` may be null. On an error `*gpu` is null.
 //
-// Open the level with a target that has a shader: "gpu", "q16" or "gpu-bake".
+// Open the level with a target that has a shader: "gpu8", "gpu", "q16" or "gpu-bake".
 BvhStatus bvh_gpu_new(const BvhLevel *level, const BvhGpuOptions *options, BvhGpu **gpu, BvhGpuPlan *plan);
 
 // The copies that make the shader's rays pass through these parts, and no others. They last until the next call.
@@ -728,6 +728,8 @@ BvhStatus bvh_gpu_skip(BvhGpu *gpu,
 void bvh_gpu_free(BvhGpu *gpu);
 
 // Converts the shader's answer, for use with the level and target that were uploaded: `BVH_HIT` or `BVH_MISS`.
+//
+// It is `BVH_ERROR_TOO_LARGE` if the walk was cut short, as by a driver that limits a thread's loops.
 BvhStatus bvh_gpu_hit(const BvhGpuHit *raw, BvhHit *hit);
 
 #ifdef __cplusplus
