@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 use core::array::from_fn;
 
 use bvhcook_format::layouts::binary::BinaryNode;
+use bvhcook_format::layouts::soa;
 use bvhcook_format::{self as format, Axis, Bounds, Children, Kind, Layout, MAX_DEPTH, Piece, Ref, Side, Triangles};
 use fearless_simd::Simd;
 
@@ -79,7 +80,7 @@ pub struct StoredTriangle {
 pub enum TreeFault {
     #[error("a node, leaf or triangle that it refers to does not exist")]
     OutOfRange,
-    #[error("a walk meets more nodes than it has: its children loop or are shared")]
+    #[error("a walk meets more nodes or triangles than it has: its children loop or are shared")]
     NotATree,
     #[error("it is deeper than the limit of {MAX_DEPTH}")]
     TooDeep,
@@ -119,14 +120,22 @@ impl Job for Decode<'_> {
 
     #[inline(always)]
     fn run<'a, S: Simd, L: Layout<'a>>(self, simd: S, view: &View<'a>) -> Self::Output {
-        PieceTree::decode(simd, &L::new(self.0, &view.tables.arrays).ok_or(TreeFault::OutOfRange)?, self.0)
+        let Self(piece) = self;
+        let layout = L::new(piece, &view.tables.arrays).ok_or(TreeFault::OutOfRange)?;
+        let is_triangles = |kind: &Option<format::Array>| kind.is_some_and(|kind| kind.name == "triangles");
+        let room = match view.tables.array_kinds.iter().position(is_triangles) {
+            Some(array) => piece.ranges[array][1] as usize,
+            // `soa` has its leaves among its nodes, and the densest holds eight triangles in 56 bytes.
+            None => (piece.ranges[0][1] as usize).saturating_mul(soa::ARRAYS[0].stride as usize) / 7,
+        };
+        PieceTree::decode(simd, &layout, piece, room)
     }
 }
 
 impl PieceTree {
-    /// Decodes a piece that is in no file yet, through a view that was made from it.
+    /// `room` is how many triangles the piece's bytes can hold. Leaves that share theirs would decode to far more.
     #[inline(always)]
-    pub fn decode<'a, S: Simd>(simd: S, layout: &impl Layout<'a>, piece: &Piece) -> Result<Self, TreeFault> {
+    fn decode<'a, S: Simd>(simd: S, layout: &impl Layout<'a>, piece: &Piece, room: usize) -> Result<Self, TreeFault> {
         // The bound that a query's walk has.
         let most_nodes = piece.nodes.min(piece.ranges[0][1]);
         let is_binary = layout.binary_node(simd, 0).is_some();
@@ -181,6 +190,9 @@ impl PieceTree {
             if piece.triangles == 0 && tree.triangles[first_triangle..] == [StoredTriangle::default()] {
                 // What pads an empty level.
                 tree.triangles.pop();
+            }
+            if tree.triangles.len() > room {
+                return Err(TreeFault::NotATree);
             }
             let leaf = leaves[0] != Ref::UNUSED;
             let (first, end) =

@@ -36,6 +36,13 @@ impl core::ops::Deref for SectionBytes<'_> {
     }
 }
 
+/// What a file of this size may decode to, unless [`max_decoded_bytes`](crate::OpenOptions::max_decoded_bytes) is set.
+///
+/// Levels shrink some 2 to 10 times and a malformed block 20,000 times. A cook keeps every file within this.
+pub fn default_max_decoded_bytes(file_bytes: u64) -> u64 {
+    file_bytes.saturating_mul(256).max(256 << 20)
+}
+
 /// Decodes the sections of one file, up to a limit on their total size.
 pub(crate) struct Decoder<'a> {
     container: Container<'a>,
@@ -45,9 +52,7 @@ pub(crate) struct Decoder<'a> {
 
 impl<'a> Decoder<'a> {
     pub fn new(container: Container<'a>, limit: Option<u64>) -> Self {
-        // Levels shrink some 2 to 10 times, so one of any size opens. A forged block can shrink 20,000 times.
-        let in_proportion = (container.bytes().len() as u64).saturating_mul(256).max(256 << 20);
-        Self { container, limit: limit.unwrap_or(in_proportion), used: 0 }
+        Self { container, limit: limit.unwrap_or(default_max_decoded_bytes(container.bytes().len() as u64)), used: 0 }
     }
 
     pub fn decode(&mut self, section: &Section) -> Result<SectionBytes<'a>, Error> {

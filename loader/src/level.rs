@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::ops::Deref;
 
+use crate::part::PartIndex;
 use crate::{Error, OpenOptions, View};
 
 /// A cooked level, ready for queries from any number of threads. See [`View`] for what it answers.
@@ -14,6 +15,7 @@ pub struct Level<'a> {
     pub(crate) view: Box<View<'a>>,
     pub(crate) _owners: Owners<'a>,
     pub(crate) _interpreter: Option<Arc<dyn crate::CustomLayout>>,
+    pub(crate) _part_index: Arc<PartIndex>,
 }
 
 /// Keeps alive the memory that a level's view borrows.

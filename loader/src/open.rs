@@ -1,12 +1,14 @@
 //! Chooses a target, and opens a level over a file or over bytes.
 
 use alloc::string::ToString;
+use alloc::sync::Arc;
 
 use bvhcook_format::{Container, Section};
 
 use crate::custom::Layouts;
 use crate::decode::Decoder;
 use crate::level::Owners;
+use crate::part::PartIndex;
 use crate::tables::Tables;
 use crate::{CustomLayout, Error, Level, SectionBytes, View};
 
@@ -113,7 +115,10 @@ impl<'t> OpenOptions<'t> {
         let layouts = Layouts { compiled: self.layouts, interpreted: &mut interpreter };
         // SAFETY: the interpreter goes into the level beside the view, which is the one place that refers to it.
         let custom = |description: Option<&[u8]>| unsafe { layouts.find(target, description) };
-        let tables = Tables::read(container, target, custom, |section| {
+        let part_index = Arc::new(PartIndex::new());
+        // SAFETY: it is on the heap, and goes into the level beside the view, as the interpreter does.
+        let lent_index = unsafe { &*Arc::as_ptr(&part_index) };
+        let tables = Tables::read(container, target, lent_index, custom, |section| {
             if !self.lazy {
                 container.verify(section)?;
             }
@@ -123,7 +128,17 @@ impl<'t> OpenOptions<'t> {
                 _ => decoder.decode(section).map(|decoded| unsafe { owners.keep(decoded) }),
             }
         })?;
-        Ok(Level { view: View::new(tables).into(), _owners: core::mem::take(owners), _interpreter: interpreter })
+        let view = View::new(tables);
+        if !self.lazy {
+            // Now, so that no later call allocates.
+            view.part_index();
+        }
+        Ok(Level {
+            view: view.into(),
+            _owners: core::mem::take(owners),
+            _interpreter: interpreter,
+            _part_index: part_index,
+        })
     }
 }
 

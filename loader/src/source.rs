@@ -1,4 +1,4 @@
-//! Leads from a triangle back to its glTF, and from names to layers and parts.
+//! Leads from a triangle back to its glTF, and from names to layers.
 
 use bvhcook_format::{self as format, AlphaMode, Text};
 
@@ -18,8 +18,8 @@ pub struct Source<'a> {
 /// A node of the glTF, with or without geometry.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
-    tables: &'a Tables<'a>,
-    index: u32,
+    pub(crate) tables: &'a Tables<'a>,
+    pub(crate) index: u32,
 }
 
 /// A material of the glTF.
@@ -34,19 +34,6 @@ pub struct Material<'a> {
     /// glTF's `alphaMode`.
     pub alpha_mode: AlphaMode,
 }
-
-/// A node that `--separate` kept apart, with all below it.
-#[derive(Clone, Copy)]
-pub struct Part<'a> {
-    id: PartId,
-    node: Node<'a>,
-    record: &'a format::SourcePart,
-}
-
-/// The index of a [`Part`] in its level.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[repr(transparent)]
-pub struct PartId(pub u32);
 
 impl View<'_> {
     /// Where a hit's triangle came from.
@@ -72,6 +59,14 @@ impl View<'_> {
             material: primitive.material,
             triangle: in_mesh.checked_sub(primitive.first_triangle)?,
         })
+    }
+
+    /// Out of line, so that the queries which do not cull by material carry none of it.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn is_double_sided(&self, id: u32) -> bool {
+        let material = self.source_of_id(id).and_then(|source| self.tables.materials.get(source.material as usize));
+        material.is_some_and(|material| material.double_sided != 0)
     }
 
     /// Every node of the glTF, in its order.
@@ -107,26 +102,6 @@ impl View<'_> {
     /// The mask of the layers that a hit's triangle is in.
     pub fn layers_of(&self, triangle: impl Into<TriangleRef>) -> u32 {
         self.tables.placements.get(triangle.into().placement as usize).map_or(0, |placement| placement.layers)
-    }
-
-    /// The separate parts.
-    pub fn parts(&self) -> impl ExactSizeIterator<Item = Part<'_>> {
-        self.tables.parts.iter().enumerate().map(|(index, record)| Part::new(&self.tables, index as u32, record))
-    }
-
-    /// The part with this id.
-    pub fn part(&self, id: PartId) -> Option<Part<'_>> {
-        self.tables.parts.get(id.0 as usize).map(|record| Part::new(&self.tables, id.0, record))
-    }
-
-    /// The first part whose node has this name.
-    pub fn part_named(&self, name: &str) -> Option<Part<'_>> {
-        self.parts().find(|part| part.name() == Some(name))
-    }
-
-    /// The part that a hit's triangle belongs to.
-    pub fn part_of(&self, triangle: impl Into<TriangleRef>) -> Option<Part<'_>> {
-        self.part(PartId(self.tables.placements.get(triangle.into().placement as usize)?.part))
     }
 }
 
@@ -216,39 +191,5 @@ impl<'a> Material<'a> {
             _ => AlphaMode::Opaque,
         };
         Some(Self { index, name: record.name.read(tables.strings), double_sided: record.double_sided != 0, alpha_mode })
-    }
-}
-
-impl<'a> Part<'a> {
-    fn new(tables: &'a Tables<'a>, index: u32, record: &'a format::SourcePart) -> Self {
-        Self { id: PartId(index), node: Node { tables, index: record.node }, record }
-    }
-
-    /// What [`View::skipping`] and [`View::posed`] take.
-    pub fn id(&self) -> PartId {
-        self.id
-    }
-
-    /// Its node.
-    pub fn node(&self) -> Node<'a> {
-        self.node
-    }
-
-    /// Its node's name.
-    pub fn name(&self) -> Option<&'a str> {
-        self.node.name()
-    }
-
-    /// Which of its node's GPU instances it is; 0 for a plain node.
-    pub fn instance(&self) -> u32 {
-        self.record.instance
-    }
-
-    /// The column-major matrix from its node's space to the world, as cooked.
-    pub fn pose(&self) -> [[f32; 4]; 4] {
-        let [x, y, z] = self.record.pose;
-        core::array::from_fn(|column| {
-            [x[column] as f32, y[column] as f32, z[column] as f32, u8::from(column == 3).into()]
-        })
     }
 }

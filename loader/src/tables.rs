@@ -4,6 +4,7 @@ use bvhcook_format::layouts::{gpu, gpu_bake, q16, soa};
 use bvhcook_format::{self as format, Array, Arrays, Container, Kind, Ref, Section};
 use bytemuck::Pod;
 
+use crate::part::PartIndex;
 use crate::{CustomLayout, Error};
 
 /// The layouts that this loader has views for.
@@ -43,6 +44,7 @@ pub(crate) struct Tables<'a> {
     /// See [`Tables::find_main`].
     pub main: Option<u32>,
     pub parts: &'a [format::SourcePart],
+    pub part_index: &'a PartIndex,
     pub summary: &'a format::Summary,
     pub nodes: &'a [format::SourceNode],
     pub runs: &'a [format::Run],
@@ -83,6 +85,7 @@ impl<'a> Tables<'a> {
     pub fn read(
         container: Container<'a>,
         target: &'a str,
+        part_index: &'a PartIndex,
         custom: impl FnOnce(Option<&[u8]>) -> Result<Option<&'a dyn CustomLayout>, Error>,
         bytes_of: impl FnMut(&Section) -> Result<&'a [u8], Error>,
     ) -> Result<Self, Error> {
@@ -111,6 +114,7 @@ impl<'a> Tables<'a> {
             placements: reader.records("placements")?,
             main: None,
             parts: reader.records("parts")?,
+            part_index,
             summary: reader.records("summary")?.first().ok_or(format::Error::MissingSection("summary"))?,
             nodes: reader.records("source-nodes")?,
             runs: reader.records("runs")?,

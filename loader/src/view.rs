@@ -6,8 +6,8 @@ use bvhcook_format::layouts::{custom::Custom, gpu::Gpu, q16::Q16, soa::Soa};
 use bvhcook_format::{Container, Layout, Placement, Summary, Transform, dispatch};
 use fearless_simd::Simd;
 
-use crate::PartId;
 use crate::tables::{Builtin, Tables};
+use crate::{PartId, TriangleRef};
 
 /// Answers queries. A [`Level`](crate::Level) is a view of all its geometry; [`View::view`] makes narrower ones.
 ///
@@ -16,7 +16,7 @@ use crate::tables::{Builtin, Tables};
 /// # use bvhcook_loader::{Cull, Level, Ray};
 /// # let (level, ray) = (Level::open("level.bvh")?, Ray::new([0.0; 3], [1.0; 3]));
 /// let fences = level.layer("fence").unwrap_or(0);
-/// let bullets = level.view().layers(!fences).cull(Cull::Back);
+/// let bullets = level.view().layers(!fences).cull(Cull::Material);
 /// let hit = bullets.raycast(ray);
 /// # Ok::<(), bvhcook_loader::Error>(())
 /// ```
@@ -37,12 +37,18 @@ pub enum Cull {
     Back,
     /// Only backs are hit.
     Front,
+    /// Fronts are hit, and so are the backs of triangles whose material is `doubleSided`: what a renderer draws.
+    Material,
 }
 
 impl Cull {
+    /// Whether this side of the triangle with this id is ignored.
     #[inline(always)]
-    pub(crate) fn drops(self, front_face: bool) -> bool {
-        self == if front_face { Self::Front } else { Self::Back }
+    pub(crate) fn drops(self, view: &View, id: u32, front_face: bool) -> bool {
+        match self {
+            Self::Material => !front_face && !view.is_double_sided(id),
+            _ => self == if front_face { Self::Front } else { Self::Back },
+        }
     }
 }
 
@@ -113,7 +119,7 @@ impl<'a> View<'a> {
         self
     }
 
-    /// Ignores one side of every triangle.
+    /// Ignores one side of the triangles.
     #[must_use]
     pub fn cull(mut self, cull: Cull) -> Self {
         self.filter.cull = cull;
@@ -167,6 +173,12 @@ impl<'a> View<'a> {
     /// The file's header and sections.
     pub fn container(&self) -> Container<'_> {
         self.tables.container
+    }
+
+    /// Whether this view ignores this side of a triangle.
+    #[inline(always)]
+    pub(crate) fn culls(&self, triangle: TriangleRef, front_face: bool) -> bool {
+        self.filter.cull.drops(self, triangle.id, front_face)
     }
 
     /// The placement in which queries start, if any.

@@ -132,6 +132,7 @@ fn on_batches_under_each_filter() {
         let [gpu, q16, soa] = levels(&bytes).map(|level| {
             let views = [
                 level.view().cull(Cull::Back),
+                level.view().cull(Cull::Material),
                 level.view().layers(!1),
                 level.view().skipping(&[PartId(0)]),
                 level.view().posed(PartId(1), pose).cull(Cull::Front),

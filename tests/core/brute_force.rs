@@ -64,7 +64,7 @@ fn check_filters(scene: &Scene) {
     for instances in MODES {
         for level in levels(&cook(scene, &mode(instances))) {
             oracle.check(&level);
-            for cull in [Cull::Back, Cull::Front] {
+            for cull in [Cull::Back, Cull::Front, Cull::Material] {
                 assert!(oracle.check_filtered(&level, cull, |_| true) > 100);
             }
             for mask in [0b001, 0b010, 0b100, 0b110, !0b001] {

@@ -68,3 +68,23 @@ fn the_last_of_32_layers_works() {
         assert!(level.view().layers(mask).occluded(ray) && !level.view().layers(!mask).occluded(ray));
     }
 }
+
+#[test]
+fn a_part_is_found_by_name_among_many_and_the_first_of_a_name_wins() {
+    let mut scene = scenes::of([scenes::cube(1)]);
+    let part = |index: u32| bvhcook::scene::Node {
+        part: Some(index),
+        ..scenes::node(&format!("Door{}", index % 3000), 0, glam::DMat4::IDENTITY)
+    };
+    scene.nodes = (0..4000).map(part).collect();
+    scene.nodes[7].name = None;
+    let bytes = cook(&scene, &Options::default());
+    for lazy in [false, true] {
+        let level = bvhcook_loader::OpenOptions::new().lazy(lazy).borrow(&bytes).unwrap();
+        for index in 0..3000 {
+            let found = level.view().part_named(&format!("Door{index}")).map(|part| part.node().index());
+            assert_eq!(found, Some(if index == 7 { 3007 } else { index }));
+        }
+        assert!(level.part_named("Door").is_none() && level.part_named("").is_none());
+    }
+}

@@ -20,6 +20,7 @@ pub struct Placed {
     pub primitive: u32,
     pub triangle: u32,
     pub material: Option<u32>,
+    pub double_sided: bool,
     pub layers: u32,
     /// The node and the instance of its part.
     pub part: Option<(u32, u32)>,
@@ -63,6 +64,7 @@ pub fn place_under(scene: &Scene, world: DMat4) -> Vec<Placed> {
                         primitive: primitive.index,
                         triangle,
                         material: primitive.material,
+                        double_sided: primitive.material.is_some_and(|it| scene.materials[it as usize].double_sided),
                         layers: (source.layers | layers).max(1),
                         part: source.part.map(|part| (part, if part == node { instance } else { 0 })),
                     });
@@ -134,7 +136,13 @@ impl Oracle {
         let mut had_to_hit = 0;
         for ((ray, meetings), hit) in self.rays.iter().zip(&self.meetings).zip(crate::agree::trace(&view, &self.rays)) {
             let counts = |meeting: &&Meeting| {
-                sees(&meeting.triangle) && cull != if meeting.front_face { Cull::Front } else { Cull::Back }
+                let is_culled = match cull {
+                    Cull::None => false,
+                    Cull::Back => !meeting.front_face,
+                    Cull::Front => meeting.front_face,
+                    Cull::Material => !meeting.front_face && !meeting.triangle.double_sided,
+                };
+                sees(&meeting.triangle) && !is_culled
             };
             let certain = meetings.iter().filter(counts).filter(|meeting| meeting.certain);
             let latest = certain.map(|meeting| meeting.t + meeting.t_error).reduce(f64::min);

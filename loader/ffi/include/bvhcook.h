@@ -8,7 +8,8 @@
 //     bvh_close(level);
 //
 // Status. A query returns BVH_HIT or BVH_MISS and fills its answer in both cases. A batch, and any other call,
-//   returns BVH_OK. An error is negative and writes no answer, unless its function says otherwise.
+//   returns BVH_OK. An error is negative and writes no answer, unless its function says otherwise. A status
+//   is not a truth value, since neither BVH_HIT nor BVH_MISS is 0: compare it, or call a bvh_is_ function.
 //
 // Pointers. Null is an error, except for options, `user`, an array of no items, and what a function frees. Any other
 //   pointer must be valid and aligned, and no output may overlap another argument. A pose is a column-major 4x4
@@ -27,6 +28,9 @@
 //
 // Callbacks run on the calling thread. They may query any level, with another scratch. They must return: no
 //   exception and no longjmp. They must not change or free what the query that called them is using.
+//
+// Floating point. On x86 and aarch64 your thread may have any traps, rounding or flushing. A call runs in the default
+//   mode, and puts yours back before it returns or calls you back.
 //
 // Stack. Leave 64 KiB for a query and 192 KiB for a batch, besides what your callbacks take: mind small fibers.
 //   That is for a release build and a built-in target. A batch on a layout of your own can take twice as much.
@@ -99,6 +103,8 @@ enum BvhCull
     BVH_CULL_BACK = 1,
     // Only backs are hit.
     BVH_CULL_FRONT = 2,
+    // Fronts are hit, and so are the backs of triangles whose material is `doubleSided`: what a renderer draws.
+    BVH_CULL_MATERIAL = 3,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -541,7 +547,7 @@ BvhStatus bvh_info(const BvhLevel *level, BvhInfo *info);
 // Makes this handle see only geometry that is in one of these layers. `bvh_find_layer` gives a layer's mask.
 BvhStatus bvh_set_layers(BvhLevel *level, uint32_t mask);
 
-// Makes this handle ignore one side of every triangle.
+// Makes this handle ignore one side of the triangles.
 BvhStatus bvh_set_cull(BvhLevel *level, BvhCull cull);
 
 // Makes this handle leave out these parts, and no others: the open doors, the broken crates. The list is copied.
@@ -562,7 +568,10 @@ BvhRay bvh_segment(BvhVec3 from, BvhVec3 to);
 // The nearest hit: `BVH_HIT` or `BVH_MISS`. Of several at one `t`, the triangle with the lowest id.
 BvhStatus bvh_raycast(const BvhLevel *level, const BvhRay *ray, BvhHit *hit);
 
-// Whether the ray hits anything: `BVH_HIT` or `BVH_MISS`. Quicker than `bvh_raycast`.
+// Whether the ray hits anything. Quicker than `bvh_raycast`. An error gives false.
+bool bvh_is_occluded(const BvhLevel *level, const BvhRay *ray);
+
+// `bvh_is_occluded` as a status, which tells an error from a miss: `BVH_HIT` or `BVH_MISS`.
 BvhStatus bvh_occluded(const BvhLevel *level, const BvhRay *ray);
 
 // `bvh_raycast` for each of `count` rays: the same answers, sooner.
@@ -626,7 +635,10 @@ BvhStatus bvh_contacts(const BvhLevel *level,
                        const BvhContact **contacts,
                        size_t *count);
 
-// Whether any triangle touches the shape: `BVH_HIT` or `BVH_MISS`.
+// Whether any triangle touches the shape. An error gives false.
+bool bvh_is_touching(const BvhLevel *level, const BvhShape *shape);
+
+// `bvh_is_touching` as a status, which tells an error from a miss: `BVH_HIT` or `BVH_MISS`.
 BvhStatus bvh_touches(const BvhLevel *level, const BvhShape *shape);
 
 // The triangles that touch the shape, in the order of their ids.
@@ -650,8 +662,11 @@ BvhStatus bvh_overlap_each(const BvhLevel *level,
                            void *user,
                            BvhScratch *scratch);
 
-// Whether any triangle of `other`, placed in this level by `pose`, touches one of this level's: `BVH_HIT` or
-// `BVH_MISS`. Under a pose that is not finite or has no inverse, nothing touches.
+// Whether any triangle of `other`, placed in this level by `pose`, touches one of this level's. Under a pose that is
+// not finite or has no inverse, nothing touches. An error gives false.
+bool bvh_is_touching_mesh(const BvhLevel *level, const BvhLevel *other, const float pose[16]);
+
+// `bvh_is_touching_mesh` as a status, which tells an error from a miss: `BVH_HIT` or `BVH_MISS`.
 BvhStatus bvh_touches_mesh(const BvhLevel *level, const BvhLevel *other, const float pose[16]);
 
 // The pairs of triangles that touch, in the order of their ids. See `bvh_touches_mesh`.

@@ -5,6 +5,7 @@ use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use crate::float_mode::FloatMode;
 use crate::status::BvhStatus;
 
 /// An `Err` has left its message.
@@ -20,11 +21,26 @@ macro_rules! required {
 /// Runs the body of an exported function.
 #[inline(always)]
 pub(crate) fn guard(body: impl FnOnce() -> Checked<BvhStatus>) -> BvhStatus {
+    guard_with_callback(
+        #[inline(always)]
+        move |_| body(),
+    )
+}
+
+/// As [`guard`], for a body that calls its caller back.
+#[inline(always)]
+pub(crate) fn guard_with_callback(body: impl FnOnce(FloatMode) -> Checked<BvhStatus>) -> BvhStatus {
     // Queries change only their scratch, which each clears before use.
-    match catch_unwind(AssertUnwindSafe(body)) {
-        Ok(Ok(status) | Err(status)) => status,
-        Err(payload) => panicked(payload),
-    }
+    FloatMode::with_default(
+        #[inline(always)]
+        move |caller| match catch_unwind(AssertUnwindSafe(
+            #[inline(always)]
+            move || body(caller),
+        )) {
+            Ok(Ok(status) | Err(status)) => status,
+            Err(payload) => panicked(payload),
+        },
+    )
 }
 
 #[cold]

@@ -19,6 +19,8 @@ pub enum BvhCull {
     Back = 1,
     /// Only backs are hit.
     Front = 2,
+    /// Fronts are hit, and so are the backs of triangles whose material is `doubleSided`: what a renderer draws.
+    Material = 3,
 }
 
 #[derive(Clone, Default)]
@@ -49,7 +51,7 @@ pub extern "C" fn bvh_set_layers(level: Option<&mut BvhLevel>, mask: u32) -> Bvh
     })
 }
 
-/// Makes this handle ignore one side of every triangle.
+/// Makes this handle ignore one side of the triangles.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bvh_set_cull(level: Option<&mut BvhLevel>, cull: MaybeUninit<BvhCull>) -> BvhStatus {
     guard(|| {
@@ -59,6 +61,7 @@ pub unsafe extern "C" fn bvh_set_cull(level: Option<&mut BvhLevel>, cull: MaybeU
             BvhCull::None => Cull::None,
             BvhCull::Back => Cull::Back,
             BvhCull::Front => Cull::Front,
+            BvhCull::Material => Cull::Material,
         };
         level.refilter(|filter| filter.cull = cull);
         Ok(BvhStatus::Ok)

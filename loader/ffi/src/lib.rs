@@ -6,6 +6,7 @@
 
 #[macro_use]
 mod boundary;
+mod float_mode;
 #[macro_use]
 mod mirror;
 

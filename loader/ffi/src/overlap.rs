@@ -6,7 +6,8 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use bvhcook_loader::TrianglePair;
 
-use crate::boundary::{guard, is_true, matrix};
+use crate::boundary::{guard, guard_with_callback, is_true, matrix};
+use crate::float_mode::FloatMode;
 use crate::level::BvhLevel;
 use crate::mirror::Mirror;
 use crate::scratch::{BvhScratch, lend};
@@ -34,7 +35,14 @@ pub type BvhTriangleVisitor =
 /// Is given a pair, and returns whether to go on.
 pub type BvhPairVisitor = Option<unsafe extern "C-unwind" fn(pair: &BvhPair, user: *mut c_void) -> MaybeUninit<bool>>;
 
-/// Whether any triangle touches the shape: `BVH_HIT` or `BVH_MISS`.
+/// Whether any triangle touches the shape. An error gives false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bvh_is_touching(level: Option<&BvhLevel>, shape: Option<&BvhShape>) -> bool {
+    // SAFETY: the caller has set the shape.
+    unsafe { bvh_touches(level, shape) == BvhStatus::Hit }
+}
+
+/// `bvh_is_touching` as a status, which tells an error from a miss: `BVH_HIT` or `BVH_MISS`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bvh_touches(level: Option<&BvhLevel>, shape: Option<&BvhShape>) -> BvhStatus {
     guard(|| {
@@ -85,18 +93,30 @@ pub unsafe extern "C" fn bvh_overlap_each(
     user: *mut c_void,
     scratch: Option<&BvhScratch>,
 ) -> BvhStatus {
-    guard(|| {
+    guard_with_callback(|caller| {
         required!(level, shape, visit, scratch);
         let mut status = BvhStatus::Miss;
         // SAFETY: the caller has set the shape, and gives a function that takes its `user`.
-        let (region, visit) = unsafe { (shape.region()?, visitor(visit, user, &mut status)) };
+        let (region, visit) = unsafe { (shape.region()?, visitor(visit, user, caller, &mut status)) };
         level.view().overlap_each(region, &mut *scratch.take()?, visit);
         Ok(status)
     })
 }
 
-/// Whether any triangle of `other`, placed in this level by `pose`, touches one of this level's: `BVH_HIT` or
-/// `BVH_MISS`. Under a pose that is not finite or has no inverse, nothing touches.
+/// Whether any triangle of `other`, placed in this level by `pose`, touches one of this level's. Under a pose that is
+/// not finite or has no inverse, nothing touches. An error gives false.
+/// cbindgen:ptrs-as-arrays=[[pose; 16]]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bvh_is_touching_mesh(
+    level: Option<&BvhLevel>,
+    other: Option<&BvhLevel>,
+    pose: *const f32,
+) -> bool {
+    // SAFETY: the caller gives a matrix.
+    unsafe { bvh_touches_mesh(level, other, pose) == BvhStatus::Hit }
+}
+
+/// `bvh_is_touching_mesh` as a status, which tells an error from a miss: `BVH_HIT` or `BVH_MISS`.
 /// cbindgen:ptrs-as-arrays=[[pose; 16]]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bvh_touches_mesh(
@@ -140,11 +160,11 @@ pub unsafe extern "C" fn bvh_mesh_pairs_each(
     user: *mut c_void,
     scratch: Option<&BvhScratch>,
 ) -> BvhStatus {
-    guard(|| {
+    guard_with_callback(|caller| {
         required!(level, other, visit, scratch);
         let mut status = BvhStatus::Miss;
         // SAFETY: the caller gives a matrix, and a function that takes its `user`.
-        let (pose, visit) = unsafe { (matrix(pose)?, visitor(visit, user, &mut status)) };
+        let (pose, visit) = unsafe { (matrix(pose)?, visitor(visit, user, caller, &mut status)) };
         level.view().mesh_pairs_each(other.view(), pose, &mut *scratch.take()?, visit);
         Ok(status)
     })
@@ -155,11 +175,12 @@ pub unsafe extern "C" fn bvh_mesh_pairs_each(
 unsafe fn visitor<T: Mirror>(
     visit: unsafe extern "C-unwind" fn(&T, *mut c_void) -> MaybeUninit<bool>,
     user: *mut c_void,
+    caller: FloatMode,
     status: &mut BvhStatus,
 ) -> impl FnMut(T::Of) -> ControlFlow<()> {
     move |found| {
         *status = BvhStatus::Hit;
         // SAFETY: the caller's promise.
-        if unsafe { is_true(visit(T::of(&found), user)) } { Continue(()) } else { Break(()) }
+        if caller.call_back(|| unsafe { is_true(visit(T::of(&found), user)) }) { Continue(()) } else { Break(()) }
     }
 }

@@ -6,7 +6,8 @@ use std::mem::MaybeUninit;
 use bvhcook_loader::{Hit, Ray};
 use bytemuck::{Pod, Zeroable, cast, cast_slice};
 
-use crate::boundary::{answer, array, guard, is_true, room};
+use crate::boundary::{answer, array, guard, guard_with_callback, is_true, room};
+use crate::float_mode::FloatMode;
 use crate::level::BvhLevel;
 use crate::mirror::Mirror;
 use crate::scratch::{BvhScratch, lend};
@@ -73,7 +74,7 @@ pub extern "C" fn bvh_ray(origin: BvhVec3, direction: BvhVec3) -> BvhRay {
 /// The segment between two points, with `t` from 0 to 1.
 #[unsafe(no_mangle)]
 pub extern "C" fn bvh_segment(from: BvhVec3, to: BvhVec3) -> BvhRay {
-    *BvhRay::of(&Ray::between(from, to))
+    FloatMode::with_default(|_| *BvhRay::of(&Ray::between(from, to)))
 }
 
 /// The nearest hit: `BVH_HIT` or `BVH_MISS`. Of several at one `t`, the triangle with the lowest id.
@@ -83,16 +84,22 @@ pub extern "C" fn bvh_raycast(
     ray: Option<&BvhRay>,
     hit: Option<&mut MaybeUninit<BvhHit>>,
 ) -> BvhStatus {
-    guard(|| {
+    guard(move || {
         required!(level, ray, hit);
         answer(hit, level.view().raycast(cast(*ray)))
     })
 }
 
-/// Whether the ray hits anything: `BVH_HIT` or `BVH_MISS`. Quicker than `bvh_raycast`.
+/// Whether the ray hits anything. Quicker than `bvh_raycast`. An error gives false.
+#[unsafe(no_mangle)]
+pub extern "C" fn bvh_is_occluded(level: Option<&BvhLevel>, ray: Option<&BvhRay>) -> bool {
+    bvh_occluded(level, ray) == BvhStatus::Hit
+}
+
+/// `bvh_is_occluded` as a status, which tells an error from a miss: `BVH_HIT` or `BVH_MISS`.
 #[unsafe(no_mangle)]
 pub extern "C" fn bvh_occluded(level: Option<&BvhLevel>, ray: Option<&BvhRay>) -> BvhStatus {
-    guard(|| {
+    guard(move || {
         required!(level, ray);
         Ok(BvhStatus::found(level.view().occluded(cast(*ray))))
     })
@@ -144,10 +151,10 @@ pub unsafe extern "C" fn bvh_raycast_filtered(
     user: *mut c_void,
     hit: Option<&mut MaybeUninit<BvhHit>>,
 ) -> BvhStatus {
-    guard(|| {
+    guard_with_callback(|caller| {
         required!(level, ray, accepts, hit);
         // SAFETY: the caller gives a function that takes its `user`.
-        let accepts = |hit: &Hit| unsafe { is_true(accepts(BvhHit::of(hit), user)) };
+        let accepts = |hit: &Hit| caller.call_back(|| unsafe { is_true(accepts(BvhHit::of(hit), user)) });
         answer(hit, level.view().raycast_filtered(cast(*ray), accepts))
     })
 }
@@ -178,10 +185,10 @@ pub unsafe extern "C" fn bvh_all_hits_until(
     hits: Option<&mut MaybeUninit<*const BvhHit>>,
     count: Option<&mut MaybeUninit<usize>>,
 ) -> BvhStatus {
-    guard(|| {
+    guard_with_callback(|caller| {
         required!(level, ray, stops, scratch, hits, count);
         // SAFETY: the caller gives a function that takes its `user`.
-        let stops = |hit: &Hit| unsafe { is_true(stops(BvhHit::of(hit), user)) };
+        let stops = |hit: &Hit| caller.call_back(|| unsafe { is_true(stops(BvhHit::of(hit), user)) });
         lend(level.view().all_hits_until(cast(*ray), &mut *scratch.take()?, stops), hits, count)
     })
 }

@@ -52,7 +52,12 @@ impl View<'_> {
         let bounds = &self.summary().bounds;
         let size = (Vector::from(bounds.max) - bounds.min.into()).largest() as f32;
         let scale = if size.is_normal() { size.recip() } else { 1.0 };
-        self.run(Many { points, answers, blank: Search { max, scale, cull: self.filter.cull, ..Search::default() } });
+        self.run(Many {
+            view: self,
+            points,
+            answers,
+            blank: Search { max, scale, cull: self.filter.cull, ..Search::default() },
+        });
     }
 }
 
@@ -79,19 +84,19 @@ struct Candidate {
 
 impl Search {
     #[inline(always)]
-    fn settle(&mut self) {
+    fn settle(&mut self, view: &View) {
         if let Some((found, _)) = self.waiting.take().filter(|&(_, at_least)| at_least <= self.reach) {
-            self.consider(&found);
+            self.consider(view, &found);
         }
     }
 
     #[inline(never)]
-    fn consider(&mut self, found: &Found) {
+    fn consider(&mut self, view: &View, found: &Found) {
         let triangle = found.seen_from(self.point.into());
         let offset = triangle.nearest();
         let rank = (offset.squared(), found.triangle.id);
         if self.best.is_none_or(|best| rank < (best.squared, best.found.triangle.id))
-            && !self.cull.drops(triangle.shows_front())
+            && !view.culls(found.triangle, triangle.shows_front())
         {
             self.best = Some(Candidate { squared: rank.0, offset, found: *found });
             self.reach = self.reach.min((offset.length() as f32).next_up());
@@ -99,8 +104,8 @@ impl Search {
     }
 
     #[inline(never)]
-    fn answer(mut self) -> Option<Closest> {
-        self.settle();
+    fn answer(mut self, view: &View) -> Option<Closest> {
+        self.settle(view);
         let Candidate { offset, found, .. } = self.best.as_ref()?;
         let (distance, triangle) = (offset.length() as f32, found.seen_from(self.point.into()));
         (distance <= self.max).then(|| Closest {
@@ -195,9 +200,9 @@ impl<S: Simd> Query<S> for ClosestQuery<S> {
     }
 
     #[inline(always)]
-    fn confirm(&mut self, _: S, lane: usize, triangle: TriangleRef) -> Verdict {
+    fn confirm(&mut self, _: S, view: &View, lane: usize, triangle: TriangleRef) -> Verdict {
         if self.at_least[lane % 8] <= self.search.reach {
-            self.search.settle();
+            self.search.settle(view);
             self.search.waiting = Some((self.leaf.found(lane, triangle), self.at_least[lane % 8]));
         }
         if self.search.reach == self.told {
@@ -209,6 +214,7 @@ impl<S: Simd> Query<S> for ClosestQuery<S> {
 }
 
 struct Many<'p> {
+    view: &'p View<'p>,
     points: &'p [[f32; 3]],
     answers: &'p mut [Option<Closest>],
     blank: Search,
@@ -248,6 +254,6 @@ impl<S: Simd> Batch<S> for Many<'_> {
 
     #[inline(always)]
     fn finish(&mut self, number: usize, query: &Self::Query) {
-        self.answers[number] = query.search.answer();
+        self.answers[number] = query.search.answer(self.view);
     }
 }

@@ -73,7 +73,7 @@ impl View<'_> {
     /// `None` also where a neighbour speaks for the triangle. The deepest has no such neighbour.
     fn contact(&self, solid: &Solid, found: &Found) -> Option<Contact> {
         let triangle = found.seen_from(solid.center);
-        if self.filter.cull.drops(triangle.shows_front()) {
+        if self.culls(found.triangle, triangle.shows_front()) {
             return None;
         }
         let site = Site::new(solid, found, solid.touch(&triangle)?);

@@ -103,7 +103,7 @@ impl<S: Simd> Query<S> for NearQuery<'_, '_, S> {
     }
 
     #[inline(always)]
-    fn confirm(&mut self, _: S, lane: usize, triangle: TriangleRef) -> Verdict {
+    fn confirm(&mut self, _: S, _: &View, lane: usize, triangle: TriangleRef) -> Verdict {
         match (self.near.visit)(&self.leaf.found(lane, triangle)) {
             ControlFlow::Continue(()) => Verdict::Unchanged,
             ControlFlow::Break(()) => Verdict::Finished,

@@ -5,20 +5,20 @@ use core::ops::ControlFlow::{self, Break, Continue};
 use super::near::Visit;
 use super::wide::Found;
 use crate::exact::{Solid, Vector, touches_frustum};
-use crate::{Cull, Region, Scratch, TriangleRef, View};
+use crate::{Region, Scratch, TriangleRef, View};
 
 /// A region that can touch something.
 enum Checked<'p> {
-    Solid(Solid, Cull),
+    Solid(Solid, &'p View<'p>),
     Frustum(&'p [[f32; 4]]),
 }
 
 impl Checked<'_> {
     fn touches(&self, found: &Found) -> bool {
         match self {
-            Self::Solid(solid, cull) => {
+            Self::Solid(solid, view) => {
                 let triangle = found.seen_from(solid.center);
-                !cull.drops(triangle.shows_front()) && solid.touches(&triangle)
+                !view.culls(found.triangle, triangle.shows_front()) && solid.touches(&triangle)
             }
             Self::Frustum(planes) => touches_frustum(planes, &found.corners.map(Vector::from)),
         }
@@ -88,7 +88,7 @@ impl View<'_> {
         match region {
             Region::Shape(shape) => {
                 let Some(solid) = Solid::new(&shape) else { return };
-                let checked = Checked::Solid(solid, self.filter.cull);
+                let checked = Checked::Solid(solid, self);
                 self.near_solid(&solid, &mut |found| visit(&checked, found));
             }
             Region::Frustum(planes) if planes.as_flattened().iter().all(|number| number.is_finite()) => {

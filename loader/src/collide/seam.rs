@@ -45,7 +45,7 @@ impl<'s> Site<'s> {
             let triangle = found.seen_from(self.solid.center);
             any = found.triangle.id != self.id
                 && wanted(&triangle)
-                && !view.filter.cull.drops(triangle.shows_front())
+                && !view.culls(found.triangle, triangle.shows_front())
                 && triangle.seen_from(self.point).nearest().squared() <= reach * reach
                 && test(found.triangle.id, &triangle);
             if any { Break(()) } else { Continue(()) }

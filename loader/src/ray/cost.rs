@@ -97,7 +97,7 @@ impl<S: Simd, Q: Query<S>> Query<S> for Counted<Q> {
     }
 
     #[inline(always)]
-    fn confirm(&mut self, simd: S, lane: usize, triangle: TriangleRef) -> Verdict {
-        self.query.confirm(simd, lane, triangle)
+    fn confirm(&mut self, simd: S, view: &View, lane: usize, triangle: TriangleRef) -> Verdict {
+        self.query.confirm(simd, view, lane, triangle)
     }
 }

@@ -13,7 +13,7 @@ use fearless_simd::{f32x4, f32x8, f64x8, mask32x8, u32x4, u32x8};
 use super::crossing::{Crossing, TURNS, may_and_must_cross, shear};
 use super::{Hit, Ray, Slabs};
 use crate::walk::{Boxes, Costs, Query, Space, Verdict};
-use crate::{Cull, TriangleRef};
+use crate::{Cull, TriangleRef, View};
 
 const GROUPS: usize = 2;
 /// The rays of a packet.
@@ -227,14 +227,14 @@ impl<S: Simd> Query<S> for Packet<S> {
     }
 
     #[inline(always)]
-    fn confirm(&mut self, simd: S, lane: usize, triangle: TriangleRef) -> Verdict {
+    fn confirm(&mut self, simd: S, view: &View, lane: usize, triangle: TriangleRef) -> Verdict {
         self.count_step();
         let corners = three!(|corner| three!(|row| f32x8::splat(simd, self.corners[corner][row][lane])));
         for group in &mut self.groups {
             let sheared = three!(|corner| shear(corners[corner], group.slopes));
             let [may_cross, _] = may_and_must_cross(&sheared);
             if may_cross.any_true() {
-                group.take(&sheared, triangle, self.cull);
+                group.take(&sheared, triangle, self.cull, view);
             }
         }
         Verdict::Narrowed
@@ -252,13 +252,18 @@ impl<S: Simd> Query<S> for Packet<S> {
 
 impl<S: Simd> Group<S> {
     #[inline(always)]
-    fn take(&mut self, sheared: &[Points<S>; 3], triangle: TriangleRef, cull: Cull) {
+    fn take(&mut self, sheared: &[Points<S>; 3], triangle: TriangleRef, cull: Cull, view: &View) {
         let simd = self.max.simd;
         let crossing = Crossing::of(&three!(|corner| three!(|row| widen(sheared[corner][row]))), widen(self.advance));
         let ([u, v, w], t) = (crossing.weights, narrow(crossing.t) + 0.0);
         let crosses = (u.min(v).min(w) * u.max(v).max(w)).simd_ge(0.0).to_bitmask();
         let fronts = crossing.facing.simd_lt(0.0).to_bitmask() ^ if triangle.flipped { 0xff } else { 0 };
-        let culled = if cull.drops(true) { fronts } else { 0 } | if cull.drops(false) { !fronts } else { 0 };
+        let culled = match cull {
+            Cull::None => 0,
+            Cull::Front => fronts,
+            Cull::Material if crosses & !fronts != 0 && view.is_double_sided(triangle.id) => 0,
+            Cull::Back | Cull::Material => !fronts,
+        };
         let is_better = t.simd_lt(self.max) | (t.simd_eq(self.max) & self.id.simd_gt(triangle.id));
         let wins = mask32x8::from_bitmask(simd, crosses & !culled) & t.simd_ge(self.min) & is_better;
 

@@ -10,7 +10,7 @@ use super::crossing::{Crossings, Screened};
 use super::slabs::Slabs;
 use super::{Hit, Ray};
 use crate::walk::{Boxes, Costs, Query, Space, Verdict};
-use crate::{Cull, TriangleRef};
+use crate::{Cull, TriangleRef, View};
 
 /// What a ray does with its hits.
 pub trait Collect {
@@ -191,12 +191,12 @@ impl<S: Simd, C: Collect, const INTERLEAVED: bool> Query<S> for RayQuery<S, C, I
     }
 
     #[inline(always)]
-    fn confirm(&mut self, _: S, lane: usize, triangle: TriangleRef) -> Verdict {
+    fn confirm(&mut self, _: S, view: &View, lane: usize, triangle: TriangleRef) -> Verdict {
         let (hit, crosses) = self.crossings.confirm::<INTERLEAVED>(lane, triangle);
         let mut counts = crosses & (self.min <= hit.t) & (hit.t <= self.max);
         if self.cull != Cull::None {
             rarely();
-            counts &= !self.cull.drops(hit.front_face);
+            counts &= !self.cull.drops(view, triangle.id, hit.front_face);
         }
         if !INTERLEAVED && !counts {
             return Verdict::Unchanged;

@@ -193,7 +193,7 @@ impl<S: Simd> Query<S> for Note<S> {
     }
 
     #[inline(always)]
-    fn confirm(&mut self, _: S, _: usize, _: TriangleRef) -> Verdict {
+    fn confirm(&mut self, _: S, _: &View, _: usize, _: TriangleRef) -> Verdict {
         Verdict::Finished
     }
 }

@@ -90,7 +90,7 @@ pub trait Query<S: Simd> {
     }
 
     /// Decides on one lane of the leaf that was screened last.
-    fn confirm(&mut self, simd: S, lane: usize, triangle: TriangleRef) -> Verdict;
+    fn confirm(&mut self, simd: S, view: &View, lane: usize, triangle: TriangleRef) -> Verdict;
 
     /// Brings [`Query::limit`] up to date, for a query to which that is too dear to do in each [`Query::confirm`].
     #[inline(always)]
@@ -225,11 +225,11 @@ impl<'a, L: Layout<'a>> Walk<L> {
 
     /// Takes the lowest lane out of `lanes`.
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn confirm<S: Simd>(&self, simd: S, query: &mut impl Query<S>, leaf: Ref, lanes: &mut u32) -> Verdict {
+    fn confirm<S: Simd>(&self, simd: S, view: &View, query: &mut impl Query<S>, leaf: Ref, lanes: &mut u32) -> Verdict {
         let lane = lanes.trailing_zeros() as usize % 8;
         *lanes &= lanes.wrapping_sub(1);
         match self.piece.label(leaf, lane) {
-            Some(label) => query.confirm(simd, lane, self.space.triangle(leaf, lane, label)),
+            Some(label) => query.confirm(simd, view, lane, self.space.triangle(leaf, lane, label)),
             None => Verdict::Finished,
         }
     }

@@ -67,7 +67,7 @@ fn steps<'a, S: Simd, L: Layout<'a>, Q: Query<S>, const ONE_PIECE: bool>(
                     return None;
                 }
                 while lanes != 0 {
-                    if walk.confirm(simd, query, at, &mut lanes) == Verdict::Finished {
+                    if walk.confirm(simd, view, query, at, &mut lanes) == Verdict::Finished {
                         return None;
                     }
                 }

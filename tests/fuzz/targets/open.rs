@@ -109,7 +109,7 @@ impl Numbers<'_> {
 fn narrow_and_ask(level: &Level, mut numbers: Numbers) {
     let (choice, layers, pose) = (numbers.word() as usize, !numbers.word(), numbers.pose());
     let parts = Vec::from_iter(level.parts().map(|part| part.id()).take(1));
-    let view = level.view().layers(layers).cull([Cull::None, Cull::Back, Cull::Front][choice % 3]);
+    let view = level.view().layers(layers).cull([Cull::None, Cull::Back, Cull::Front, Cull::Material][choice % 4]);
     let view = match (choice / 3 % 3, parts.first()) {
         (1, _) => view.skipping(&parts),
         (2, Some(&part)) => view.posed(part, pose),

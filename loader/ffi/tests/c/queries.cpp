@@ -31,6 +31,17 @@ static void rays(BvhLevel *level, BvhScratch *scratch) {
     BvhRay stops_short = bvh_segment({8, 1, 6}, {9, 1, 6});
     CHECK(bvh_all_hits(level, &stops_short, scratch, &hits, &count) == BVH_MISS && count == 0);
     CHECK(bvh_ray_cost(level, &AT_DOOR, &steps) == BVH_HIT && steps > 1);
+
+    CHECK(bvh_is_occluded(level, &AT_DOOR) && !bvh_is_occluded(level, &stops_short) && !bvh_is_occluded(level, nullptr));
+    BvhShape resting = bvh_sphere({8, 0.2f, 6}, 0.3f), flying = bvh_sphere({8, 99, 6}, 0.3f);
+    CHECK(bvh_is_touching(level, &resting) && !bvh_is_touching(level, &flying) && !bvh_is_touching(nullptr, &resting));
+    const float lifted[16] = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 999, 0, 1};
+    CHECK(bvh_is_touching_mesh(level, level, IDENTITY) && !bvh_is_touching_mesh(level, level, lifted));
+
+    // The door's back is one-sided.
+    OK(bvh_set_cull(level, BVH_CULL_MATERIAL));
+    CHECK(bvh_all_hits(level, &AT_DOOR, scratch, &hits, &count) == BVH_HIT && count == 2);
+    OK(bvh_set_cull(level, BVH_CULL_NONE));
 }
 
 static void shapes(const BvhLevel *level, BvhScratch *scratch) {

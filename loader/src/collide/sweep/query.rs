@@ -75,7 +75,7 @@ impl<S: Simd> Query<S> for SweepQuery<'_, S> {
     }
 
     #[inline(always)]
-    fn confirm(&mut self, _: S, lane: usize, triangle: TriangleRef) -> Verdict {
+    fn confirm(&mut self, _: S, _: &View, lane: usize, triangle: TriangleRef) -> Verdict {
         let clear = self.clear[lane % 8];
         if clear > self.reach || !self.search.consider(self.view, &self.leaf.found(lane, triangle), clear <= 0.0) {
             return Verdict::Unchanged;

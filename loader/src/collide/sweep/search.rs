@@ -70,7 +70,7 @@ impl Search {
     #[inline(never)]
     pub fn consider(&mut self, view: &View, found: &Found, may_touch: bool) -> bool {
         let triangle = found.seen_from(self.solid.center);
-        if view.filter.cull.drops(triangle.shows_front()) {
+        if view.culls(found.triangle, triangle.shows_front()) {
             return false;
         }
         let at_start = may_touch.then(|| self.solid.touch(&triangle)).flatten();

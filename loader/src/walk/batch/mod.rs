@@ -129,7 +129,7 @@ fn run_with_room<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const IN_FLIGHT: usize
         let confirmed = core::mem::take(&mut unconfirmed);
         for index in each(confirmed) {
             let slot = &mut slots[index];
-            let verdict = slot.walk.confirm(simd, &mut slot.query, slot.leaf, &mut slot.lanes);
+            let verdict = slot.walk.confirm(simd, view, &mut slot.query, slot.leaf, &mut slot.lanes);
             let is_finished = verdict == Verdict::Finished;
             slot.stack.top = select_unpredictable(is_finished, 0, slot.stack.top);
             slot.lanes = select_unpredictable(is_finished, 0, slot.lanes);

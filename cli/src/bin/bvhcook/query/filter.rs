@@ -12,6 +12,7 @@ pub enum Faces {
     None,
     Back,
     Front,
+    Material,
 }
 
 impl From<Faces> for Cull {
@@ -20,6 +21,7 @@ impl From<Faces> for Cull {
             Faces::None => Self::None,
             Faces::Back => Self::Back,
             Faces::Front => Self::Front,
+            Faces::Material => Self::Material,
         }
     }
 }

@@ -1,0 +1,103 @@
+//! The separate parts of a level, by id and by name.
+
+use alloc::vec::Vec;
+
+use bvhcook_format::{self as format, Text};
+
+use crate::tables::Tables;
+use crate::{Node, TriangleRef, View};
+
+/// A node that `--separate` kept apart, with all below it.
+#[derive(Clone, Copy)]
+pub struct Part<'a> {
+    id: PartId,
+    node: Node<'a>,
+    record: &'a format::SourcePart,
+}
+
+/// The index of a [`Part`] in its level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(transparent)]
+pub struct PartId(pub u32);
+
+/// The named parts, sorted by the hashes of their names. A lazy open leaves it for its first use.
+pub(crate) type PartIndex = once_cell::race::OnceBox<Vec<(u64, PartId)>>;
+
+impl View<'_> {
+    /// The separate parts.
+    pub fn parts(&self) -> impl ExactSizeIterator<Item = Part<'_>> {
+        self.tables.parts.iter().enumerate().map(|(index, record)| Part::new(&self.tables, index as u32, record))
+    }
+
+    /// The part with this id.
+    pub fn part(&self, id: PartId) -> Option<Part<'_>> {
+        self.tables.parts.get(id.0 as usize).map(|record| Part::new(&self.tables, id.0, record))
+    }
+
+    /// The first part whose node has this name. In a level that was opened lazily, the first call indexes the names.
+    pub fn part_named(&self, name: &str) -> Option<Part<'_>> {
+        let (index, wanted) = (self.part_index(), hash(name.as_bytes()));
+        let alike = index[index.partition_point(|entry| entry.0 < wanted)..].iter().take_while(|it| it.0 == wanted);
+        alike.filter_map(|&(_, id)| self.part(id)).find(|part| part.name() == Some(name))
+    }
+
+    pub(crate) fn part_index(&self) -> &[(u64, PartId)] {
+        let Tables { part_index, nodes, strings, .. } = self.tables;
+        let entry = |part: Part| {
+            let Text { start, bytes } = nodes.get(part.node.index as usize)?.name;
+            Some((hash(strings.get(start as usize..)?.get(..bytes as usize)?), part.id))
+        };
+        part_index.get_or_init(|| {
+            // Of a node's instances, only the first can be found.
+            let mut last = None;
+            let firsts = self.parts().filter(|part| last.replace(part.node.index) != Some(part.node.index));
+            let mut index = Vec::from_iter(firsts.filter_map(entry));
+            index.sort_unstable();
+            index.into()
+        })
+    }
+
+    /// The part that a hit's triangle belongs to.
+    pub fn part_of(&self, triangle: impl Into<TriangleRef>) -> Option<Part<'_>> {
+        self.part(PartId(self.tables.placements.get(triangle.into().placement as usize)?.part))
+    }
+}
+
+/// Of a name's end, where numbers go. A malformed file could give every part one huge name.
+fn hash(name: &[u8]) -> u64 {
+    format::checksum(&name[name.len().saturating_sub(256)..])
+}
+
+impl<'a> Part<'a> {
+    fn new(tables: &'a Tables<'a>, index: u32, record: &'a format::SourcePart) -> Self {
+        Self { id: PartId(index), node: Node { tables, index: record.node }, record }
+    }
+
+    /// What [`View::skipping`] and [`View::posed`] take.
+    pub fn id(&self) -> PartId {
+        self.id
+    }
+
+    /// Its node.
+    pub fn node(&self) -> Node<'a> {
+        self.node
+    }
+
+    /// Its node's name.
+    pub fn name(&self) -> Option<&'a str> {
+        self.node.name()
+    }
+
+    /// Which of its node's GPU instances it is; 0 for a plain node.
+    pub fn instance(&self) -> u32 {
+        self.record.instance
+    }
+
+    /// The column-major matrix from its node's space to the world, as cooked.
+    pub fn pose(&self) -> [[f32; 4]; 4] {
+        let [x, y, z] = self.record.pose;
+        core::array::from_fn(|column| {
+            [x[column] as f32, y[column] as f32, z[column] as f32, u8::from(column == 3).into()]
+        })
+    }
+}
