@@ -1,7 +1,7 @@
 //! Why a cook failed.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The result of a step of the cook.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -13,6 +13,9 @@ pub enum Error {
     /// The level is wrong, or past a limit. The text names the file, the place and the cause.
     #[error("{0}")]
     Input(String),
+    /// The level needs more memory than the process may have.
+    #[error("{0}")]
+    Memory(String),
     /// The options are wrong.
     #[error("{0}")]
     Usage(String),
@@ -29,6 +32,15 @@ pub enum Error {
 }
 
 impl Error {
+    /// Names the level in a fault that is the level's.
+    pub(crate) fn in_file(self, path: &Path) -> Self {
+        match self {
+            Self::Input(cause) => Self::Input(format!("{path:?}: {cause}")),
+            Self::Memory(cause) => Self::Memory(format!("{path:?}: {cause}")),
+            other => other,
+        }
+    }
+
     /// For `map_err`: says what was tried on which file.
     pub fn io(action: impl Into<String>, path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Io { action: action.into(), path: path.into(), cause }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::cook::Origin;
+
 /// How a scene becomes a file. The same scene and options always give the same bytes.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Options {
@@ -17,11 +19,17 @@ pub struct Options {
     pub axes: Axes,
     /// Cooked units in one glTF metre.
     pub scale: f64,
+    /// The point of the source that becomes the cooked origin, for a level that lies too far out for `f32`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
     /// Stores sections with zstd. The loader then needs its `zstd` feature, and decodes a target as it opens it.
     pub compress: bool,
     /// The most triangles that the file may store: an instanced mesh counts once, a flattened one each time.
     #[serde(skip)]
     pub max_triangles: u64,
+    /// The most memory that the cook may be estimated to need, in place of [`available_memory`](crate::available_memory).
+    #[serde(skip)]
+    pub max_memory: Option<u64>,
 }
 
 impl Default for Options {
@@ -33,8 +41,10 @@ impl Default for Options {
             instances: Instances::Auto,
             axes: Axes::Gltf,
             scale: 1.0,
+            origin: None,
             compress: false,
             max_triangles: 100_000_000,
+            max_memory: None,
         }
     }
 }

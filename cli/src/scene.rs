@@ -25,6 +25,30 @@ pub struct Scene {
     pub sources: Vec<SourceFile>,
     /// The options that chose this geometry, without paths, for the cook's record.
     pub import_options: serde_json::Map<String, serde_json::Value>,
+    /// What the importer has to say. None of it is written to the cooked file.
+    pub notes: Notes,
+}
+
+/// What whoever cooks a level should be told.
+#[derive(Clone, Debug, Default)]
+pub struct Notes {
+    /// The rules that chose the geometry, in the order in which they were applied.
+    pub rules: Vec<RuleCount>,
+    /// The trigger volumes that `--collision gltf` left out.
+    pub triggers: u64,
+    /// Where the cooked geometry may not be what was meant, each with its remedy.
+    pub warnings: Vec<String>,
+}
+
+/// What a rule did to the nodes with geometry that the rules before it had left.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RuleCount {
+    /// The rule, as its flag.
+    pub rule: String,
+    /// The nodes that it let through.
+    pub kept: u64,
+    /// The nodes that it left out.
+    pub dropped: u64,
 }
 
 /// A named place in the level.
@@ -51,6 +75,19 @@ pub struct Node {
     pub part: Option<u32>,
 }
 
+impl Node {
+    /// How many times it places its mesh.
+    pub(crate) fn placements(&self) -> usize {
+        self.instances.as_ref().map_or(1, Vec::len)
+    }
+
+    /// From the mesh's space to the world, for one of its placements.
+    pub(crate) fn to_world(&self, placement: usize) -> DMat4 {
+        let instance = self.instances.as_ref().map_or(&IDENTITY, |instances| &instances[placement]);
+        DMat4::from_cols_array(&self.transform) * DMat4::from_cols_array(instance)
+    }
+}
+
 impl Default for Node {
     fn default() -> Self {
         Self {
@@ -74,6 +111,12 @@ pub struct Mesh {
     pub name: Option<String>,
     /// The primitives that have triangles.
     pub primitives: Vec<Primitive>,
+}
+
+impl Mesh {
+    pub(crate) fn triangles(&self) -> usize {
+        self.primitives.iter().map(|primitive| primitive.triangles.len()).sum()
+    }
 }
 
 /// Triangles of one material.

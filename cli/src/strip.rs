@@ -5,6 +5,8 @@ use bvhcook_format::{Container, Section, Summary};
 use bvhcook_loader::OpenOptions;
 use rayon::prelude::*;
 
+use crate::cook::compress::keep_openable;
+use crate::scene::Notes;
 use crate::{Cooked, Error, Result};
 
 /// Keeps these targets of a cooked file, and what they share. Sections are checked and copied as they are stored, so
@@ -25,8 +27,10 @@ pub fn strip(file: &[u8], targets: &[impl AsRef<str>]) -> Result<Cooked> {
         targets.iter().any(finds)
     };
     let drafts: Vec<_> = container.sections().par_iter().filter(is_kept).map(|kept| copy(container, kept)).collect();
-    let drafts = drafts.into_iter().collect::<Result<_>>()?;
-    Ok(Cooked { summary: summary(container, targets[0])?, image: Image::of_version(container.header().minor, drafts) })
+    let mut drafts = drafts.into_iter().collect::<Result<Vec<_>>>()?;
+    keep_openable(&mut drafts)?;
+    let image = Image::of_version(container.header().minor, drafts);
+    Ok(Cooked { summary: summary(container, targets[0])?, image, notes: Notes::default() })
 }
 
 fn copy(container: Container, section: &Section) -> Result<Draft> {

@@ -42,7 +42,9 @@ const _: () = assert!(size_of::<Header>() == 24);
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum Error {
-    #[error("not a cooked level: it does not start as a .bvh file does")]
+    #[error(
+        "not a cooked level: it does not start as a .bvh file does; if it is glTF, cook it first with `bvhcook FILE`"
+    )]
     NotALevel,
     #[error("damaged by a transfer in text mode: store and copy .bvh files as binary")]
     TextMode,

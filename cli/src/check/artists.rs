@@ -1,98 +1,178 @@
-//! Finds what an artist can mend: slivers, duplicate faces and stray objects. A shared mesh is judged once.
+//! Finds what an artist can mend: slivers, duplicate faces and stray objects. A mesh is judged once, not for each copy.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use bvhcook_format::checksum;
-use glam::{DVec3, Vec3};
+use bvhcook_format::{Bounds, checksum};
+use bvhcook_loader::anatomy::StoredTriangle;
+use glam::Vec3;
 
-use super::stored::{Object, OpenPiece, Stored};
+use super::stored::{Object, OpenPiece, Placer, Stored};
+use super::strays::{Extent, Stray, strays};
 use super::{Code, Finding};
 use crate::build::Aabb;
 
 /// A sliver's longest side is more than this many times its height.
 const SLIVER_RATIO: f64 = 10_000.0;
-/// A stray is further from the level than this many times the level's size, and its own.
-const STRAY_RATIO: f64 = 10.0;
+/// A level is far out when its distance from the origin is this many times its size.
+const FAR_RATIO: f32 = 16.0;
+/// There, rounding shapes a triangle that is shorter than this many steps of `f32`.
+const FEW_STEPS: f32 = 256.0;
 
 /// What one piece shows.
 #[derive(Default)]
 pub struct Blemishes {
-    slivers: Tally,
-    duplicates: Tally,
+    slivers: Tally<Object>,
+    /// Faces that repeat others of the same object.
+    doubled: Tally<Object>,
+    /// By run: faces that repeat those of another object.
+    overlaid: Tally<usize>,
+    /// The slivers and repeats that are no fault of the artist's.
+    rounded: Tally<()>,
     objects: Vec<(Object, Extent)>,
 }
 
-/// For each run, how many triangles are at fault, and the id of the first with that of the triangle that it concerns.
-#[derive(Default)]
-struct Tally(BTreeMap<usize, (u64, [u32; 2])>);
+/// Some triangles that are at fault.
+#[derive(Clone, Copy)]
+struct Faults {
+    count: u64,
+    /// The id of the first, and that of the triangle which it repeats.
+    ids: [u32; 2],
+    /// The middle of the first.
+    position: [f32; 3],
+}
 
-impl Tally {
-    fn add(&mut self, run: usize, count: u64, ids: [u32; 2]) {
-        let (total, first) = self.0.entry(run).or_insert((0, ids));
-        (*total, *first) = (*total + count, ids.min(*first));
-    }
-
-    /// The worst runs first.
-    fn ranked(self) -> Vec<(usize, (u64, [u32; 2]))> {
-        let mut runs = Vec::from_iter(self.0);
-        runs.sort_by_key(|&(_, (count, _))| std::cmp::Reverse(count));
-        runs
+impl Faults {
+    fn new(count: u64, triangle: &StoredTriangle, original: u32) -> Self {
+        let [a, b, c] = triangle.corners.map(|corner| Vec3::from(corner).as_dvec3());
+        Self { count, ids: [triangle.id, original], position: ((a + b + c) / 3.0).as_vec3().into() }
     }
 }
 
-#[derive(Clone, Copy)]
-struct Extent {
-    bounds: Aabb,
-    triangles: u64,
+struct Tally<K>(BTreeMap<K, Faults>);
+
+impl<K> Default for Tally<K> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<K: Ord> Tally<K> {
+    fn add(&mut self, key: K, more: Faults) {
+        let all = self.0.entry(key).or_insert(Faults { count: 0, ..more });
+        *all = Faults { count: all.count + more.count, ..if more.ids < all.ids { more } else { *all } };
+    }
+
+    fn extend(&mut self, more: impl IntoIterator<Item = (K, Faults)>) {
+        more.into_iter().for_each(|(key, faults)| self.add(key, faults));
+    }
+
+    /// The worst first.
+    fn ranked(self) -> Vec<(K, Faults)> {
+        let mut all = Vec::from_iter(self.0);
+        all.sort_by_key(|(_, faults)| Reverse(faults.count));
+        all
+    }
+}
+
+impl Tally<Object> {
+    /// The worst copy of each mesh, by its run.
+    fn once_a_mesh(self, stored: &Stored) -> Tally<usize> {
+        let mut worst = BTreeMap::new();
+        for (Object { run, .. }, faults) in self.ranked() {
+            worst.entry(stored.records.runs[run].first_primitive).or_insert((run, faults));
+        }
+        Tally(worst.into_values().collect())
+    }
 }
 
 impl Blemishes {
     pub fn of(piece: &OpenPiece) -> Self {
-        let mut found = Self::default();
+        let (mut found, stored, first) = (Self::default(), piece.stored, piece.first_placement());
+        let rounded_below = f64::from(FEW_STEPS * coarse_step(stored.view.summary().bounds).unwrap_or(0.0));
+        let is_rounded = |triangle: &StoredTriangle| longest_side_squared(triangle) < rounded_below * rounded_below;
+
         let mut faces = Vec::with_capacity(piece.indexed.triangles().len());
-        for (object, triangle) in piece.placed(piece.first_placement()) {
-            let [a, b, c] = triangle.corners.map(|corner| Vec3::from(corner).as_dvec3());
-            let longest = a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a));
-            if (b - a).cross(c - a).length_squared() * (SLIVER_RATIO * SLIVER_RATIO) <= longest * longest {
-                found.slivers.add(object.run, 1, [triangle.id; 2]);
+        for ((object, triangle), number) in piece.placed(first).zip(0..) {
+            match is_sliver(&triangle) {
+                true if is_rounded(&triangle) => found.rounded.add((), Faults::new(1, &triangle, triangle.id)),
+                true => found.slivers.add(object, Faults::new(1, &triangle, triangle.id)),
+                false => {}
             }
-            faces.push((face_digest(triangle.corners, triangle.flipped), triangle.id));
+            faces.push((face_digest(triangle.corners, triangle.flipped), number));
             let bounds = Aabb::of_points(triangle.corners);
             match found.objects.last_mut() {
                 Some((last, extent)) if *last == object => extent.add(Extent { bounds, triangles: 1 }),
                 _ => found.objects.push((object, Extent { bounds, triangles: 1 })),
             }
         }
-        found.count_repeats(piece.stored, faces, 1);
+        let placer = Placer::new(first);
+        each_repeat(faces, |numbers| {
+            let [original, last, repeat] = numbers.map(|number| placer.place(piece.indexed.triangle(number as usize)));
+            let object = stored.object(repeat.id);
+            if is_rounded(&repeat) {
+                return found.rounded.add((), Faults::new((!is_sliver(&repeat)).into(), &repeat, original.id));
+            }
+            if stored.object(last.id) == object {
+                found.doubled.add(object, Faults::new(1, &repeat, last.id));
+            }
+            if stored.object(original.id) != object {
+                found.overlaid.add(object.run, Faults::new(1, &repeat, original.id));
+            }
+        });
         if piece.is_shared() {
-            let (triangles, stored) = (piece.indexed.triangles().len() as u64, piece.stored);
-            let others = piece.placements().zip(piece.uses).skip(1);
-            found.objects.extend(others.map(|(placement, &index)| {
-                (stored.object(placement.first_id), Extent { bounds: stored.boxes[index], triangles })
-            }));
-            let poses = piece.placements().map(|placement| {
-                let pose = placement.transform().0.map(|row| row.map(|value| value + 0.0));
-                let first = piece.indexed.triangle(0).id;
-                (checksum(bytemuck::bytes_of(&pose)) ^ u64::from(placement.layers), placement.first_id + first)
-            });
-            found.count_repeats(stored, poses.collect(), triangles);
+            found.add_other_placements(piece);
         }
         found
     }
 
-    /// `things` are digests with ids, and each stands for `triangles` faces.
-    fn count_repeats(&mut self, stored: &Stored, mut things: Vec<(u64, u32)>, triangles: u64) {
-        // Half of a digest parts nearly all, in half the passes.
-        radsort::sort_by_key(&mut things, |&(digest, _)| digest as u32);
-        for near in things.chunk_by_mut(|a, b| a.0 as u32 == b.0 as u32).filter(|near| near.len() > 1) {
-            near.sort_unstable();
-            for alike in near.chunk_by(|a, b| a.0 == b.0) {
-                for &(_, id) in &alike[1..] {
-                    self.duplicates.add(stored.object(id).run, triangles, [id, alike[0].1]);
-                }
-            }
+    fn add_other_placements(&mut self, piece: &OpenPiece) {
+        let (triangles, stored) = (piece.indexed.triangles().len() as u64, piece.stored);
+        let others = piece.placements().zip(piece.uses).skip(1);
+        self.objects.extend(others.map(|(placement, &index)| {
+            (stored.object(placement.first_id), Extent { bounds: stored.boxes[index], triangles })
+        }));
+        let poses = piece.placements().zip(piece.uses).map(|(placement, &index)| {
+            let pose = placement.transform().0.map(|row| row.map(|value| value + 0.0));
+            (checksum(bytemuck::bytes_of(&pose)) ^ u64::from(placement.layers), (placement.first_id, index))
+        });
+        each_repeat(poses.collect(), |[(original, _), _, (first_id, index)]| {
+            let first = piece.indexed.triangle(0);
+            let repeat = Placer::new(&stored.records.placements[index]).place(first);
+            self.overlaid.add(stored.object(first_id).run, Faults::new(triangles, &repeat, original + first.id));
+        });
+    }
+}
+
+/// Visits each thing whose digest a lesser one has, as the last of three: the least such, the one before it, itself.
+fn each_repeat<T: Copy + Ord>(mut things: Vec<(u64, T)>, mut visit: impl FnMut([T; 3])) {
+    // Half of a digest parts nearly all, in half the passes.
+    radsort::sort_by_key(&mut things, |&(digest, _)| digest as u32);
+    for near in things.chunk_by_mut(|a, b| a.0 as u32 == b.0 as u32).filter(|near| near.len() > 1) {
+        near.sort_unstable();
+        for alike in near.chunk_by(|a, b| a.0 == b.0) {
+            alike.array_windows().for_each(|[last, repeat]| visit([alike[0].1, last.1, repeat.1]));
         }
     }
+}
+
+/// The distance between neighbouring values of `f32`, in a level that is far out.
+fn coarse_step(Bounds { min, max }: Bounds) -> Option<f32> {
+    let (min, max) = (Vec3::from(min), Vec3::from(max));
+    let far = min.abs().max(max.abs()).max_element();
+    (far > FAR_RATIO * (max - min).max_element()).then(|| far.next_up() - far)
+}
+
+#[inline]
+fn longest_side_squared(triangle: &StoredTriangle) -> f64 {
+    let [a, b, c] = triangle.corners.map(|corner| Vec3::from(corner).as_dvec3());
+    a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a))
+}
+
+#[inline]
+fn is_sliver(triangle: &StoredTriangle) -> bool {
+    let ([a, b, c], longest) = (triangle.corners.map(|it| Vec3::from(it).as_dvec3()), longest_side_squared(triangle));
+    (b - a).cross(c - a).length_squared() * (SLIVER_RATIO * SLIVER_RATIO) <= longest * longest
 }
 
 /// The same whichever corner comes first, and different for a face's back: that is how sheets are made two-sided.
@@ -104,69 +184,44 @@ fn face_digest(corners: [[f32; 3]; 3], flipped: bool) -> u64 {
     checksum(bytemuck::bytes_of(&turned))
 }
 
-impl Extent {
-    fn add(&mut self, other: Self) {
-        *self = Self { bounds: self.bounds.union(other.bounds), triangles: self.triangles + other.triangles };
-    }
-}
-
 pub fn warnings(stored: &Stored, pieces: Vec<Blemishes>) -> Vec<Finding> {
     let mut all = Blemishes::default();
-    for Blemishes { slivers, duplicates, objects } in pieces {
-        slivers.0.into_iter().for_each(|(run, (count, ids))| all.slivers.add(run, count, ids));
-        duplicates.0.into_iter().for_each(|(run, (count, ids))| all.duplicates.add(run, count, ids));
-        all.objects.extend(objects);
+    for piece in pieces {
+        all.slivers.extend(piece.slivers.0);
+        all.doubled.extend(piece.doubled.0);
+        all.overlaid.extend(piece.overlaid.0);
+        all.rounded.extend(piece.rounded.0);
+        all.objects.extend(piece.objects);
     }
+    all.overlaid.extend(all.doubled.once_a_mesh(stored).0);
     let name = |id| {
         let source = stored.view.source_of_id(id);
         source.map(|at| format!("triangle {} of primitive {}", at.triangle(), at.primitive())).unwrap_or_default()
     };
-    let warn = |code, run, message: String| Finding::new(code, message).at_node(stored.node(run));
-    let slivers = all.slivers.ranked().into_iter().map(|(run, (count, [id, _]))| {
-        let message = format!("triangles over {SLIVER_RATIO} times as long as wide: {count}, from {}", name(id));
-        warn(Code::Slivers, run, message)
+    let warn = |code, run, position, message: String| {
+        Finding::new(code, message).at_node(stored.node(run)).at_position(position)
+    };
+    let rounded = all.rounded.0.into_values().map(|Faults { count, position, .. }| {
+        let step = coarse_step(stored.view.summary().bounds).unwrap_or_default();
+        let message = format!("coordinates here are {step} apart, which has collapsed or merged triangles: {count}");
+        Finding::new(Code::FarFromOrigin, message).at_position(position)
     });
-    let duplicates = all.duplicates.ranked().into_iter().map(|(run, (count, [id, original]))| {
+    let slivers = all.slivers.once_a_mesh(stored).ranked().into_iter().map(|(run, Faults { count, ids, position })| {
+        let message = format!("triangles over {SLIVER_RATIO} times as long as wide: {count}, from {}", name(ids[0]));
+        warn(Code::Slivers, run, position, message)
+    });
+    let duplicates = all.overlaid.ranked().into_iter().map(|(run, Faults { count, ids: [id, original], position })| {
         let other = stored.node(stored.object(original).run);
         let message = format!("doubled faces: {count}; {} repeats {} of {other}", name(id), name(original));
-        warn(Code::DuplicateFaces, run, message)
+        warn(Code::DuplicateFaces, run, position, message)
     });
-    let strays = strays(all.objects).into_iter().map(|(run, (gap, size))| {
-        let (gap, size) = (gap as f32, size as f32);
-        warn(Code::StrayObject, run, format!("it lies {gap} from the rest of the level, which is {size} across"))
+    let strays = strays(all.objects).into_iter().map(|(run, Stray { position, gap, size })| {
+        warn(
+            Code::StrayObject,
+            run,
+            position,
+            format!("it lies {gap} from the rest of the level, which is {size} across"),
+        )
     });
-    strays.chain(slivers).chain(duplicates).collect()
-}
-
-/// Gathers objects from the middle of the level outward. Once most are in, one beyond a wide gap is a stray.
-/// Returns each stray run's gap, and the size of the rest.
-fn strays(mut parts: Vec<(Object, Extent)>) -> BTreeMap<usize, (f64, f64)> {
-    parts.sort_by_key(|&(object, _)| object);
-    parts.dedup_by(|(object, extent), (kept, whole)| (object == kept).then(|| whole.add(*extent)).is_some());
-    let triangles: u64 = parts.iter().map(|(_, extent)| extent.triangles).sum();
-    // Each object has a vote, and triangles break ties.
-    let objects = parts.iter().map(|&(Object { run, .. }, Extent { bounds, triangles: own })| {
-        let corners = [bounds.min, bounds.max].map(|corner| corner.truncate().as_dvec3());
-        (run, corners, 1.0 + own as f64 / triangles as f64)
-    });
-    let (mut objects, half) = (Vec::from_iter(objects), (parts.len() + 1) as f64 / 2.0);
-    let middle = DVec3::from([0, 1, 2].map(|axis| {
-        let centres = objects.iter().map(|(_, [min, max], votes)| ((min[axis] + max[axis]) / 2.0, *votes));
-        let (mut centres, mut passed) = (Vec::from_iter(centres), 0.0);
-        centres.sort_by(|a, b| a.0.total_cmp(&b.0));
-        centres.into_iter().find(|(_, votes)| (passed += votes, passed >= half).1).map_or(0.0, |median| median.0)
-    }));
-    let gap = |a: [DVec3; 2], b: [DVec3; 2]| (a[0] - b[1]).max(b[0] - a[1]).max(DVec3::ZERO).length();
-    objects.sort_by(|a, b| gap(a.1, [middle; 2]).total_cmp(&gap(b.1, [middle; 2])));
-
-    let (mut level, mut gathered, mut strays) = ([middle; 2], 0.0, BTreeMap::new());
-    for (run, [min, max], votes) in objects {
-        let (gap, size) = (gap([min, max], level), level[0].distance(level[1]));
-        if gathered > half && gap > STRAY_RATIO * size.max(min.distance(max)) {
-            strays.entry(run).or_insert((gap, size));
-        } else {
-            (level, gathered) = ([level[0].min(min), level[1].max(max)], gathered + votes);
-        }
-    }
-    strays
+    rounded.chain(strays).chain(slivers).chain(duplicates).collect()
 }

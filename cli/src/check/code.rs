@@ -50,7 +50,7 @@ const BAD_WRITER: &str = "Cook the level again. If bvhcook wrote this file, repo
 codes! {
     Unreadable "unreadable" Error "The file or its source cannot be read." "Check the path and its permissions.";
     NotALevel "not-a-level" Error "It does not start as a cooked level does."
-        "Name the .bvh file, and fetch it if this is a Git LFS pointer.";
+        "Name the .bvh file: cook a glTF first, and fetch a Git LFS pointer.";
     TextMode "text-mode" Error "A transfer has changed its line ends." "Store and copy .bvh files as binary.";
     NewerFormat "newer-format" Error "It has a version, section or target that this program does not know."
         "Update bvhcook.";
@@ -71,6 +71,7 @@ codes! {
     TargetsDiffer "targets-differ" Error "Two targets hold different triangles." BAD_WRITER;
     RaysDiffer "rays-differ" Error "Two targets answer a ray differently." BAD_WRITER;
     StaleSource "stale-source" Error "It is not the cook of the source as that is now." "Cook the level again.";
+    StaleRules "stale-rules" Error "It was cooked with other options than these." "Cook the level again with them.";
     OverBytes "over-bytes" Error "The file or a target is larger than its budget."
         "Simplify or instance meshes, keep fewer targets, or raise the budget.";
     OverTriangles "over-triangles" Error "It has more triangles than its budget."
@@ -84,6 +85,8 @@ codes! {
     Unproven "unproven" Warning "The boxes are too tangled to prove, in reasonable time, that they cover a triangle."
         "Turn a shared mesh's large flat faces to follow its own axes, or cook with --quality fast --instances flatten.";
     EmptyLevel "empty-level" Warning "It has no triangles." "Check the export, and the cook's --scene and filters.";
+    FarFromOrigin "far-from-origin" Warning "It lies so far from its origin that `f32` has deformed its triangles."
+        "Cook it with --origin auto.";
     Slivers "slivers" Warning "A node has triangles that are far longer than they are wide."
         "Merge the vertices that nearly coincide, or triangulate the faces again.";
     DuplicateFaces "duplicate-faces" Warning "A node has faces that lie exactly on others, and face the same way."

@@ -44,6 +44,9 @@ pub struct Place {
     /// A node of the source.
     #[serde(flatten)]
     pub node: Option<NodeName>,
+    /// A point to look at, in the level's axes and units.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<[f32; 3]>,
 }
 
 /// Names a node of the source. It displays quoted and escaped.
@@ -81,6 +84,11 @@ impl Finding {
 
     pub(crate) fn at_node(mut self, node: NodeName) -> Self {
         self.place.node = Some(node);
+        self
+    }
+
+    pub(crate) fn at_position(mut self, position: [f32; 3]) -> Self {
+        self.place.position = Some(position);
         self
     }
 
@@ -142,7 +150,7 @@ impl fmt::Display for NodeName {
 /// The place and the message.
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Place { target, section, piece, node, .. } = &*self.place;
+        let Place { target, section, piece, node, position, .. } = &*self.place;
         // The container's own messages name their section and offset.
         let section = section.as_ref().filter(|name| !self.message.contains(&format!("section {name}")));
         let parts = [
@@ -150,6 +158,7 @@ impl fmt::Display for Finding {
             section.map(|name| format!("section {name}")),
             piece.map(|index| format!("piece {index}")),
             node.as_ref().map(NodeName::to_string),
+            position.map(|[x, y, z]| format!("at {x},{y},{z}")),
         ];
         match Vec::from_iter(parts.into_iter().flatten()).join(", ").as_str() {
             "" => f.write_str(&self.message),

@@ -9,8 +9,10 @@ mod cover;
 mod finding;
 pub(crate) mod rays;
 mod records;
+mod rules;
 mod source;
 pub(crate) mod stored;
+mod strays;
 mod targets;
 mod top;
 mod totals;
@@ -22,10 +24,11 @@ use std::path::Path;
 
 pub use budget::{Budget, TargetBudget};
 use bvhcook_format::Container;
-use bvhcook_loader::{CPU_TARGETS, Level, OpenOptions};
+use bvhcook_loader::{CPU_TARGETS, Level, OpenOptions, default_max_decoded_bytes};
 pub use code::{Code, Severity};
 pub use finding::{Finding, NodeName, Place};
 use rayon::prelude::*;
+pub use rules::Rules;
 use serde::Serialize;
 pub use source::Source;
 use stored::Stored;
@@ -40,8 +43,12 @@ const LISTED: usize = 20;
 pub struct Checks {
     /// What it should be the cook of.
     pub source: Option<Source>,
+    /// The options that it should have been cooked with.
+    pub rules: Option<Rules>,
     /// The limits that it should keep.
     pub budget: Budget,
+    /// The warnings to leave out. An error is reported even if it is here.
+    pub allowed: Vec<Code>,
 }
 
 /// What is wrong with one file.
@@ -105,26 +112,57 @@ pub fn validate(bytes: &[u8], checks: &Checks) -> Report {
     let damage = container.sections().par_iter().filter_map(|section| container.verify(section).err());
     let mut findings: Vec<Finding> = damage.map(Finding::from).collect();
     if findings.is_empty() {
-        let levels = open_targets(&container, &mut findings);
-        if let Some(level) = levels.first() {
-            let record = || match source::Record::parse(level.record()) {
-                Ok(record) => checks.source.iter().flat_map(|source| record.compare(source)).collect(),
-                Err(found) => vec![found],
-            };
-            let (of_record, of_targets) = rayon::join(record, || check_targets(&container, &levels, &checks.budget));
+        let mut faults = Vec::new();
+        let mut groups =
+            target_groups(&container).into_iter().map(|names| open_targets(&container, names, &mut faults));
+        if let Some(levels) = groups.find(|levels| !levels.is_empty()) {
+            let (of_record, of_targets) = rayon::join(
+                || check_record(&levels[0], checks),
+                || check_targets(&container, &levels, groups, &checks.budget),
+            );
             findings.extend(of_record.into_iter().chain(of_targets));
         }
+        findings.extend(faults);
+        if container.targets().next().is_none() {
+            findings.push(Finding::new(Code::BadSection, "it has no target"));
+        }
     }
+    findings.retain(|found| found.severity == Severity::Error || !checks.allowed.contains(&found.code));
     Report::new(findings)
 }
 
-/// The quickest target comes first, and the others are compared with it.
-fn open_targets<'a>(container: &Container<'a>, findings: &mut Vec<Finding>) -> Vec<Level<'a>> {
+fn check_record(level: &Level, checks: &Checks) -> Vec<Finding> {
+    let record = match source::Record::parse(level.record()) {
+        Ok(record) => record,
+        Err(found) => return vec![found],
+    };
+    let of_source = checks.source.iter().flat_map(|source| record.compare(source));
+    of_source.chain(checks.rules.iter().flat_map(|rules| rules.compare(level))).collect()
+}
+
+/// The targets, in groups that together decode to no more than one may. The quickest comes first.
+fn target_groups<'a>(container: &Container<'a>) -> Vec<Vec<&'a str>> {
     let mut names = Vec::from_iter(container.targets());
     names.sort_by_key(|name| CPU_TARGETS.iter().position(|known| known == name).unwrap_or(usize::MAX));
-    if names.is_empty() {
-        findings.push(Finding::new(Code::BadSection, "it has no target"));
+    let limit = default_max_decoded_bytes(container.bytes().len() as u64);
+    let (mut groups, mut decoded) = (Vec::<Vec<_>>::new(), 0u64);
+    for name in names {
+        let compressed =
+            container.sections().iter().filter(|it| it.codec != 0 && ["", name].contains(&it.target.as_str()));
+        let own = compressed.map(|section| section.bytes).fold(0, u64::saturating_add);
+        decoded = decoded.saturating_add(own);
+        match groups.last_mut() {
+            Some(group) if decoded <= limit => group.push(name),
+            _ => {
+                groups.push(vec![name]);
+                decoded = own;
+            }
+        }
     }
+    groups
+}
+
+fn open_targets<'a>(container: &Container<'a>, names: Vec<&str>, findings: &mut Vec<Finding>) -> Vec<Level<'a>> {
     let open =
         |name| OpenOptions::new().layouts(crate::layouts::views()).target(name).lazy(true).borrow(container.bytes());
     let opened: Vec<_> =
@@ -132,7 +170,13 @@ fn open_targets<'a>(container: &Container<'a>, findings: &mut Vec<Finding>) -> V
     opened.into_iter().filter_map(|level| level.map_err(|found| findings.push(found)).ok()).collect()
 }
 
-fn check_targets(container: &Container, levels: &[Level], budget: &Budget) -> Vec<Finding> {
+/// Compares every target with the first of `levels`. Each of the `later` groups is opened when the last is closed.
+fn check_targets<'a>(
+    container: &Container,
+    levels: &[Level],
+    later: impl Iterator<Item = Vec<Level<'a>>>,
+    budget: &Budget,
+) -> Vec<Finding> {
     let triangles = levels[0].summary().triangles;
     let mut findings = budget.check_file(container, triangles);
     if triangles == 0 {
@@ -149,28 +193,45 @@ fn check_targets(container: &Container, levels: &[Level], budget: &Budget) -> Ve
         };
         ["placements", "top"].into_iter().any(differs)
     };
-    let examined = levels.par_iter().enumerate().map(|(index, level)| {
-        let duties = Duties { placements: index == 0 || is_apart(level), spots: (index == 0).then_some(spots) };
-        targets::examine(Stored::new(level)?, duties)
-    });
-    let mut examined: Vec<Result<Examined, Finding>> = examined.collect();
-    for target in &mut examined {
-        match target {
-            Ok(target) => findings.append(&mut target.findings),
-            Err(found) => findings.push(found.clone()),
-        }
-    }
-    let Ok(reference) = &examined[0] else { return findings };
+    let duties = |level: &Level| {
+        let is_first = level.target() == levels[0].target();
+        Duties { placements: is_first || is_apart(level), spots: is_first.then_some(spots) }
+    };
+    let examined = examine_all(levels, duties, &mut findings);
+    let Some(reference) = &examined[0] else { return findings };
 
-    let rays = rays::mixed(&reference.spots);
-    let traced: Vec<_> = levels.par_iter().map(|level| rays::trace(level, &rays)).collect();
-    for (index, (level, target)) in levels.iter().zip(&examined).enumerate() {
-        let Ok(target) = target else { continue };
-        findings.extend(budget.check_target(container, level.target(), target.depth, traced[index].cost));
-        let compare = if is_apart(level) { targets::compare_placed } else { targets::compare_pieces };
-        findings.extend(compare(reference, target).err());
-        let hits = targets::compare_hits(&rays, (levels[0].target(), &traced[0]), &traced[index]);
-        findings.extend(hits.err().map(|found| found.in_target(level.target())));
+    let (rays, mut reference_hits) = (rays::mixed(&reference.spots), None);
+    let mut compare_all = |group: &[Level], examined: &[Option<Examined>], findings: &mut Vec<Finding>| {
+        let traced: Vec<_> = group.par_iter().map(|level| rays::trace(level, &rays)).collect();
+        let expected = reference_hits.get_or_insert_with(|| traced[0].hits.clone());
+        for ((level, target), traced) in group.iter().zip(examined).zip(&traced) {
+            let Some(target) = target else { continue };
+            findings.extend(budget.check_target(container, level.target(), target.depth, traced.cost));
+            let compare = if is_apart(level) { targets::compare_placed } else { targets::compare_pieces };
+            findings.extend(compare(reference, target).err());
+            let hits = targets::compare_hits(&rays, (levels[0].target(), expected), &traced.hits);
+            findings.extend(hits.err().map(|found| found.in_target(level.target())));
+        }
+    };
+    compare_all(levels, &examined, &mut findings);
+    for group in later {
+        compare_all(&group, &examine_all(&group, duties, &mut findings), &mut findings);
     }
     findings
+}
+
+/// `None` for a target that is not sound enough to compare.
+fn examine_all<'a>(
+    levels: &'a [Level<'a>],
+    duties: impl Fn(&Level) -> Duties + Sync,
+    findings: &mut Vec<Finding>,
+) -> Vec<Option<Examined<'a>>> {
+    let examined: Vec<_> =
+        levels.par_iter().map(|level| targets::examine(Stored::new(level)?, duties(level))).collect();
+    let take_findings = |target: Result<Examined<'a>, Finding>| {
+        let mut target = target.map_err(|found| findings.push(found)).ok()?;
+        findings.append(&mut target.findings);
+        Some(target)
+    };
+    examined.into_iter().map(take_findings).collect()
 }

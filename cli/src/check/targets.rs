@@ -4,7 +4,7 @@ use bvhcook_loader::{Hit, Ray};
 use rayon::prelude::*;
 
 use super::artists::{self, Blemishes};
-use super::rays::{self, Spot, Traced};
+use super::rays::{self, Spot};
 use super::stored::{OpenPiece, Stored};
 use super::tree::digest;
 use super::{Code, Finding, top, totals};
@@ -102,12 +102,15 @@ fn differs(reference: &Examined) -> Finding {
 }
 
 /// Every target must give the very same hit.
-pub fn compare_hits(rays: &[Ray], (name, reference): (&str, &Traced), other: &Traced) -> Result<(), Finding> {
-    let Some(index) = reference.hits.iter().zip(&other.hits).position(|(a, b)| a != b) else { return Ok(()) };
+pub fn compare_hits(
+    rays: &[Ray],
+    (name, reference): (&str, &[Option<Hit>]),
+    other: &[Option<Hit>],
+) -> Result<(), Finding> {
+    let Some(index) = reference.iter().zip(other).position(|(a, b)| a != b) else { return Ok(()) };
     let tell =
         |hit: Option<Hit>| hit.map_or("nothing".into(), |hit| format!("triangle {} at {}", hit.triangle.id(), hit.t));
-    let (Ray { origin, direction, .. }, [here, there]) =
-        (rays[index], [other, reference].map(|by| tell(by.hits[index])));
+    let (Ray { origin, direction, .. }, [here, there]) = (rays[index], [other, reference].map(|by| tell(by[index])));
     let message = format!("the ray from {origin:?} along {direction:?} hits {here}, but in {name} {there}");
     Err(Finding::new(Code::RaysDiffer, message))
 }

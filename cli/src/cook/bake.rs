@@ -16,8 +16,8 @@ use crate::{Error, Instances, Options, Result, Scene};
 /// A record is as large as this many of `gpu`'s, and counts so against `--max-triangles`.
 const WEIGHT: u64 = (size_of::<Triangle>() / size_of::<gpu::Triangle>()) as u64;
 
-/// Plans the flattened level of `placed` triangles. Refuses one that is too large, before any of it is copied.
-pub fn plan<'a>(scene: &'a Scene, options: &Options, placed: u64) -> Result<Plan<'a>> {
+/// Refuses a level of too many `placed` triangles.
+pub fn check_size(placed: u64, options: &Options) -> Result<()> {
     let limit = options.max_triangles / WEIGHT;
     if placed > limit {
         return Err(Error::Input(format!(
@@ -26,7 +26,12 @@ pub fn plan<'a>(scene: &'a Scene, options: &Options, placed: u64) -> Result<Plan
             placed * WEIGHT
         )));
     }
-    Plan::new(scene, &Options { instances: Instances::Flatten, ..options.clone() })
+    Ok(())
+}
+
+/// The options that plan `gpu-bake`.
+pub fn flattening(options: &Options) -> Options {
+    Options { instances: Instances::Flatten, ..options.clone() }
 }
 
 /// As [`super::trees`], for `gpu-bake`.

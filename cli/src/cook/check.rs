@@ -4,9 +4,10 @@ use bvhcook_format::MAX_COORDINATE;
 use bvhcook_format::layouts::gpu::MAX_LEAF;
 use rayon::prelude::*;
 
-use super::Target;
+use super::footprint::{MOST_STORED, PLACEMENT_BYTES};
+use super::{Origin, Target};
 use crate::scene::Primitive;
-use crate::{Error, Options, Result, Scene};
+use crate::{Error, Options, Result, Scene, memory};
 
 impl Options {
     /// Says what is wrong with the options, without a level.
@@ -17,6 +18,9 @@ impl Options {
         }
         if !(self.scale > 0.0 && self.scale.is_finite()) {
             return Err(Error::Usage(format!("--scale is {}, but must be above 0", self.scale)));
+        }
+        if let Some(Origin::At(point)) = self.origin.filter(|origin| !origin.is_finite()) {
+            return Err(Error::Usage(format!("--origin is {point:?}, but must be finite")));
         }
         Ok(())
     }
@@ -73,8 +77,8 @@ fn fault_of(Primitive { positions, triangles, surface, .. }: &Primitive) -> Opti
 
 /// A sparse mesh is many pieces, and each of its instances places them all. A placement counts as a stored triangle.
 pub fn placements(count: u64, options: &Options) -> Result<()> {
-    match options.max_triangles.min(super::plan::MOST_STORED) {
-        limit if count <= limit => Ok(()),
+    match options.max_triangles.min(MOST_STORED) {
+        limit if count <= limit => memory::require(count * PLACEMENT_BYTES, options.max_memory, "use --exclude"),
         limit => Err(Error::Input(format!(
             "its instances would place {count} pieces, past the limit of {limit}: raise --max-triangles"
         ))),

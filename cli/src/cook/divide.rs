@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::build::Aabb;
 
 /// With its split triangles, a `gpu` piece then stays within WebGPU's default binding of 128 MiB.
-const MOST_TRIANGLES: usize = 1_350_000;
+pub const MOST_TRIANGLES: usize = 1_350_000;
 /// A tree over fewer triangles is cheap however coarse its boxes.
 const LEAST_DIVIDED: usize = 32;
 /// A grid is too coarse where a quarter of the triangles are smaller than this many of its cells.

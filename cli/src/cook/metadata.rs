@@ -2,13 +2,19 @@
 
 use bvhcook_format::writer::Draft;
 use bvhcook_format::{NONE, Placement, SourceMaterial, SourceNode, SourcePart, Summary, Text};
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::Target;
 use super::plan::Plan;
 use crate::{Error, Options, Result, Scene};
 
-pub fn sections(scene: &Scene, options: &Options, plan: &Plan, summary: &Summary) -> Result<Vec<Draft>> {
+pub fn sections(
+    scene: &Scene,
+    options: &Options,
+    origin: Option<[f64; 3]>,
+    plan: &Plan,
+    summary: &Summary,
+) -> Result<Vec<Draft>> {
     let mut strings = Vec::new();
     let mut text = |text: Option<&str>| {
         let Some(text) = text else { return Text::NONE };
@@ -34,7 +40,7 @@ pub fn sections(scene: &Scene, options: &Options, plan: &Plan, summary: &Summary
     }
     Ok(vec![
         Draft::of("", "summary", &[*summary]),
-        Draft::of("", "record", record(scene, options)?.as_bytes()),
+        Draft::of("", "record", record(scene, options, origin)?.as_bytes()),
         Draft::of("", "strings", &strings),
         Draft::of("", "layers", &layers),
         Draft::of("", "source-nodes", &nodes),
@@ -54,19 +60,29 @@ pub fn parts(plan: &Plan, placements: &[Placement]) -> Vec<SourcePart> {
     parts
 }
 
+impl Options {
+    /// The options that shape the result, with the targets by name.
+    pub(crate) fn record(&self) -> Result<Map<String, Value>> {
+        let targets = Target::all_of(self)?.iter().map(|target| target.name().into()).collect();
+        Ok(json!(Self { targets, ..self.clone() }).as_object().cloned().unwrap_or_default())
+    }
+}
+
 /// Holds no path, time or thread count: they would change the bytes of an unchanged level.
-fn record(scene: &Scene, options: &Options) -> Result<String> {
-    let targets = Target::all_of(options)?.iter().map(|target| target.name().into()).collect();
+fn record(scene: &Scene, options: &Options, origin: Option<[f64; 3]>) -> Result<String> {
     let sources = scene
         .sources
         .iter()
         .map(|source| json!({"uri": source.uri, "bytes": source.bytes, "xxh3": format!("{:016x}", source.checksum)}));
     let mut record = json!({
         "cook": concat!("bvhcook ", env!("CARGO_PKG_VERSION")),
-        "options": Options { targets, ..options.clone() },
+        "options": options.record()?,
         "import": scene.import_options,
         "sources": Vec::from_iter(sources),
     });
+    if let Some(origin) = origin {
+        record["origin"] = json!(origin);
+    }
     // Another crate in the same build may turn on serde_json's `preserve_order`.
     record.sort_all_objects();
     Ok(record.to_string())

@@ -2,10 +2,12 @@
 
 mod bake;
 mod check;
-mod compress;
+pub(crate) mod compress;
+mod cooked;
 mod divide;
+pub(crate) mod footprint;
 mod metadata;
-mod output;
+mod origin;
 mod piece;
 mod plan;
 mod stamp;
@@ -18,7 +20,8 @@ use bvhcook_format::tree::{self, Geometry};
 use bvhcook_format::writer::{Draft, Image};
 use bvhcook_format::{Bounds, NONE, Placement, Summary, TopNode, Transform};
 use bytemuck::Zeroable;
-pub use output::{Cooked, write_atomically};
+pub use cooked::Cooked;
+pub use origin::Origin;
 use piece::{BuiltPiece, Placed};
 use plan::{Plan, Use};
 use rayon::prelude::*;
@@ -52,9 +55,11 @@ pub fn cook_with_progress(scene: &Scene, options: &Options, progress: &(dyn Fn(f
 
 fn cook_checked(scene: &Scene, options: &Options, progress: &(dyn Fn(f32) + Sync)) -> Result<Cooked> {
     check::scene(scene)?;
-    let (plan, mut targets) = (Plan::new(scene, options)?, Target::all_of(options)?);
+    let origin = options.origin.map(|origin| origin.point(scene));
+    let point = origin.unwrap_or_default();
+    let (plan, mut targets) = (Plan::new(scene, options, point)?, Target::all_of(options)?);
     let bakes = targets.extract_if(.., |target| target.name() == Target::BAKE.name()).count() > 0;
-    let flat = bakes.then(|| bake::plan(scene, options, plan.ids)).transpose()?;
+    let flat = bakes.then(|| Plan::new(scene, &bake::flattening(options), point)).transpose()?;
     let (summary, trees) = match flat {
         None => trees(scene, options, &plan, "", &targets, progress)?,
         Some(flat) if targets.is_empty() => bake::trees(scene, options, &flat, "", progress)?,
@@ -65,12 +70,15 @@ fn cook_checked(scene: &Scene, options: &Options, progress: &(dyn Fn(f32) + Sync
             (summary, trees)
         }
     };
-    let mut drafts = metadata::sections(scene, options, &plan, &summary)?;
+    let mut drafts = metadata::sections(scene, options, origin, &plan, &summary)?;
     drafts.extend(trees);
     if options.compress {
         compress::sections(&mut drafts, options.quality);
+        compress::keep_openable(&mut drafts)?;
     }
-    Ok(Cooked { image: Image::new(drafts), summary })
+    let mut notes = scene.notes.clone();
+    notes.warnings.extend(origin::rounding_warning(scene, &plan.runs, point));
+    Ok(Cooked { image: Image::new(drafts), summary, notes })
 }
 
 /// Builds a plan's trees. The sections that say where its pieces stand belong to `owner`, or are shared if it is empty.
@@ -115,6 +123,11 @@ fn trees(
     Ok((summary, drafts))
 }
 
+/// Pieces are built in waves, to bound the memory: left alone, idle workers would start every large piece at once.
+fn wave_triangles() -> usize {
+    rayon::current_num_threads() << 19
+}
+
 fn build_pieces<'a>(
     unbuilt: Vec<(Geometry, &'a [Use])>,
     targets: &[Target],
@@ -123,12 +136,10 @@ fn build_pieces<'a>(
 ) -> Vec<BuiltPiece<'a>> {
     let (total, done) = (unbuilt.iter().map(|(piece, _)| piece.triangles.len()).sum::<usize>(), AtomicUsize::new(0));
     let advance = |more: usize| progress((done.fetch_add(more, Ordering::Relaxed) + more) as f32 / total.max(1) as f32);
-    // Waves bound the memory: left alone, idle workers would start every large piece at once.
-    let wave_triangles = rayon::current_num_threads() << 19;
     let (mut built, mut unbuilt) = (Vec::new(), unbuilt.into_iter());
     while unbuilt.len() > 0 {
         let (mut wave, mut triangles) = (Vec::new(), 0);
-        while let Some(piece) = (triangles < wave_triangles).then(|| unbuilt.next()).flatten() {
+        while let Some(piece) = (triangles < wave_triangles()).then(|| unbuilt.next()).flatten() {
             triangles += piece.0.triangles.len();
             wave.push(piece);
         }

@@ -5,13 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use bvhcook_format::{NONE, Run, SourcePart, SourcePrimitive, Transform};
 
 use super::check::at_node;
-use crate::scene::{IDENTITY, Matrix, Mesh, Node, Primitive};
-use crate::{Axes, Error, Instances, Options, Result, Scene};
-
-/// `auto` flattens a smaller mesh, whose copy in the default targets is about as large as a placement.
-const LEAST_INSTANCED_TRIANGLES: u64 = 3;
-/// The triangles that `auto` lets flattening add to a level: a megabyte of `soa`, for rays nearly twice as quick.
-const FLATTENING_ALLOWANCE: u64 = 1 << 15;
+use super::footprint::{self, MeshCounts};
+use crate::scene::{IDENTITY, Matrix, Node, Primitive};
+use crate::{Axes, Options, Result, Scene};
 
 /// A primitive to copy into a group.
 pub struct Stamp<'a> {
@@ -66,29 +62,24 @@ struct Copy<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(scene: &'a Scene, options: &Options) -> Result<Self> {
-        let axes = axes_matrix(options);
+    /// `origin` is in glTF's axes and metres.
+    pub fn new(scene: &'a Scene, options: &Options, origin: [f64; 3]) -> Result<Self> {
+        let frame = Frame { axes: axes_matrix(options), origin };
         let (runs, primitives, ids) = number(scene)?;
-        let instanced = choose_instanced(scene, options, copies(scene, &runs, &axes))?;
-        let owners: BTreeSet<_> = copies(scene, &runs, &axes).filter_map(|copy| copy.owner(scene)).collect();
+        let counts = count_meshes(scene, copies(scene, &runs, &frame));
+        let instanced = footprint::admit(&counts, scene.layers.len() + 1, 0, options)?.instanced;
+        let owners: BTreeSet<_> = copies(scene, &runs, &frame).filter_map(|copy| copy.owner(scene)).collect();
         let owners = Vec::from_iter(owners);
 
-        let mut placings = vec![0u64; scene.meshes.len()];
-        for node in &scene.nodes {
-            if let Some(mesh) = node.mesh {
-                placings[mesh as usize] += node.instances.as_ref().map_or(1, Vec::len) as u64;
-            }
-        }
-
         let mut groups = BTreeMap::<GroupKey, Group>::new();
-        for copy in copies(scene, &runs, &axes) {
+        for copy in copies(scene, &runs, &frame) {
             let Copy { run: &Run { node, .. }, mesh, transform, .. } = copy;
             let part = copy.owner(scene).map_or(NONE, |owner| owners.partition_point(|&other| other < owner) as u32);
             let first_id = copy.run.first_id + copy.instance * copy.run.ids_per_instance;
             let stays = instanced[mesh as usize] && transform.is_well_conditioned();
             let source = &scene.nodes[node as usize];
             let is_plain =
-                placings[mesh as usize] == 1 && source.instances.is_none() && transform.is_well_conditioned();
+                matches!(counts[mesh as usize], MeshCounts { sound: 1, singular: 0, .. }) && source.instances.is_none();
             let numbered = &primitives[copy.run.first_primitive as usize..];
             for (primitive, numbered) in scene.meshes[mesh as usize].primitives.iter().zip(numbered) {
                 let material_layers = primitive.material.map_or(0, |index| scene.materials[index as usize].layers);
@@ -114,10 +105,16 @@ impl<'a> Plan<'a> {
                 }
             }
         }
-        let parts = owners.into_iter().map(|(node, instance)| part(scene, node, instance, &axes)).collect();
-        let from_gltf = axes.0.map(|[x, y, z, _]| [x, y, z]);
+        let parts = owners.into_iter().map(|(node, instance)| part(scene, node, instance, &frame)).collect();
+        let from_gltf = frame.axes.0.map(|[x, y, z, _]| [x, y, z]);
         Ok(Self { groups: groups.into_values().collect(), runs, primitives, parts, from_gltf, ids })
     }
+}
+
+/// The space of the cooked level.
+struct Frame {
+    axes: Transform,
+    origin: [f64; 3],
 }
 
 fn axes_matrix(options: &Options) -> Transform {
@@ -130,15 +127,11 @@ fn axes_matrix(options: &Options) -> Transform {
     Transform(rows.map(|[x, y, z]: [i8; 3]| [x, y, z, 0].map(|sign| f64::from(sign) * options.scale)))
 }
 
-fn triangles_of(mesh: &Mesh) -> u64 {
-    mesh.primitives.iter().map(|primitive| primitive.triangles.len() as u64).sum()
-}
-
 /// Gives each node its run of ids, and returns how many there are.
 fn number(scene: &Scene) -> Result<(Vec<Run>, Vec<SourcePrimitive>, u64)> {
     let (mut runs, mut primitives, mut meshes, mut ids) = (Vec::new(), Vec::new(), Vec::new(), 0u64);
     for mesh in &scene.meshes {
-        meshes.push((primitives.len() as u32, triangles_of(mesh)));
+        meshes.push((primitives.len() as u32, mesh.triangles() as u64));
         let mut first_triangle = 0u32;
         for primitive in &mesh.primitives {
             primitives.push(SourcePrimitive {
@@ -151,8 +144,7 @@ fn number(scene: &Scene) -> Result<(Vec<Run>, Vec<SourcePrimitive>, u64)> {
     }
     for (node, index) in scene.nodes.iter().zip(0..) {
         let Some(mesh) = node.mesh else { continue };
-        let ((first_primitive, triangles), instances) =
-            (meshes[mesh as usize], node.instances.as_ref().map_or(1, Vec::len));
+        let ((first_primitive, triangles), instances) = (meshes[mesh as usize], node.placements());
         let first_id = ids as u32;
         ids = ids.saturating_add(triangles.saturating_mul(instances as u64));
         if ids > u32::MAX.into() {
@@ -171,12 +163,15 @@ fn number(scene: &Scene) -> Result<(Vec<Run>, Vec<SourcePrimitive>, u64)> {
     Ok((runs, primitives, ids))
 }
 
-fn to_world(node: &Node, instance: u32, axes: &Transform) -> Transform {
+fn to_world(node: &Node, instance: u32, frame: &Frame) -> Transform {
     let instance = node.instances.as_ref().and_then(|instances| instances.get(instance as usize)).unwrap_or(&IDENTITY);
-    axes.after(&Transform::from_columns(&node.transform)).after(&Transform::from_columns(instance))
+    let mut placed = Transform::from_columns(&node.transform);
+    // Before any scale, whose rounding would be that of the large numbers.
+    placed.0.iter_mut().zip(frame.origin).for_each(|(row, origin)| row[3] -= origin);
+    frame.axes.after(&placed).after(&Transform::from_columns(instance))
 }
 
-fn copies<'a>(scene: &'a Scene, runs: &'a [Run], axes: &'a Transform) -> impl Iterator<Item = Copy<'a>> {
+fn copies<'a>(scene: &'a Scene, runs: &'a [Run], frame: &'a Frame) -> impl Iterator<Item = Copy<'a>> {
     runs.iter().flat_map(move |run| {
         let node = &scene.nodes[run.node as usize];
         let mesh = node.mesh.expect("a node with a run has a mesh");
@@ -184,7 +179,7 @@ fn copies<'a>(scene: &'a Scene, runs: &'a [Run], axes: &'a Transform) -> impl It
             run,
             instance,
             mesh,
-            transform: to_world(node, instance, axes).as_stored(),
+            transform: to_world(node, instance, frame).as_stored(),
         })
     })
 }
@@ -197,43 +192,23 @@ impl Copy<'_> {
     }
 }
 
-/// Whether each mesh is stored once. Refuses a level that would store too much, before any of it is copied.
-fn choose_instanced<'a>(scene: &Scene, options: &Options, copies: impl Iterator<Item = Copy<'a>>) -> Result<Vec<bool>> {
-    let mut counts = vec![[0u64; 2]; scene.meshes.len()];
+fn count_meshes<'a>(scene: &Scene, copies: impl Iterator<Item = Copy<'a>>) -> Vec<MeshCounts> {
+    let mut counts = Vec::from_iter(scene.meshes.iter().map(|mesh| MeshCounts {
+        triangles: mesh.triangles() as u64,
+        vertices: mesh.primitives.iter().map(|primitive| primitive.positions.len() as u64).sum(),
+        primitives: mesh.primitives.len() as u64,
+        ..MeshCounts::default()
+    }));
     for copy in copies {
-        counts[copy.mesh as usize][usize::from(copy.transform.is_well_conditioned())] += 1;
+        let MeshCounts { sound, singular, .. } = &mut counts[copy.mesh as usize];
+        *if copy.transform.is_well_conditioned() { sound } else { singular } += 1;
     }
-    let mut smallest_first = Vec::from_iter(scene.meshes.iter().map(triangles_of).zip(0..));
-    // A ray pays for each placement that it enters, so small meshes gain the most speed for their bytes.
-    smallest_first.sort_unstable();
-    let (mut instanced, mut stored, mut allowance) = (vec![false; counts.len()], 0, FLATTENING_ALLOWANCE);
-    for (triangles, mesh) in smallest_first {
-        let [singular, sound] = counts[mesh];
-        let added = sound.saturating_sub(1) * triangles;
-        instanced[mesh] = match options.instances {
-            Instances::Flatten => false,
-            Instances::Keep => added > 0,
-            Instances::Auto => triangles >= LEAST_INSTANCED_TRIANGLES && added > allowance,
-        };
-        let placements = sound * scene.meshes[mesh].primitives.len().min(scene.layers.len() + 1) as u64;
-        stored += singular * triangles + if instanced[mesh] { triangles + placements } else { sound * triangles };
-        allowance = allowance.saturating_sub(if instanced[mesh] { 0 } else { added });
-    }
-    let limit = options.max_triangles.min(MOST_STORED);
-    if stored > limit {
-        let remedy = if options.instances == Instances::Keep { "" } else { "use --instances keep, or " };
-        let cause = format!("it would store {stored} triangles, past the limit of {limit}");
-        return Err(Error::Input(format!("{cause}: {remedy}raise --max-triangles, up to {MOST_STORED}")));
-    }
-    Ok(instanced)
+    counts
 }
 
-/// Keeps every index of the builder and of the format in range.
-pub const MOST_STORED: u64 = 500_000_000;
-
-fn part(scene: &Scene, node: u32, instance: u32, axes: &Transform) -> SourcePart {
+fn part(scene: &Scene, node: u32, instance: u32, frame: &Frame) -> SourcePart {
     // The part's own space has the engine's axes and units too, so this is the matrix that the engine has for it.
-    let mut pose = to_world(&scene.nodes[node as usize], instance, axes).after(&axes.inverse());
+    let mut pose = to_world(&scene.nodes[node as usize], instance, frame).after(&frame.axes.inverse());
     if !pose.is_well_conditioned() {
         let shift = pose.0.map(|row| if row[3].is_finite() { row[3] } else { 0.0 });
         pose = Transform::IDENTITY;

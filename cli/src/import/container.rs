@@ -19,9 +19,13 @@ pub fn split(file: &[u8]) -> Fallible<(&str, Option<Range<usize>>)> {
     Ok((text.trim_end_matches(['\0', ' ']), binary))
 }
 
-/// Refuses the stub that a checkout without Git LFS leaves in an asset's place.
+/// Whether this is the stub that a checkout without Git LFS leaves in an asset's place.
+pub fn is_lfs_pointer(file: &[u8]) -> bool {
+    file.starts_with(b"version https://git-lfs")
+}
+
 pub fn refuse_lfs_pointer(file: &[u8]) -> Fallible<()> {
-    if file.starts_with(b"version https://git-lfs") {
+    if is_lfs_pointer(file) {
         return Err("this is a Git LFS pointer, not the asset: run `git lfs install` and `git lfs pull`".into());
     }
     Ok(())

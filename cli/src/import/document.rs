@@ -11,24 +11,38 @@ const IMPLEMENTED: &[&str] = &[
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "KHR_draco_mesh_compression",
+    "KHR_implicit_shapes",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
+    "KHR_physics_rigid_bodies",
     "MSFT_lod",
+    "OMI_collider",
+    "OMI_physics_body",
+    "OMI_physics_shape",
 ];
 
 /// Extensions that leave the triangles of the default pose alone, so that a level may require them.
-const LOOKS_ONLY: &[&str] = &[
+const HARMLESS: &[&str] = &[
     "ADOBE_materials_clearcoat_specular",
     "ADOBE_materials_clearcoat_tint",
     "ADOBE_materials_thin_transparency",
+    "AGI_articulations",
+    "AGI_stk_metadata",
     "CESIUM_primitive_outline",
+    "EXT_feature_metadata",
+    "EXT_instance_features",
     "EXT_lights_ies",
     "EXT_lights_image_based",
     "EXT_materials_bump",
+    "EXT_mesh_features",
+    "EXT_structural_metadata",
     "EXT_texture_astc",
     "EXT_texture_avif",
     "EXT_texture_webp",
+    "GODOT_single_root",
     "KHR_animation_pointer",
+    "KHR_audio_emitter",
+    "KHR_interactivity",
     "KHR_lights_punctual",
     "KHR_materials_anisotropy",
     "KHR_materials_clearcoat",
@@ -54,10 +68,18 @@ const LOOKS_ONLY: &[&str] = &[
     "KHR_texture_transform",
     "KHR_xmp",
     "KHR_xmp_json_ld",
+    "MSFT_audio_emitter",
     "MSFT_packing_normalRoughnessMetallic",
     "MSFT_packing_occlusionRoughnessMetallic",
     "MSFT_texture_dds",
     "NV_materials_mdl",
+    "OMI_audio_emitter",
+    "OMI_environment_sky",
+    "OMI_link",
+    "OMI_physics_gravity",
+    "OMI_physics_joint",
+    "OMI_seat",
+    "OMI_spawn_point",
 ];
 
 pub fn parse(text: &str) -> Fallible<Gltf> {
@@ -99,7 +121,7 @@ fn check_support(asset: &Asset, required: &[String]) -> Fallible<()> {
     if let Some((major, minor)) = version(&asset.min_version).filter(|&needed| needed > (2, 0)) {
         return Err(format!("its `minVersion` asks for a reader of glTF {major}.{minor}: export it as 2.0"));
     }
-    let is_known = |name: &str| IMPLEMENTED.contains(&name) || LOOKS_ONLY.contains(&name);
+    let is_known = |name: &str| IMPLEMENTED.contains(&name) || HARMLESS.contains(&name);
     let unknown: Vec<_> = required.iter().filter(|name| !is_known(name)).map(|name| quote(name)).collect();
     if !unknown.is_empty() {
         let names = unknown.join(" and ");

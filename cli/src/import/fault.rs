@@ -23,7 +23,7 @@ impl<T> Context for Fallible<T> {
 
 /// For `map_err`: names the level.
 pub fn in_file(path: &Path) -> impl Fn(String) -> Error {
-    move |cause| Error::Input(format!("{path:?}: {cause}"))
+    move |cause| Error::Input(cause).in_file(path)
 }
 
 /// An element of one of glTF's top-level arrays.
@@ -58,6 +58,17 @@ pub fn label<T: Object>(objects: &[T], index: usize) -> String {
     match objects.get(index).and_then(T::name) {
         Some(name) => format!("{} {index} {}", T::KIND, quote(name)),
         None => format!("{} {index}", T::KIND),
+    }
+}
+
+/// Such as `node 3 "Crate", node 8 and 2 more`. `None` for no nodes.
+pub fn some_nodes(gltf: &json::Gltf, nodes: impl IntoIterator<Item = usize>) -> Option<String> {
+    const SHOWN: usize = 5;
+    let mut nodes = nodes.into_iter();
+    let shown = Vec::from_iter(nodes.by_ref().take(SHOWN).map(|node| label(&gltf.nodes, node))).join(", ");
+    match nodes.count() {
+        0 => (!shown.is_empty()).then_some(shown),
+        more => Some(format!("{shown} and {more} more")),
     }
 }
 

@@ -9,6 +9,7 @@ use super::transform::{self, Quaternions};
 /// Each vector has an entry for every node.
 pub struct Hierarchy {
     pub parent: Vec<Option<usize>>,
+    /// Not finite below a broken transform, which is no fault until it places something.
     pub world: Vec<DMat4>,
     /// See [`Node::as_written`](crate::scene::Node::as_written).
     pub as_written: Vec<DMat4>,
@@ -24,13 +25,12 @@ impl Hierarchy {
         let top_down = top_down(gltf, &parent)?;
         let mut hierarchy = Self { parent, world: Vec::new(), as_written: Vec::new(), in_scene: Vec::new(), top_down };
 
-        let to_world = |quaternions| -> Fallible<_> {
-            let local = |(index, node)| transform::local(node, quaternions).within(|| label(&gltf.nodes, index));
-            let locals = gltf.nodes.iter().enumerate().map(local).collect::<Fallible<_>>()?;
-            Ok(hierarchy.inherit(locals, |above, own| above * own))
+        let to_world = |quaternions| {
+            let locals =
+                (0..gltf.nodes.len()).map(|node| transform::local(gltf, node, quaternions).unwrap_or(DMat4::NAN));
+            hierarchy.inherit(locals.collect(), |above, own| above * own)
         };
-        (hierarchy.world, hierarchy.as_written) =
-            (to_world(Quaternions::Normalised)?, to_world(Quaternions::AsWritten)?);
+        (hierarchy.world, hierarchy.as_written) = (to_world(Quaternions::Normalised), to_world(Quaternions::AsWritten));
 
         let members = match choose_scene(gltf, scene)? {
             Some(scene) => hierarchy.members(gltf, scene).within(|| label(&gltf.scenes, scene))?,
@@ -39,6 +39,17 @@ impl Hierarchy {
         let coarser = hierarchy.subtrees(coarser_levels(gltf)?);
         hierarchy.in_scene = members.iter().zip(coarser).map(|(&member, coarser)| member && !coarser).collect();
         Ok(hierarchy)
+    }
+
+    /// The world transform of a node that places something.
+    pub fn sound_world(&self, gltf: &Gltf, node: usize) -> Fallible<DMat4> {
+        if self.world[node].is_finite() {
+            return Ok(self.world[node]);
+        }
+        for above in std::iter::successors(Some(node), |&node| self.parent[node]) {
+            transform::local(gltf, above, Quaternions::Normalised).within(|| label(&gltf.nodes, above))?;
+        }
+        Err(format!("{}: its transform, with those of the nodes above it, overflows", label(&gltf.nodes, node)))
     }
 
     /// Passes values down the trees: each becomes `combine(its parent's result, its own)`.

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Deserialize;
-use serde::de::{self, Deserializer, Unexpected};
+use serde::de::{self, DeserializeOwned, Deserializer, Unexpected};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 /// Declares objects whose every member may be left out or `null`.
@@ -22,6 +23,8 @@ optional_members! {
     struct Gltf {
         asset: Asset,
         extensions_required: Vec<String>,
+        extensions_used: Deferred<Vec<String>>,
+        extensions: Deferred<RootExtensions>,
         scene: Option<Int>,
         scenes: Vec<Scene>,
         nodes: Vec<Node>,
@@ -32,10 +35,20 @@ optional_members! {
         buffer_views: Vec<BufferView>,
         buffers: Vec<Buffer>,
     }
+    struct RootExtensions {
+        #[serde(rename = "KHR_implicit_shapes")]
+        khr_shapes: Value,
+        #[serde(rename = "OMI_physics_shape")]
+        omi_shapes: Value,
+        #[serde(rename = "OMI_collider")]
+        omi_colliders: Value,
+        #[serde(rename = "CESIUM_RTC")]
+        relative_to_center: Value,
+    }
     struct Asset {
         /// A string, by the spec; some exporters write a number.
-        version: serde_json::Value,
-        min_version: serde_json::Value,
+        version: Value,
+        min_version: Value,
     }
     struct Scene {
         name: Option<String>,
@@ -47,10 +60,12 @@ optional_members! {
         mesh: Option<Int>,
         skin: Option<Int>,
         weights: Vec<f64>,
-        matrix: Option<Box<[f64; 16]>>,
-        translation: Option<[f64; 3]>,
-        rotation: Option<[f64; 4]>,
-        scale: Option<[f64; 3]>,
+        matrix: Deferred<Option<Box<[f64; 16]>>>,
+        translation: Deferred<Option<[f64; 3]>>,
+        rotation: Deferred<Option<[f64; 4]>>,
+        scale: Deferred<Option<[f64; 3]>>,
+        /// glTF 2.1's reference to another file.
+        external_asset: Option<de::IgnoredAny>,
         extras: Option<Box<RawValue>>,
         extensions: NodeExtensions,
     }
@@ -59,6 +74,14 @@ optional_members! {
         instancing: Instancing,
         #[serde(rename = "MSFT_lod")]
         lod: Lod,
+        #[serde(rename = "KHR_physics_rigid_bodies")]
+        khr_body: Option<Box<Value>>,
+        #[serde(rename = "OMI_physics_body")]
+        omi_body: Option<Box<Value>>,
+        #[serde(rename = "OMI_physics_shape")]
+        omi_shape: Option<Box<Value>>,
+        #[serde(rename = "OMI_collider")]
+        omi_collider: Option<Box<Value>>,
     }
     struct Instancing {
         attributes: Attributes,
@@ -141,6 +164,10 @@ pub struct Accessor {
     #[serde(rename = "type")]
     pub shape: String,
     pub sparse: Option<Sparse>,
+    #[serde(default)]
+    pub min: Deferred<Option<[f64; 3]>>,
+    #[serde(default)]
+    pub max: Deferred<Option<[f64; 3]>>,
 }
 
 #[derive(Deserialize)]
@@ -202,6 +229,31 @@ pub struct Buffer {
     pub name: Option<String>,
     pub uri: Option<String>,
     pub byte_length: Int,
+}
+
+/// A member that may be wrong for as long as nothing needs it.
+pub struct Deferred<T>(pub Result<T, serde_json::Error>);
+
+impl<T: Default> Default for Deferred<T> {
+    fn default() -> Self {
+        Self(Ok(T::default()))
+    }
+}
+
+impl<'de, T: DeserializeOwned> Deserialize<'de> for Deferred<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <&RawValue>::deserialize(deserializer).map(|text| Self(serde_json::from_str(text.get())))
+    }
+}
+
+impl<T> Deferred<T> {
+    /// Fails with the cause, less its line and column, which count from the member's own start.
+    pub fn get(&self) -> Result<&T, String> {
+        self.0.as_ref().map_err(|error| {
+            let cause = error.to_string();
+            cause.rsplit_once(" at line ").map_or(cause.as_str(), |(cause, _)| cause).into()
+        })
+    }
 }
 
 /// An index, a count or a code. glTF lets 3 be written `3.0` or `0.3e1`.

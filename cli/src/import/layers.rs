@@ -1,7 +1,6 @@
 //! Puts nodes and materials in layers, by rules and by `extras`.
 
 use std::collections::HashMap;
-use std::slice;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -9,8 +8,9 @@ use serde_json::value::RawValue;
 use super::fault::{Context, Fallible, label, quote};
 use super::hierarchy::Hierarchy;
 use super::json::{Gltf, Node};
+use super::names::Names;
 use super::options::{ImportOptions, LayerRule};
-use super::select::{Names, Selection};
+use super::select::Selection;
 
 /// A name that no exporter writes by itself: CAD tools fill `layer` with hundreds of values.
 const EXTRAS_KEY: &str = "bvh_layers";
@@ -29,9 +29,7 @@ pub fn assign(gltf: &Gltf, hierarchy: &Hierarchy, selection: &Selection, options
     let mut apply = |flag, rules: &[LayerRule], objects: Names, masks: &mut [u32]| {
         for rule in rules {
             let bit = names.bit(&rule.name)?;
-            for (mask, matched) in masks.iter_mut().zip(objects.matching(flag, slice::from_ref(&rule.glob))?) {
-                *mask |= if matched { bit } else { 0 };
-            }
+            objects.matches(flag, &rule.glob)?.into_iter().for_each(|object| masks[object] |= bit);
         }
         Fallible::Ok(())
     };

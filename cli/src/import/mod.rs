@@ -1,6 +1,7 @@
 //! Reads a glTF level into a [`Scene`].
 
 mod accessor;
+mod assemble;
 mod buffers;
 mod collision;
 mod container;
@@ -12,6 +13,7 @@ mod json;
 mod layers;
 mod material;
 mod meshopt;
+mod names;
 mod options;
 mod plan;
 mod pose;
@@ -20,34 +22,43 @@ mod select;
 mod storage;
 mod transform;
 mod uri;
+mod warnings;
 
 use std::path::Path;
 
-use glam::DMat4;
 use rayon::prelude::*;
 
+pub(crate) use container::is_lfs_pointer;
 pub use options::{Collision, ImportOptions, LayerRule, Limits};
 
-use crate::scene::{self, Scene, SourceFile};
-use crate::{Error, Inputs, Result};
+use crate::cook::footprint;
+use crate::scene::{Matrix, Scene, SourceFile};
+use crate::{Error, Inputs, Options, Result, memory};
+use assemble::Assembly;
 use buffers::Buffers;
-use fault::{Context, Fallible, label};
+use collision::unreal;
+use fault::Fallible;
 use hierarchy::Hierarchy;
 use json::Gltf;
-use plan::Plan;
+use plan::{Budget, Plan};
 use select::Selection;
 use storage::Storage;
 
 /// Reads a `.gltf` or `.glb` file. Meshes are decoded on the current rayon pool.
 pub fn import(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Scene> {
-    Ok(import_with_files(path.as_ref(), options)?.0)
+    Ok(import_with_files(path.as_ref(), options, None)?.0)
 }
 
-/// Also gives the level's file and those of all its buffers.
-pub(crate) fn import_with_files(path: &Path, options: &ImportOptions) -> Result<(Scene, Inputs)> {
+/// Also gives the level's file and those of all its buffers. With the options of the `cook` that will follow, it
+/// refuses a level that is too large for that before it decodes any.
+pub(crate) fn import_with_files(
+    path: &Path,
+    options: &ImportOptions,
+    cook: Option<&Options>,
+) -> Result<(Scene, Inputs)> {
     options.check()?;
     let (gltf, buffers) = read(path, options.asset_root.as_deref())?;
-    let scene = assemble(&gltf, &buffers, options).map_err(fault::in_file(path))?;
+    let scene = assemble(&gltf, &buffers, options, cook).map_err(|error| error.in_file(path))?;
     Ok((Scene { sources: buffers.sources, import_options: options.record(), ..scene }, buffers.inputs))
 }
 
@@ -64,61 +75,46 @@ fn read(path: &Path, asset_root: Option<&Path>) -> Result<(Gltf, Buffers)> {
     Ok((gltf, buffers))
 }
 
-fn assemble(gltf: &Gltf, buffers: &Buffers, options: &ImportOptions) -> Fallible<Scene> {
-    let hierarchy = Hierarchy::new(gltf, options.scene.as_deref())?;
-    let selection = Selection::new(gltf, &hierarchy, options)?;
-    let layers = layers::assign(gltf, &hierarchy, &selection, options)?;
-    let plan = Plan::new(gltf, &selection, options)?;
+fn assemble(gltf: &Gltf, buffers: &Buffers, options: &ImportOptions, cook: Option<&Options>) -> Result<Scene> {
+    let (storage, mut budget) = (Storage::new(gltf, buffers), Budget::new(&options.limits));
+    let hierarchy = Hierarchy::new(gltf, options.scene.as_deref()).map_err(Error::Input)?;
+    budget.charge_storage(gltf).map_err(Error::Input)?;
+    let require_memory = |bytes| memory::require(bytes, cook.and_then(|it| it.max_memory), "use a smaller level");
 
-    let storage = Storage::new(gltf, buffers);
-    let skins = in_order(plan.skins.par_iter().map(|&skin| pose::joint_matrices(&storage, &hierarchy, skin)))?;
-    let meshes = in_order(plan.meshes.par_iter().map(|planned| {
-        let skin = planned.skin.map(|skin| pose::Skin { joints: &skins[skin.slot], node: hierarchy.world[skin.node] });
-        primitive::decode_mesh(&storage, planned.mesh, &pose::Pose { weights: &planned.weights, skin }, options)
-    }))?;
+    let mut pairs = None;
+    if options.collision == Some(Collision::Unreal) {
+        // Pairing expands instances and buffer views before there is a plan.
+        let room = options.limits.decoded_bytes / size_of::<Matrix>() as u64;
+        let instances = gltf.nodes.iter().filter_map(|node| transform::instance_count(gltf, node).ok()?);
+        let instances = instances.map(|count| count as u64).filter(|&count| count <= room).fold(0, u64::saturating_add);
+        let needed = instances.min(room).saturating_mul(unreal::PLACEMENT_BYTES);
+        require_memory(needed.saturating_add(budget.bytes.used as u64))?;
+        pairs = Some(unreal::Pairs::find(&storage, &hierarchy, room));
+    }
+    let selection = Selection::new(gltf, &hierarchy, pairs, options).map_err(Error::Input)?;
+    let layers = layers::assign(gltf, &hierarchy, &selection, options).map_err(Error::Input)?;
+    let plan = Plan::new(gltf, &selection, budget, options.surfaces).map_err(Error::Input)?;
+    match cook {
+        Some(cook) => drop(footprint::admit(&plan.counts, layers.names.len() + 1, plan.held_bytes, cook)?),
+        None => require_memory(plan.held_bytes)?,
+    }
 
-    let nodes = in_order(gltf.nodes.par_iter().enumerate().map(|(index, node)| {
-        let mut placed = scene::Node {
-            name: node.name.clone(),
-            extras: node.extras.as_deref().map(json::compact),
-            parent: hierarchy.parent[index].map(|parent| parent as u32),
-            transform: hierarchy.world[index].to_cols_array(),
-            as_written: Some(hierarchy.as_written[index].to_cols_array()),
-            mesh: plan.mesh_of_node[index],
-            instances: None,
-            layers: layers.of_node[index],
-            part: selection.part[index].map(|part| part as u32),
+    let decode = || {
+        let assembly = Assembly::new(&storage, &hierarchy, &plan)?;
+        let mut scene = Scene {
+            meshes: assembly.meshes(options)?,
+            nodes: assembly.nodes(&selection, &layers.of_node)?,
+            materials: gltf.materials.iter().zip(layers.of_material).map(material::convert).collect(),
+            layers: layers.names,
+            skipped_primitives: plan.skipped_primitives,
+            notes: selection.notes.clone(),
+            ..Scene::default()
         };
-        if let Some(mesh) = placed.mesh {
-            let skinned = plan.meshes[mesh as usize].skin.is_some();
-            place(&mut placed, &storage, node, skinned).within(|| label(&gltf.nodes, index))?;
-        }
-        Ok(placed)
-    }))?;
-
-    let scene = Scene {
-        nodes,
-        meshes,
-        materials: gltf.materials.iter().zip(layers.of_material).map(material::convert).collect(),
-        layers: layers.names,
-        skipped_primitives: plan.skipped_primitives,
-        ..Scene::default()
+        plan::check_decoded(&scene, &options.limits)?;
+        scene.notes.warnings.extend(warnings::passed_over(gltf, &hierarchy, &selection, &scene));
+        Ok(scene)
     };
-    plan::check_decoded(&scene, &options.limits)?;
-    Ok(scene)
-}
-
-/// Settles where a node that has a mesh puts it.
-fn place(placed: &mut scene::Node, storage: &Storage, node: &json::Node, skinned: bool) -> Fallible<()> {
-    let world = DMat4::from_cols_array(&placed.transform);
-    if !world.is_finite() {
-        return Err("its transform, with those of the nodes above it, overflows".into());
-    }
-    if skinned {
-        (placed.transform, placed.as_written) = (pose::skinned_frame(&world).to_cols_array(), None);
-    }
-    placed.instances = transform::instances(storage, node)?;
-    Ok(())
+    decode().map_err(Error::Input)
 }
 
 /// Collects results, reporting the first fault in the level's order rather than the first that a thread meets.

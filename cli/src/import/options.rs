@@ -20,7 +20,7 @@ pub struct ImportOptions {
     pub include: Vec<String>,
     /// Globs of the nodes to leave out, even if included.
     pub exclude: Vec<String>,
-    /// An engine's names for collision meshes.
+    /// How collision geometry is told from the rest.
     pub collision: Option<Collision>,
     /// Layers by node name.
     pub layers: Vec<LayerRule>,
@@ -52,7 +52,7 @@ impl ImportOptions {
     }
 
     /// The options that were set and that shape the result.
-    pub(super) fn record(&self) -> Map<String, Value> {
+    pub(crate) fn record(&self) -> Map<String, Value> {
         let options = [
             ("scene", json!(self.scene)),
             ("include", json!(self.include)),
@@ -67,14 +67,16 @@ impl ImportOptions {
     }
 }
 
-/// An engine's names for collision meshes.
+/// How collision geometry is told from the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Collision {
-    /// Keep only the nodes whose names end in -col, -colonly, -convcol or -convcolonly.
+    /// Keep only the meshes that Godot gives a collider: -col, -colonly, -convcol, -convcolonly and -rigid.
     Godot,
-    /// Let UCX_, UBX_, USP_ and UCP_ meshes stand in for the mesh that they name.
+    /// Let UCX_, UBX_, USP_, UCP_ and MCDCX_ meshes stand in for the mesh that they name and lie on.
     Unreal,
+    /// Cook the colliders of OMI_physics_body and KHR_physics_rigid_bodies, and nothing else.
+    Gltf,
 }
 
 /// Puts what a glob matches in a layer. Written `NAME=GLOB`.

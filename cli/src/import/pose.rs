@@ -35,18 +35,10 @@ pub fn joint_matrices(storage: &Storage, hierarchy: &Hierarchy, index: usize) ->
             Some(matrices) => Err(format!("there are only {} inverse bind matrices", matrices.count)),
         };
         find(&gltf.nodes, node)
-            .and_then(|_| Ok(hierarchy.world[node.0] * inverse_bind?))
+            .and_then(|_| Ok(hierarchy.sound_world(gltf, node.0)? * inverse_bind?))
             .within(|| format!("joint {joint}"))
     });
     matrices.collect::<Fallible<_>>().within(place)
-}
-
-/// The transform of a skinned mesh in the scene, and its own inverse.
-///
-/// Joints put the vertices in the world, yet glTF still takes the winding from the node's transform. So under a
-/// mirrored node the mesh is stored reflected and placed by a reflection, which is exact and keeps the corners' order.
-pub fn skinned_frame(node: &DMat4) -> DMat4 {
-    DMat4::from_scale(DVec3::new(if node.determinant() < 0.0 { -1.0 } else { 1.0 }, 1.0, 1.0))
 }
 
 impl Pose<'_> {
@@ -76,7 +68,7 @@ impl Pose<'_> {
         Ok(vertices.used.iter().map(morph).collect())
     }
 
-    /// Moves positions and normals into the [`skinned_frame`].
+    /// Moves positions and normals into the skin's [frame](Skin::frame).
     pub fn skin(&self, vertices: &Vertices, primitive: &mut Primitive) -> Fallible<()> {
         let Some(skin) = &self.skin else { return Ok(()) };
         let mut sets = Vec::new();
@@ -85,7 +77,7 @@ impl Pose<'_> {
             let weights = vertices.attribute(&name, &[VEC4])?.ok_or_else(|| format!("it has joints but no {name}"))?;
             sets.push((Accessor { normalized: false, ..joints }, weights));
         }
-        let frame = skinned_frame(&skin.node);
+        let frame = skin.frame().inverse();
         for (at, &vertex) in vertices.used.iter().enumerate() {
             let matrix = frame * skin.blend(&sets, vertex as usize).within(|| format!("vertex {vertex}"))?;
             let position = &mut primitive.positions[at];
@@ -99,6 +91,19 @@ impl Pose<'_> {
 }
 
 impl Skin<'_> {
+    /// The transform of the skinned mesh in the scene. Its inverse is exact.
+    ///
+    /// Joints put the vertices in the world, yet glTF still takes the winding from the node's transform. So under a
+    /// mirrored node the mesh is stored reflected and placed by a reflection, which keeps the corners' order. A mesh
+    /// far out is stored near its first joint, or `f32` would round it before `--origin` could help.
+    pub fn frame(&self) -> DMat4 {
+        const FAR: f64 = 4096.0;
+        let joint = self.joints.first().map(|joint| joint.w_axis.truncate().round());
+        let anchor = joint.filter(|joint| joint.abs().max_element() > FAR).unwrap_or_default();
+        let mirror = DVec3::new(if self.node.determinant() < 0.0 { -1.0 } else { 1.0 }, 1.0, 1.0);
+        DMat4 { w_axis: anchor.extend(1.0), ..DMat4::from_scale(mirror) }
+    }
+
     /// The weighted mean of a vertex's joints, so that weights which rounding kept from summing to 1 do not drag it
     /// towards the origin.
     fn blend(&self, sets: &[(Accessor, Accessor)], vertex: usize) -> Fallible<DMat4> {

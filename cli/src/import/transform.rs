@@ -17,11 +17,19 @@ pub enum Quaternions {
 }
 
 /// From a node's space to its parent's.
-pub fn local(node: &Node, quaternions: Quaternions) -> Fallible<DMat4> {
+pub fn local(gltf: &Gltf, index: usize, quaternions: Quaternions) -> Fallible<DMat4> {
+    let node = &gltf.nodes[index];
+    let wrong = |member| move |cause| format!("the JSON is wrong at `nodes[{index}].{member}`: {cause}");
+    let matrix = node.matrix.get().map_err(wrong("matrix"))?.as_deref().map(DMat4::from_cols_array);
     // Some exporters write an identity matrix beside the translation, rotation and scale.
-    match node.matrix.as_deref().map(DMat4::from_cols_array).filter(|matrix| *matrix != DMat4::IDENTITY) {
+    match matrix.filter(|matrix| *matrix != DMat4::IDENTITY) {
         Some(matrix) => affine(matrix),
-        None => Ok(compose(node.translation, node.rotation, node.scale, quaternions)),
+        None => Ok(compose(
+            *node.translation.get().map_err(wrong("translation"))?,
+            *node.rotation.get().map_err(wrong("rotation"))?,
+            *node.scale.get().map_err(wrong("scale"))?,
+            quaternions,
+        )),
     }
 }
 

@@ -62,7 +62,8 @@ pub struct Speed {
 
 /// Times every target of a view's file on about `count` rays of each kind, for about `time` in all.
 pub fn bench(view: &View, count: usize, time: Duration) -> Result<Bench, Finding> {
-    let (mut levels, spots, mut random) = (super::targets(view)?, super::spots(view, count)?, Rng::with_seed(1));
+    let mut levels = super::targets(view).collect::<Result<Vec<_>, _>>()?;
+    let (spots, mut random) = (super::spots(view, count)?, Rng::with_seed(1));
     if levels.iter().any(|level| level.description().is_some()) {
         // `gpu` and `q16` would otherwise win by being built in, and not by their bytes.
         let alike = OpenOptions::new().layouts(crate::layouts::views_on_equal_footing()).lazy(true);

@@ -91,7 +91,8 @@ pub fn diff(views: [&View; 2]) -> Result<Diff, (usize, Finding)> {
 
     let rays: Vec<Ray> = prints.iter().flat_map(|prints| rays::mixed(&prints.spots)).collect();
     for (side, view) in views.into_iter().enumerate() {
-        for level in super::targets(view).map_err(blame(side))? {
+        for level in super::targets(view) {
+            let level = level.map_err(blame(side))?;
             let change = diff.targets.entry(level.target().into()).or_default();
             change.bytes[side] = Some(view.container().target_bytes(level.target()));
             change.cost[side] = Some(rays::trace(&level, &rays).cost);

@@ -17,9 +17,9 @@ const GENERATOR: &str = "bvhcook export";
 /// Triangles by material, counter-clockwise from the front. Without normals or indices, viewers shade each face flat.
 type Mesh = BTreeMap<u32, Vec<[[f32; 3]; 3]>>;
 
-/// Whether the first bytes of a file, 256 or all that it has, are those of a GLB that [`export_glb`] did not write.
-pub fn is_foreign_glb(start: &[u8]) -> bool {
-    start.starts_with(b"glTF") && !start.windows(GENERATOR.len()).any(|text| text == GENERATOR.as_bytes())
+/// Whether these are the first bytes of a GLB that [`export_glb`] wrote.
+pub fn is_exported_glb(start: &[u8]) -> bool {
+    start.starts_with(b"glTF") && start.windows(GENERATOR.len()).take(256).any(|text| text == GENERATOR.as_bytes())
 }
 
 /// The parts of a GLB file, in order, in glTF's axes and metres.
@@ -126,14 +126,14 @@ impl Document {
         if self.bytes > 0 {
             let mut root = json!({"children": self.placed});
             let from_gltf = DMat3::from_cols_array_2d(&view.summary().from_gltf).transpose();
-            set_matrix(&mut root, from_gltf.inverse(), DVec3::ZERO);
+            set_matrix(&mut root, from_gltf.inverse(), super::origin(view).unwrap_or_default().into());
             lists[1].1[0]["nodes"] = json!([self.nodes.len()]);
             self.nodes.push(root);
             let positions = json!({"buffer": 0, "byteLength": self.bytes, "byteStride": 12, "target": 34962});
             lists.extend([("nodes", self.nodes), ("meshes", self.meshes), ("accessors", self.accessors)]);
             lists.extend([("bufferViews", vec![positions]), ("buffers", vec![json!({"byteLength": self.bytes})])]);
         }
-        // The generator comes first, for `is_foreign_glb`. glTF allows no empty list.
+        // The generator comes first, for `is_exported_glb`. glTF allows no empty list.
         let mut text = format!(r#"{{"asset":{{"generator":"{GENERATOR}","version":"2.0"}},"scene":0"#);
         for (name, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
             text += &format!(r#","{name}":{}"#, Value::from(list));

@@ -12,7 +12,8 @@ mod survey;
 pub use bench::{Bench, Reach, Speed, Timing, bench};
 use bvhcook_loader::{Error, Level, OpenOptions, View};
 pub use diff::{Change, Diff, NodeChange, TargetChange, diff};
-pub use export::{export_glb, is_foreign_glb};
+pub use export::export_glb;
+pub(crate) use export::is_exported_glb;
 pub use render::{Camera, Mode, Picture, RenderOptions, render};
 pub use survey::{NodeCost, Survey, TreeQuality, survey};
 
@@ -20,13 +21,12 @@ use crate::check::Finding;
 use crate::check::rays::{self, Spot};
 use crate::check::stored::Stored;
 
-/// Every target of a view's file that this program can read, in the file's order.
-fn targets<'a>(view: &'a View) -> Result<Vec<Level<'a>>, Finding> {
+/// Every target of a view's file that this program can read, in the file's order. Each is opened as it is reached.
+fn targets<'a>(view: &'a View) -> impl Iterator<Item = Result<Level<'a>, Finding>> + Send {
     let container = view.container();
-    let opened = container
-        .targets()
-        .map(|name| OpenOptions::new().layouts(crate::layouts::views()).target(name).borrow(container.bytes()));
-    opened.filter(|level| !matches!(level, Err(Error::UnknownTarget(_)))).map(|level| Ok(level?)).collect()
+    let open = move |name| OpenOptions::new().layouts(crate::layouts::views()).target(name).borrow(container.bytes());
+    let opened = Vec::from_iter(container.targets()).into_iter().map(open);
+    opened.filter(|level| !matches!(level, Err(Error::UnknownTarget(_)))).map(|level| Ok(level?))
 }
 
 /// About `count` points on a level's triangles.
@@ -34,4 +34,13 @@ fn spots(view: &View, count: usize) -> Result<Vec<Spot>, Finding> {
     let stored = Stored::new(view)?;
     let placed = stored.placed_triangles();
     Ok(stored.each_piece(|piece| rays::spots(piece, count, placed))?.concat())
+}
+
+/// The point of the source, in glTF's axes and metres, that `--origin` made this level's origin.
+pub fn origin(view: &View) -> Option<[f64; 3]> {
+    #[derive(serde::Deserialize)]
+    struct Record {
+        origin: [f64; 3],
+    }
+    serde_json::from_str(view.record()).ok().map(|record: Record| record.origin)
 }

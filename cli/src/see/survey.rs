@@ -70,7 +70,8 @@ pub fn survey(view: &View) -> Result<Survey, Finding> {
     nodes.sort_by(|a, b| b.share.total_cmp(&a.share));
 
     let rays = rays::mixed(&spots.concat());
-    let trees = super::targets(view)?.into_par_iter().map(|level| {
+    let trees = super::targets(view).par_bridge().map(|level| {
+        let level = level?;
         let quality = TreeQuality { cost: rays::trace(&level, &rays).cost, ..measure(&Stored::new(&level)?)? };
         Ok((level.target().to_string(), quality))
     });

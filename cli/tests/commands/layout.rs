@@ -62,9 +62,9 @@ fn check_gives_sizes_or_the_mistake() {
 #[test]
 fn a_refused_layout_leaves_the_output_as_it_was() {
     let folder = with_layout("count = node.count", "count = 1");
-    fs::write(folder.path("level.bvh"), "an earlier cook").unwrap();
+    fs::write(folder.path("level.bvh"), b"\x89BVH of an earlier cook").unwrap();
     folder.run(&[SAMPLE, "-o", "level.bvh", "--targets", "mine.layout"]).exits(1).mentions(&["layout mine", "`count`"]);
-    assert_eq!(fs::read(folder.path("level.bvh")).unwrap(), b"an earlier cook");
+    assert_eq!(fs::read(folder.path("level.bvh")).unwrap(), b"\x89BVH of an earlier cook");
 }
 
 #[test]
@@ -86,4 +86,17 @@ fn a_config_file_finds_the_layout_beside_it() {
     fs::write(folder.path("settings/cook.toml"), "targets = \"q16, mine.layout\"").unwrap();
     let cooked = folder.run(&[SAMPLE, "-o", "level.bvh", "--config", "settings/cook.toml"]).exits(0);
     assert!(cooked.stdout.contains("mine") || cooked.stderr.contains("mine"));
+}
+
+#[test]
+fn a_changed_layout_is_a_stale_rule_and_a_new_comment_is_not() {
+    let folder = with_layout("axis", "axis");
+    fs::write(folder.path("rules.toml"), "targets = 'mine.layout'").unwrap();
+    folder.run(&[SAMPLE, "-o", "level.bvh", "--config", "rules.toml"]).exits(0);
+    let cooked = fs::read_to_string(folder.path("mine.layout")).unwrap();
+    for (text, status) in [(format!("// Mine.\n{cooked}"), 0), (cooked.replace("offset", "skip"), 1)] {
+        fs::write(folder.path("mine.layout"), text).unwrap();
+        let report = folder.run(&["validate", "level.bvh", "--config", "rules.toml"]).exits(status).stdout;
+        assert_eq!(report.contains("stale-rules"), status == 1);
+    }
 }

@@ -74,7 +74,7 @@ fn ranges_include_their_ends() {
 #[test]
 fn a_bad_line_gets_an_error_and_the_rest_are_answered() {
     let cases: [(Vec<u8>, &str); 11] = [
-        ("".into(), "JSON object"),
+        ("ray".into(), "JSON object"),
         (format!("[{DOWN}, null, null, null, null]").into(), "JSON object"),
         ("{}".into(), "no query"),
         (r#"{"ray": "#.into(), "column 7"),
@@ -138,5 +138,40 @@ fn the_sample_level_cooks_and_names_what_is_hit() {
     for (index, (_, _, node, t)) in cases.into_iter().enumerate() {
         assert_eq!((&answers[index]["node"], &answers[index]["front_face"]), (&json!(node), &json!(true)));
         assert!((answers[index]["t"].as_f64().unwrap() - t).abs() < 1e-5, "{}", answers[index]);
+    }
+}
+
+#[test]
+fn a_blank_line_gets_no_answer_and_keeps_its_number() {
+    let ray = r#"{"occluded": {"origin": [0.2, 0.2, 1], "direction": [0, 0, -1]}}"#;
+    let folder = Folder::with_level(&three_panes());
+    let ask = |input: String| folder.run_with_input(&["query", "level.bvh"], input);
+    assert_eq!(ask(format!("\n{ray}\n \t\r\n{ray}\n\n")).exits(0).stdout, "{\"hit\":true}\n".repeat(2));
+    assert!(ask("\n\nnonsense".into()).exits(1).stdout.starts_with(r#"{"error":"line 3"#));
+}
+
+#[test]
+fn culling_by_material_spares_the_backs_of_two_sided_ones_in_every_query() {
+    let ray = r#"{"origin": [0.2, 0.2, -2.5], "direction": [0, 0, 1]}"#;
+    let ball = |radius| format!(r#"{{"sphere": {{"center": [0.2, 0.2, -2.5], "radius": {radius}}}}}"#);
+    let queries = [
+        format!(r#""ray": {ray}"#),
+        format!(r#""occluded": {ray}"#),
+        format!(r#""all_hits": {ray}"#),
+        r#""closest": {"point": [0.2, 0.2, -2.5]}"#.into(),
+        format!(r#""sweep": {{"shape": {}, "direction": [0, 0, 1]}}"#, ball(0.1)),
+        format!(r#""overlap": {}"#, ball(0.6)),
+        format!(r#""contacts": {}"#, ball(0.6)),
+    ];
+    for double_sided in [false, true] {
+        let mut scene = three_panes();
+        scene.materials[0].double_sided = double_sided;
+        let folder = Folder::with_level(&scene);
+        let [none, back, material] = ["none", "back", "material"].map(|cull| {
+            let lines = queries.iter().map(|query| format!("{{{query}, \"cull\": \"{cull}\"}}\n"));
+            folder.run_with_input(&["query", "level.bvh"], lines.collect::<String>()).exits(0).json_lines()
+        });
+        assert!(none.iter().zip(&back).all(|(none, back)| none != back));
+        assert_eq!(material, if double_sided { none } else { back });
     }
 }

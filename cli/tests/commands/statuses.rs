@@ -57,6 +57,7 @@ fn a_file_that_is_no_whole_level_is_status_1() {
         folder.run(&[command, "empty.bvh"]).exits(1).mentions(&["empty.bvh"]);
         folder.run(&[command, SAMPLE]).exits(1).mentions(&["level.gltf", "not a cooked level"]);
     }
+    folder.run(&["render", SAMPLE, "-o", "view.png"]).exits(1).mentions(&["level.gltf", "cook it first"]);
 }
 
 #[test]

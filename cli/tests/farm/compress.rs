@@ -142,3 +142,25 @@ fn a_block_that_is_not_what_the_table_says_is_refused() {
         OpenOptions::new().target("soa").borrow(&file).expect("another target is not decoded");
     }
 }
+
+/// Long, plain extras shrink as a large flat floor does in `gpu-bake`, and are quicker to cook.
+#[test]
+fn a_level_that_shrinks_past_the_default_limit_still_opens() {
+    let mut scene = terrain(1);
+    scene.nodes[0].extras = Some(format!("\"{}\"", "a".repeat(300 << 20)));
+    let options = Options { compress: true, quality: Quality::Fast, ..Options::default() };
+    let file = bvhcook::cook(&scene, &options).unwrap().to_bytes();
+    assert!(file.len() < 3 << 20);
+    let level = OpenOptions::new().borrow(&file).unwrap();
+    assert!(level.node(0).unwrap().extras() == scene.nodes[0].extras.as_deref());
+    assert!(bvhcook::check::validate(&file, &Default::default()).passes(true));
+}
+
+#[test]
+fn so_does_one_that_would_when_it_is_stripped() {
+    let mut scene = terrain(250);
+    scene.nodes[0].extras = Some(format!("\"{}\"", "a".repeat(600 << 20)));
+    let options = Options { compress: true, quality: Quality::Fast, ..Options::default() };
+    let stripped = bvhcook::strip(&bvhcook::cook(&scene, &options).unwrap().to_bytes(), &["q16"]).unwrap();
+    OpenOptions::new().borrow(&stripped.to_bytes()).unwrap();
+}

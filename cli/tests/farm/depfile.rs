@@ -96,7 +96,7 @@ fn it_replaces_no_input_and_no_output() {
     let folder = Folder::new();
     folder.level("a.gltf", 0.0);
     folder.write("rules.toml", "scale = 1");
-    folder.write("a.bvh", "an earlier cook");
+    folder.write("a.bvh", b"\x89BVH of an earlier cook");
     let names = ["a.gltf", "a.bin", "rules.toml", "a.bvh"];
     let before = names.map(|name| folder.read(name));
     for name in names {

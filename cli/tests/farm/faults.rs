@@ -6,11 +6,11 @@ use std::fs::{self, Permissions};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Output, Stdio};
+use std::process::Stdio;
 
 use bvhcook_loader::{Level, Ray};
 
-use crate::support::{BVHCOOK, Folder, SAMPLE, exits, mentions};
+use crate::support::{BVHCOOK, Folder, SAMPLE, exits, mentions, run_after};
 
 const OLD: f32 = 1.0;
 const NEW: f32 = 2.0;
@@ -23,11 +23,6 @@ fn stale_cook() -> Folder {
     folder.run("level.gltf --out-dir out", 0);
     folder.level("level.gltf", NEW);
     folder
-}
-
-/// Runs `bvhcook` after some shell commands.
-fn run_after(folder: &Folder, setup: &str, line: &str) -> Output {
-    folder.command("sh", &["-c", &format!("{setup}; exec \"$0\" {line}"), BVHCOOK]).output().unwrap()
 }
 
 /// Limits for `ulimit -f`, in its blocks of 512 bytes, that stop a write at its start, its middle and its end.
@@ -154,10 +149,56 @@ fn a_link_to_the_output_stays_a_link() {
 }
 
 #[test]
-fn the_output_has_the_permissions_of_a_plain_create() {
+fn a_new_output_has_the_mode_of_a_plain_create_and_a_replaced_one_keeps_its_own() {
     let folder = stale_cook();
-    exits(run_after(&folder, "umask 027", COOK), 0);
-    assert_eq!(fs::metadata(folder.path("out/level.bvh")).unwrap().mode() & 0o777, 0o640);
+    fs::set_permissions(folder.path("out/level.bvh"), Permissions::from_mode(0o604)).unwrap();
+    for (output, mode) in [("new.bvh", 0o640), ("out/level.bvh", 0o604)] {
+        exits(run_after(&folder, "umask 027", &format!("level.gltf -o {output}")), 0);
+        assert_eq!(
+            (fs::metadata(folder.path(output)).unwrap().mode() & 0o777, folder.cooked_height(output)),
+            (mode, NEW)
+        );
+    }
+}
+
+/// Cooks with some functions of the C library replaced.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn cook_with_shim(folder: &Folder, functions: &str, signals: &str) -> std::process::Output {
+    let headers = ["fcntl", "signal", "stdio", "sys/stat", "unistd"].map(|name| format!("#include <{name}.h>\n"));
+    folder.write("shim.c", headers.concat() + functions);
+    exits(folder.command("cc", &["-shared", "-fPIC", "shim.c", "-o", "shim.so"]).output().unwrap(), 0);
+    let mut cook = folder.command("env", &[signals, "LD_PRELOAD=./shim.so", BVHCOOK]);
+    cook.args(COOK.split(' ')).output().unwrap()
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn an_interrupt_in_mid_write_leaves_the_old_file_and_no_litter() {
+    let folder = stale_cook();
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+        // The alarm ends a cook that ignores the signal.
+        let shim = format!("int fsync(int file) {{ alarm(60); kill(getpid(), {signal}); for (;;) pause(); }}");
+        assert_eq!(cook_with_shim(&folder, &shim, "--default-signal").status.signal(), Some(signal));
+        assert_eq!((folder.list("out"), folder.cooked_height("out/level.bvh")), (vec!["level.bvh".into()], OLD));
+    }
+    let stays_ignored = "int fsync(int file) { return signal(SIGHUP, SIG_IGN) == SIG_IGN ? 0 : (_exit(9), 0); }";
+    exits(cook_with_shim(&folder, stays_ignored, "--ignore-signal=HUP"), 0);
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn the_file_is_flushed_before_the_rename_and_its_folder_after() {
+    let shim = r#"
+        int fsync(int file) {
+            struct stat status;
+            fstat(file, &status);
+            return fputs(S_ISDIR(status.st_mode) ? "folder" : "file", stderr) < 0;
+        }
+        int rename(const char *from, const char *to) {
+            fputs(" rename ", stderr);
+            return renameat(AT_FDCWD, from, AT_FDCWD, to);
+        }"#;
+    assert_eq!(exits(cook_with_shim(&stale_cook(), shim, "--default-signal"), 0), "file rename folder");
 }
 
 #[test]

@@ -6,5 +6,9 @@ mod depfile;
 #[cfg(unix)]
 mod faults;
 mod many;
+#[cfg(target_os = "linux")]
+mod memory;
+#[cfg(unix)]
+mod outputs;
 mod strip;
 mod support;

@@ -32,13 +32,13 @@ fn a_bad_level_does_not_stop_the_rest() {
         folder.level("a.gltf", 1.0);
         folder.level("nan.gltf", f32::NAN);
         folder.level("z.gltf", 2.0);
-        folder.write("out/nan.bvh", "an earlier cook");
+        folder.write("out/nan.bvh", b"\x89BVH of an earlier cook");
         let message = folder.run(&format!("nan.gltf a.gltf --out-dir out --threads {threads}"), 1);
         mentions(&message, &["nan.gltf", "1 of 2 levels failed"]);
         let message = folder.run(&format!("gone.gltf nan.gltf z.gltf --out-dir out --threads {threads}"), 3);
         mentions(&message, &["gone.gltf", "nan.gltf", "2 of 3 levels failed"]);
         assert_eq!(["out/a.bvh", "out/z.bvh"].map(|name| folder.cooked_height(name)), [1.0, 2.0]);
-        assert_eq!(folder.read("out/nan.bvh"), b"an earlier cook");
+        assert_eq!(folder.read("out/nan.bvh"), b"\x89BVH of an earlier cook");
     }
 }
 
@@ -65,7 +65,7 @@ fn two_outputs_that_a_link_makes_one_are_refused() {
     let folder = Folder::new();
     folder.level("a.gltf", 1.0);
     folder.level("b.gltf", 2.0);
-    folder.write("out/a.bvh", "an earlier cook");
+    folder.write("out/a.bvh", b"\x89BVH of an earlier cook");
     std::os::unix::fs::symlink("a.bvh", folder.path("out/b.bvh")).unwrap();
     mentions(&folder.run("a.gltf b.gltf --out-dir out", 2), &["a.gltf", "b.gltf"]);
 }
@@ -80,4 +80,13 @@ fn wrong_usage_is_said_once_and_writes_nothing() {
     mentions(&folder.run("a.gltf out.bvh", 2), &["out.bvh", "-o"]);
     assert_eq!(folder.run("a.gltf b.gltf --out-dir out --max-leaf 0", 2).lines().count(), 1);
     assert_eq!(folder.list(""), ["a.bin", "a.gltf", "b.bin", "b.gltf"]);
+}
+
+#[test]
+#[cfg_attr(not(windows), ignore = "other systems' shells expand wildcards")]
+fn the_command_expands_wildcards() {
+    let folder = Folder::new();
+    ["a.gltf", "b.gltf"].into_iter().for_each(|name| folder.level(name, 1.0));
+    folder.run("*.gltf --out-dir out", 0);
+    assert_eq!(folder.list("out"), ["a.bvh", "b.bvh"]);
 }

@@ -88,7 +88,7 @@ fn each_mistake_has_its_status_and_writes_nothing() {
     mentions(&folder.run("strip level.gltf --targets q16 -o out.bvh", 1), &["level.gltf", "not a cooked level"]);
     mentions(&folder.run("strip all.bvh -o out.bvh", 2), &["--targets"]);
     mentions(&folder.run("strip all.bvh --targets q16", 2), &["--output"]);
-    mentions(&folder.run("strip all.bvh --targets q16 -o level.gltf", 2), &["glTF"]);
+    mentions(&folder.run("strip all.bvh --targets q16 -o level.gltf", 2), &["level.gltf", "--force"]);
     mentions(&folder.run("strip gone.bvh --targets q16 -o out.bvh", 3), &["gone.bvh"]);
     assert_eq!(folder.list(""), ["all.bvh", "level.gltf"]);
     assert_eq!(folder.read("level.gltf"), b"{}");

@@ -72,6 +72,12 @@ impl Folder {
     }
 }
 
+/// Runs `bvhcook` after some shell commands.
+#[cfg(unix)]
+pub fn run_after(folder: &Folder, setup: &str, line: &str) -> Output {
+    folder.command("sh", &["-c", &format!("{setup}; exec \"$0\" {line}"), BVHCOOK]).output().unwrap()
+}
+
 #[track_caller]
 pub fn exits(output: Output, status: i32) -> String {
     let [stdout, stderr] = [output.stdout, output.stderr].map(|text| String::from_utf8_lossy(&text).into_owned());

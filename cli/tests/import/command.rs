@@ -82,7 +82,7 @@ fn the_bytes_depend_on_no_path_and_no_thread_count() {
 #[test]
 fn each_kind_of_failure_has_its_status_and_leaves_the_old_output() {
     let folder = Folder::new();
-    folder.write("level.bvh", "an earlier cook");
+    folder.write("level.bvh", b"\x89BVH of an earlier cook");
     folder.assert_fails("level.gltf --include Roof", 1, &["level.gltf", "Roof", "Wall"]);
     folder.assert_fails("level.gltf --max-placed-triangles 2", 1, &["level.gltf", "limit"]);
     folder.assert_fails("level.gltf --max-decoded-bytes 2", 1, &["level.gltf", "limit"]);
@@ -94,7 +94,7 @@ fn each_kind_of_failure_has_its_status_and_leaves_the_old_output() {
     folder.assert_fails("absent.gltf -o level.bvh", 3, &["absent.gltf"]);
     folder.assert_fails("level.gltf --config absent.toml", 3, &["absent.toml"]);
     folder.assert_fails("level.gltf -o level.bin/out.bvh", 3, &["out.bvh"]);
-    assert_eq!(folder.read("level.bvh"), b"an earlier cook");
+    assert_eq!(folder.read("level.bvh"), b"\x89BVH of an earlier cook");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bvhcook::scene::IDENTITY;
-use bvhcook::{Error, ImportOptions, Result, Scene};
+use bvhcook::{Collision, Error, ImportOptions, Result, Scene};
 use bytemuck::Pod;
 use glam::{DMat4, Vec3};
 use serde_json::{Value, json};
@@ -188,4 +188,14 @@ pub fn strings(texts: &[&str]) -> Vec<String> {
 
 pub fn with_surfaces() -> ImportOptions {
     ImportOptions { surfaces: true, ..ImportOptions::default() }
+}
+
+/// The nodes that place a mesh.
+pub fn kept(level: &Level, options: &ImportOptions) -> Vec<usize> {
+    let nodes = level.import(options).unwrap().nodes;
+    (0..nodes.len()).filter(|&node| nodes[node].mesh.is_some()).collect()
+}
+
+pub fn collision(engine: Collision) -> ImportOptions {
+    ImportOptions { collision: Some(engine), ..ImportOptions::default() }
 }

@@ -2,6 +2,7 @@
 
 mod accessors;
 mod bad_input;
+mod colliders;
 mod command;
 mod compression;
 mod files;
@@ -11,3 +12,5 @@ mod level;
 mod limits;
 mod posing;
 mod selection;
+mod unreal;
+mod warnings;

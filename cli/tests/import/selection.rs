@@ -5,17 +5,8 @@ use serde_json::json;
 
 use crate::level::*;
 
-fn kept(level: &Level, options: &ImportOptions) -> Vec<usize> {
-    let nodes = level.import(options).unwrap().nodes;
-    (0..nodes.len()).filter(|&node| nodes[node].mesh.is_some()).collect()
-}
-
 fn globs(include: &[&str], exclude: &[&str]) -> ImportOptions {
     ImportOptions { include: strings(include), exclude: strings(exclude), ..ImportOptions::default() }
-}
-
-fn collision(engine: Collision) -> ImportOptions {
-    ImportOptions { collision: Some(engine), ..ImportOptions::default() }
 }
 
 fn house() -> Level {
@@ -53,47 +44,73 @@ fn a_mesh_that_is_left_out_is_not_decoded() {
 }
 
 #[test]
-fn godot_keeps_its_four_suffixes_behind_blenders_number() {
-    let names = ["a-col", "b-colonly.001", "c-ConvCol", "d-convcolonly.1234", "e-color", "f-col.x", "col", "g-col-h"];
-    assert_eq!(kept(&Level::named(&names), &collision(Collision::Godot)), [0, 1, 2, 3]);
+fn godot_reads_hints_as_its_importer_does() {
+    let solid = [
+        "a-col",
+        "b-colonly.001",
+        "c-ConvCol",
+        "d-convcolonly.1234",
+        "e_col",
+        "f$col",
+        "g$colour of",
+        "h-col2",
+        "i-col_001",
+        "j-col 3",
+        "k.col",
+        "l-rigid",
+    ];
+    let plain = ["m-color", "n-col.x", "col", "o-col-h", "protocol", "p-col-noimp", "q col"];
+    let names = [&solid[..], &plain].concat();
+    assert_eq!(kept(&Level::named(&names), &collision(Collision::Godot)), Vec::from_iter(0..solid.len()));
+}
+
+#[test]
+fn godot_takes_a_hint_from_the_mesh_drops_noimp_subtrees_and_makes_a_rigid_body_a_part() {
+    let level = Level::with_nodes(json!([
+        {"name": "Wall", "mesh": 0},
+        {"name": "Ground-navmesh", "mesh": 0},
+        {"name": "Old_noimp.002", "children": [3]},
+        {"name": "Floor-col", "mesh": 0},
+        {"name": "Barrel-rigid", "mesh": 0},
+    ]));
+    let level = level.with("/meshes/0/name", json!("Wall-col.001"));
+    assert_eq!(kept(&level, &collision(Collision::Godot)), [0, 4]);
+    let nodes = level.import(&collision(Collision::Godot)).unwrap().nodes;
+    assert_eq!([nodes[0].part, nodes[4].part], [None, Some(4)]);
+}
+
+#[test]
+fn each_rule_counts_what_it_kept_and_dropped() {
+    let level = Level::named(&["a-col", "b-col", "bb-col", "c-col", "d-col", "lamp"]);
+    let options =
+        ImportOptions { collision: Some(Collision::Godot), ..globs(&["a*", "b*", "c*"], &["b*", "b-col", "c*"]) };
+    let rules = level.import(&options).unwrap().notes.rules;
+    assert_eq!(
+        Vec::from_iter(rules.iter().map(|count| (count.rule.as_str(), count.kept, count.dropped))),
+        [
+            ("--collision godot", 5, 1),
+            (r#"--include "a*", "b*", "c*""#, 4, 1),
+            (r#"--exclude "b*""#, 2, 2),
+            (r#"--exclude "b-col""#, 2, 0),
+            (r#"--exclude "c*""#, 1, 1),
+        ]
+    );
+}
+
+#[test]
+fn many_exact_names_each_match_their_own_node_and_no_longer_name() {
+    let names = Vec::from_iter((0..20_000).map(|number| format!("Door{number}")));
+    let nodes = json!(Vec::from_iter(names.iter().map(|name| json!({"name": name, "mesh": 0}))));
+    let level = Level::triangle().with("/nodes", nodes).with("/scenes", json!([]));
+    let options = ImportOptions { separate: names.into_iter().step_by(2).collect(), ..ImportOptions::default() };
+    let nodes = level.import(&options).unwrap().nodes;
+    assert!(nodes.iter().zip(0..).all(|(node, index)| node.part == (index % 2 == 0).then_some(index)));
 }
 
 #[test]
 fn an_unnamed_child_goes_by_the_name_of_its_empty_parent() {
     let nodes = json!([{"name": "a-col", "children": [1, 2]}, {"mesh": 0}, {"name": "lamp", "mesh": 0}]);
     assert_eq!(kept(&Level::with_nodes(nodes), &collision(Collision::Godot)), [1]);
-}
-
-#[test]
-fn unreal_hulls_replace_the_node_that_they_name() {
-    for (names, expected) in [
-        (&["wall", "floor", "UCX_wall"][..], &[1, 2][..]),
-        (&["wall", "UBX_wall_01", "USP_wall_02", "UCP_wall_03.001"], &[1, 2, 3]),
-        (&["wall", "wall_01", "UCX_wall_01"], &[0, 2]),
-        (&["wall", "wall.001", "UCX_wall_00.001"], &[0, 2]),
-        (&["wall", "wall.001", "UCX_wall_00"], &[1, 2]),
-        (&["wall.001", "UCX_wall_00"], &[1]),
-        (&["wall", "UCX_wallpaper"], &[0, 1]),
-        // "Crate" is the mesh's name. One hull cannot stand in for two placements.
-        (&["box", "UCX_Crate"], &[1]),
-        (&["box", "other box", "UCX_Crate"], &[0, 1, 2]),
-    ] {
-        assert_eq!(kept(&Level::named(names), &collision(Collision::Unreal)), expected, "{names:?}");
-    }
-}
-
-#[test]
-fn a_hull_follows_the_rules_for_its_node() {
-    let level = Level::named(&["door", "UCX_door_01", "wall", "UCX_wall_01"]);
-    let unreal = |options| ImportOptions { collision: Some(Collision::Unreal), ..options };
-    assert_eq!(kept(&level, &unreal(globs(&["door"], &[]))), [1]);
-    assert_eq!(kept(&level, &unreal(globs(&[], &["door"]))), [3]);
-    assert_eq!(kept(&level, &unreal(globs(&[], &["UCX_door*"]))), [0, 3]);
-
-    let layers = vec!["doors=door".parse().unwrap()];
-    let options = unreal(ImportOptions { layers, separate: strings(&["door"]), ..ImportOptions::default() });
-    let nodes = level.import(&options).unwrap().nodes;
-    assert_eq!([(nodes[1].layers, nodes[1].part), (nodes[3].layers, nodes[3].part)], [(2, Some(0)), (0, None)]);
 }
 
 #[test]

@@ -63,3 +63,37 @@ fn a_report_counts_all_findings_and_lists_twenty_of_a_kind() {
     let report = check(&cook(&scene, "soa"));
     assert_eq!((report.errors, report.warnings, report.findings.len()), (0, 30, 20));
 }
+
+#[test]
+fn a_mesh_is_judged_once_however_often_it_is_placed() {
+    let face = [[0.0, 0.0, 0.0], [3.0, 0.0, 0.0], [0.0, 0.0, 3.0]];
+    let needle = [[0.0, 1.0, 0.0], [3.0, 1.0, 0.0], [0.0, 1.0, 1e-5]];
+    let mut scene = yard(4);
+    scene.meshes.push(mesh([face, face, needle]));
+    scene.nodes.extend((0..4).map(|copy| node("Crate", 2, at(1.0, f64::from(10 + 2 * copy), 0.0))));
+    scene.nodes[5].instances = Some([20.0, 30.0].map(|x| at(x, 0.0, 0.0).to_cols_array()).into());
+    scene.nodes[6].part = Some(6);
+    for instances in [Instances::Keep, Instances::Flatten] {
+        let found = check(&cook_with(&scene, "q16", Options { instances, ..Options::default() })).findings;
+        assert_eq!(codes(&found), [Code::Slivers, Code::DuplicateFaces]);
+        assert!(found[1].message.starts_with("doubled faces: 1;"), "{}", found[1]);
+        assert!(matches!(found[1].place.position, Some([2.0, 10.0 | 14.0, 1.0])), "{}", found[1]);
+    }
+}
+
+#[test]
+fn each_warning_says_where_to_look() {
+    let position = |mesh, transform| with(mesh, transform)[0].place.position.unwrap();
+    let needle = [[0.0, 0.0, 0.0], [3.0, 0.0, 0.0], [0.0, 0.0, 3.0 / 65536.0]];
+    assert_eq!(position(Some(mesh([needle])), at(2.0, 9.0, 0.0)), [3.0, 9.0, 1.0 / 65536.0]);
+    let stray = with(Some(terrain(2, |_, _| 0.0)), at(500.0, 7.0, 0.0));
+    assert!(stray[0].to_string().starts_with("node 4 \"Extra\", at 501,7,1: "), "{}", stray[0]);
+    assert_eq!(position(None, at(1.0, 2.0, 1.0)), [4.0 / 3.0, 2.4166667, 4.0 / 3.0]);
+}
+
+#[test]
+fn rounding_far_from_the_origin_is_not_blamed_on_the_artist() {
+    assert_eq!(codes(&check(&cook(&earth_centred(), "soa")).findings), [Code::FarFromOrigin]);
+    let centred = Options { origin: Some(bvhcook::Origin::Auto), ..Options::default() };
+    assert_eq!(codes(&check(&cook_with(&earth_centred(), "soa", centred)).findings), []);
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use bvhcook::check::{Budget, Checks, Code, Report, Severity, Source, TargetBudget, validate, validate_file};
+use bvhcook::check::{Budget, Checks, Code, Report, Rules, Severity, Source, TargetBudget, validate, validate_file};
 use bvhcook::scene::Node;
 use bvhcook::{Options, Scene};
 use bvhcook_format::layouts::{gpu, q16};
@@ -103,12 +103,15 @@ fn forged_placements() -> Vec<(Code, Forge)> {
 
 fn against_others() -> Cases {
     let bytes = cook(&yard(8), "q16");
-    let within = |budget| validate(&bytes, &Checks { budget, source: None });
+    let rules = Rules::new(&Default::default(), &Options::default()).ok();
+    let within = |budget| validate(&bytes, &Checks { budget, ..Checks::default() });
     let of_target =
         |name: &str, limits| within(Budget { targets: [(name.into(), limits)].into(), ..Budget::default() });
     let source = Some(Source { path: SAMPLE.into(), asset_root: None });
     vec![
-        (Code::StaleSource, validate(&bytes, &Checks { source, budget: Budget::default() })),
+        (Code::StaleSource, validate(&bytes, &Checks { source, ..Checks::default() })),
+        (Code::StaleRules, validate(&bytes, &Checks { rules, ..Checks::default() })),
+        (Code::FarFromOrigin, check(&cook(&earth_centred(), "gpu"))),
         (Code::OverBytes, within(Budget { bytes: Some(bytes.len() as u64 - 1), ..Budget::default() })),
         (Code::OverBytes, of_target("q16", TargetBudget { bytes: Some(100), ..TargetBudget::default() })),
         (Code::OverTriangles, within(Budget { triangles: Some(128 + 3 * 8 - 1), ..Budget::default() })),

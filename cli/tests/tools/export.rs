@@ -74,6 +74,6 @@ fn an_empty_level_gives_an_empty_scene() {
 fn a_source_is_never_overwritten() {
     let (folder, source) = (Folder::new(), b"glTF\x02\0\0\0 an artist's only copy");
     folder.write("yard.bvh", cook(&yard(4), "soa")).write("yard.glb", source);
-    assert!(folder.run("export yard.bvh -o yard.glb", 2).contains("may be a source"));
+    assert!(folder.run("export yard.bvh -o yard.glb", 2).contains("--force"));
     assert_eq!(folder.read("yard.glb"), source);
 }

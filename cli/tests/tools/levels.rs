@@ -54,6 +54,12 @@ pub fn yard(cells: u16) -> Scene {
     Scene { nodes, meshes: vec![hills(cells), hills(2)], ..Scene::default() }
 }
 
+/// Hills of 10 cm cells, where coordinates are half a metre apart.
+pub fn earth_centred() -> Scene {
+    let nodes = vec![node("Tile", 0, at(4_510_000.0, 4_510_000.0, 0.0) * DMat4::from_scale(DVec3::splat(0.1)))];
+    Scene { nodes, meshes: vec![hills(20)], ..Scene::default() }
+}
+
 /// 40,000 copies of 20,000 triangles: 800 million, which nothing may visit one by one.
 pub fn forest() -> Scene {
     let places = (0..40_000).map(|index| at(f64::from(index % 200) * 101.0, 0.0, f64::from(index / 200) * 101.0));

@@ -8,5 +8,6 @@ mod export;
 mod forge;
 mod inspect;
 mod levels;
+mod origin;
 mod render;
 mod validate;

@@ -36,7 +36,10 @@ fn every_file_is_checked_and_the_worst_sets_the_status() {
     assert_eq!(Vec::from_iter(files.iter().map(codes)), expected);
     assert_eq!(Vec::from_iter(files.iter().map(|file| file["passed"] == true)), [false, false, false, true, true]);
     assert_eq!(files[1]["findings"][0]["place"]["section"], "q16/nodes");
-    assert_eq!(files[3]["findings"][0]["place"], json!({"node": AWKWARD, "node_index": 4}));
+    assert_eq!(
+        files[3]["findings"][0]["place"],
+        json!({"node": AWKWARD, "node_index": 4, "position": [9001.0, 0.5, 1.0]})
+    );
 }
 
 #[test]
@@ -122,4 +125,53 @@ fn a_budget_holds_at_the_figures_that_inspect_gives_and_not_below() {
         let message = folder.write("budget.toml", text).run(line, 2);
         assert!(message.contains("budget.toml") && message.contains(words), "{message}");
     }
+}
+
+#[test]
+fn a_config_must_be_the_one_that_was_cooked() {
+    const RULES: &str =
+        "targets = 'q16'\nexclude = ['Door', 'Fence*']\nlayer = ['a=Walls', 'b=Walls']\norigin = 'auto'";
+    let folder = Folder::with_sample();
+    folder.write("rules.toml", RULES).run("level.gltf --config rules.toml", 0);
+    let validate = |rules: String, status| {
+        folder.write("now.toml", rules).run("validate level.bvh --source level.gltf --config now.toml", status)
+    };
+    for (old, new) in
+        [("", ""), ("'Door', 'Fence*'", "'Fence*', 'Door'"), ("targets", "threads = 1\nscale = 1\ntargets")]
+    {
+        validate(RULES.replacen(old, new, 1), 0);
+    }
+    for (old, new, said) in [
+        (", 'Fence*'", "", r#"exclude was ["Door","Fence*"] in the cook, and is now ["Door"]"#),
+        ("exclude", "include", "include was not set"),
+        ("'a=Walls', 'b=Walls'", "'b=Walls', 'a=Walls'", "layers was"),
+        ("'q16'", "'soa'", "targets was"),
+        ("'auto'", "[1, 2, 3]", "and is now [1.0,2.0,3.0]"),
+    ] {
+        let report = validate(RULES.replace(old, new), 1);
+        assert!(report.contains("error[stale-rules]") && report.contains(said), "{report}");
+    }
+}
+
+#[test]
+fn a_config_error_shows_escapes_and_does_not_send_them() {
+    let folder = Folder::with_sample();
+    for rules in ["exclude = 3 \u{1b}[2J", r#""\u001b[2J\u009b" = 1"#, r#"quality = "\u001b[2J""#] {
+        folder.write("rules.toml", rules);
+        for line in ["level.gltf --config rules.toml", "validate level.bvh --config rules.toml"] {
+            assert!(folder.run(line, 2).contains("\\u{1b}[2J"));
+        }
+    }
+}
+
+#[test]
+fn allow_leaves_out_a_warning_and_never_an_error() {
+    let mut scene = yard(4);
+    scene.nodes.extend([node("Copy", 1, at(1.0, 2.0, 1.0)), node("Stray", 1, at(900.0, 0.0, 0.0))]);
+    let folder = Folder::new();
+    folder.write("yard.bvh", cook(&scene, "soa"));
+    let report = folder.run("validate yard.bvh --strict --allow stray-object", 1);
+    assert!(report.contains("1 warning") && report.contains("duplicate-faces") && !report.contains("stray-object"));
+    folder.run("validate yard.bvh --strict --allow stray-object --allow duplicate-faces", 0);
+    assert!(folder.run("validate yard.bvh --allow bad-checksum", 2).contains("slivers"));
 }

@@ -46,7 +46,7 @@ fn with_true_lengths(data: &[u8]) -> Option<Vec<u8>> {
 /// The input's length picks the options, so that every input is a level that the command can be run on.
 fn options(choice: usize) -> (ImportOptions, Options) {
     let import = ImportOptions {
-        collision: [None, None, None, Some(Collision::Unreal), Some(Collision::Godot)][choice % 5],
+        collision: [None, None, Some(Collision::Gltf), Some(Collision::Unreal), Some(Collision::Godot)][choice % 5],
         separate: Vec::from_iter(choice.is_multiple_of(7).then(|| "*".into())),
         allow_unmatched: true,
         limits: LIMITS,

@@ -3,16 +3,18 @@
 mod depfile;
 mod jobs;
 mod progress;
-mod settings;
+pub mod settings;
 pub mod summary;
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
-use bvhcook::{Error, ImportOptions, Imported, Options};
+use bvhcook::{Error, ImportOptions, Imported, Options, OutputKind};
 
 use crate::failure::{Failure, Result};
+use crate::output::{self, Force};
 use depfile::Depfile;
 use jobs::Job;
 use progress::Progress;
@@ -26,7 +28,7 @@ pub struct Args {
     /// The levels: .gltf or .glb files
     #[arg(value_name = "LEVEL", required = true)]
     inputs: Vec<PathBuf>,
-    /// The file to write, for one level [default: the level's name with .bvh, beside it]
+    /// The file to write, for one level; - is standard output [default: the level's name with .bvh, beside it]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// The folder in which each level gets its name with .bvh; made if it is missing
@@ -41,9 +43,11 @@ pub struct Args {
     /// Read options from a TOML file; flags override it
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Print no progress and no summary
+    /// Print no progress and no summary, only warnings and errors
     #[arg(short, long)]
     quiet: bool,
+    #[command(flatten)]
+    force: Force,
     #[command(flatten)]
     settings: Settings,
 }
@@ -60,19 +64,21 @@ pub fn run(args: Args) -> Result<()> {
 
     let jobs = jobs::plan(args.inputs, args.output, args.out_dir.as_deref())?;
     jobs::check_apart(&jobs, args.depfile.as_deref())?;
+    let depfile = args.depfile.as_deref().map(|path| args.force.output(path, OutputKind::Depfile));
     if let Some(folder) = &args.out_dir {
         std::fs::create_dir_all(folder).map_err(Error::io("cannot make the folder", folder))?;
     }
     let batch = Batch {
-        depfile: args.depfile.map(|path| Depfile::new(path, args.depfile_style, jobs.len())),
+        depfile: depfile.map(|output| Depfile::new(output, args.depfile_style, jobs.len())),
         progress: Progress::new(jobs.len(), args.quiet),
         config: args.config.as_deref(),
         quiet: args.quiet,
+        force: args.force,
         import,
         options,
     };
     match jobs.as_slice() {
-        [job] => Ok(pool.install(|| batch.cook(job))?),
+        [job] => Ok(pool.install(|| batch.cook(job, &batch.options))?),
         jobs => batch.cook_all(jobs, &pool),
     }
 }
@@ -82,46 +88,65 @@ struct Batch<'a> {
     import: ImportOptions,
     options: Options,
     config: Option<&'a Path>,
-    depfile: Option<Depfile>,
+    depfile: Option<Depfile<'a>>,
     progress: Progress,
     quiet: bool,
+    force: Force,
 }
 
 impl Batch<'_> {
-    fn cook(&self, job: &Job) -> bvhcook::Result<()> {
+    fn cook(&self, job: &Job, options: &Options) -> bvhcook::Result<()> {
         let (started, share) = (Instant::now(), self.progress.share());
-        let (level, mut inputs) = Imported::read(&job.input, &self.import, &self.options)?;
+        let (level, mut inputs) = Imported::read(&job.input, &self.import, options)?;
         inputs.read.extend(self.config.map(Path::to_owned));
-        inputs.check_output(&job.output)?;
+        let mut outputs = vec![self.force.output(&job.output, OutputKind::Level)];
+        outputs.extend(self.depfile.as_ref().map(|depfile| depfile.output));
+        outputs.iter().try_for_each(|output| inputs.check_output(output.path).and_then(|()| output.check()))?;
         let cooked = level.cook(&|done| share.advance_to(done))?;
         // First, so that a kill in between leaves a build system with too many dependencies and not too few.
         if let Some(depfile) = &self.depfile {
             depfile.add(&job.output, &inputs)?;
         }
-        cooked.write(&job.output)?;
-        if !self.quiet {
-            self.progress.above(|| summary::print(&cooked, &job.output, started.elapsed()));
-        }
+        outputs[0].write(cooked.parts())?;
+        self.progress.above(|| {
+            summary::warn(&cooked, &job.input);
+            if !self.quiet {
+                summary::print(output::beside(&outputs), &cooked, &job.output, started.elapsed());
+            }
+        });
         Ok(())
     }
 
     /// Levels are handed out by threads of their own: as tasks of the pool, any number could be in memory at once.
     fn cook_all(&self, jobs: &[Job], pool: &rayon::ThreadPool) -> Result<()> {
         let [next, failures, io_failures] = [0; 3].map(AtomicUsize::new);
+        let report = |error: Error| {
+            failures.fetch_add(1, Ordering::Relaxed);
+            io_failures.fetch_add(matches!(error, Error::Io { .. }).into(), Ordering::Relaxed);
+            self.progress.above(|| Failure::from(error).report());
+        };
+        // Levels that cook together share the memory. One that needs more than its share waits, and cooks alone.
+        let at_once = pool.current_num_threads().min(MOST_LEVELS_AT_ONCE).min(jobs.len());
+        let memory = self.options.max_memory.unwrap_or_else(bvhcook::available_memory);
+        let (shared, large) =
+            (Options { max_memory: Some(memory / at_once as u64), ..self.options.clone() }, Mutex::new(Vec::new()));
         let take_turns = || {
             while let Some(job) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
-                if let Err(error) = pool.install(|| self.cook(job)) {
-                    failures.fetch_add(1, Ordering::Relaxed);
-                    io_failures.fetch_add(matches!(error, Error::Io { .. }).into(), Ordering::Relaxed);
-                    self.progress.above(|| Failure::from(error).report());
+                match pool.install(|| self.cook(job, &shared)) {
+                    Ok(()) => {}
+                    Err(Error::Memory(_)) => large.lock().expect("nothing panics under this lock").push(job),
+                    Err(error) => report(error),
                 }
             }
         };
         std::thread::scope(|scope| {
-            for _ in 0..pool.current_num_threads().min(MOST_LEVELS_AT_ONCE) {
+            for _ in 0..at_once {
                 scope.spawn(take_turns);
             }
         });
+        for job in large.into_inner().expect("nothing panics under this lock") {
+            pool.install(|| self.cook(job, &self.options)).unwrap_or_else(report);
+        }
         let message = |failures| format!("{failures} of {} levels failed", jobs.len());
         match (failures.into_inner(), io_failures.into_inner()) {
             (0, _) => Ok(()),

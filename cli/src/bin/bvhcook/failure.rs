@@ -3,6 +3,8 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use crate::output::printable;
+
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 pub enum Failure {
@@ -37,7 +39,7 @@ impl Failure {
             Self::Io(message) => (3, message),
         };
         // If standard error is closed too, the status is all that is left to say.
-        let _ = writeln!(io::stderr(), "error: {message}");
+        let _ = writeln!(io::stderr(), "error: {}", printable(&message));
         ExitCode::from(status)
     }
 }

@@ -46,6 +46,7 @@ struct Contents<'a> {
     skipped_primitives: u64,
     surface_area: f64,
     bounds: Option<Bounds>,
+    origin: Option<[f64; 3]>,
     placements: u64,
     layers: Vec<&'a str>,
     parts: Vec<Option<&'a str>>,
@@ -99,6 +100,7 @@ impl<'a> Contents<'a> {
             skipped_primitives: summary.skipped_primitives,
             surface_area: summary.surface_area,
             bounds: (summary.triangles > 0).then_some(Bounds { min: summary.bounds.min, max: summary.bounds.max }),
+            origin: see::origin(level),
             placements: level.records().placements.len() as u64,
             layers: level.layer_names().collect(),
             parts: level.parts().map(|part| part.name()).collect(),
@@ -120,6 +122,9 @@ impl<'a> Contents<'a> {
         if let Some(Bounds { min, max }) = &self.bounds {
             writeln!(out, "area        {}", self.surface_area as f32)?;
             writeln!(out, "bounds      {min:?} to {max:?}")?;
+        }
+        if let Some(origin) = self.origin {
+            writeln!(out, "origin      {origin:?} in the source")?;
         }
         writeln!(out, "placements  {}", HumanCount(self.placements))?;
         writeln!(out, "layers      {}", names(self.layers.iter().copied().map(Some)))?;

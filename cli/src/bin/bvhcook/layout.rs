@@ -3,11 +3,12 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use bvhcook::Inputs;
 use bvhcook::layouts::load;
+use bvhcook::{Inputs, OutputKind};
 use bvhcook_layout::{BUILT_IN, Layout, Variant};
 
 use crate::failure::Result;
+use crate::output::Force;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,6 +33,8 @@ enum Action {
         /// Write to this file
         #[arg(short, long)]
         output: Option<PathBuf>,
+        #[command(flatten)]
+        force: Force,
     },
     /// List the built-in layouts
     List,
@@ -53,7 +56,7 @@ pub fn run(args: Args) -> Result<()> {
             summary(layout.layout())
         }
         Action::List => BUILT_IN.iter().map(|(name, _)| Ok(summary(load(name)?.layout()))).collect::<Result<_>>()?,
-        Action::Emit { file, lang, output } => {
+        Action::Emit { file, lang, output, force } => {
             let interpreter = load(&file)?;
             let code = match (lang, interpreter.layout()) {
                 (Lang::Rust, layout) => layout.rust(),
@@ -63,8 +66,9 @@ pub fn run(args: Args) -> Result<()> {
             };
             match output {
                 Some(path) => {
-                    Inputs { read: vec![file.into()], ..Inputs::default() }.check_output(&path)?;
-                    return Ok(bvhcook::write_atomically(&path, [code.as_bytes()])?);
+                    Inputs::of(file).check_output(&path)?;
+                    let kind = if matches!(lang, Lang::Layout) { OutputKind::Description } else { OutputKind::Code };
+                    return Ok(force.output(&path, kind).write([code.as_bytes()])?);
                 }
                 None => code,
             }

@@ -6,6 +6,7 @@ mod diff;
 mod export;
 mod failure;
 mod inspect;
+mod interrupt;
 mod json;
 mod layout;
 mod manual;
@@ -117,7 +118,9 @@ fn refuse_unknown_command() {
 
 fn main() -> ExitCode {
     refuse_unknown_command();
-    let matches = command_line().get_matches();
+    interrupt::clean_up_on_interrupt();
+    // Windows' shells leave wildcards to the program.
+    let matches = command_line().get_matches_from(wild::args_os());
     let command = match matches.subcommand() {
         Some(_) => Command::from_arg_matches(&matches),
         None => FromArgMatches::from_arg_matches(&matches).map(Command::Cook),

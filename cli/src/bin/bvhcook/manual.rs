@@ -4,9 +4,10 @@ use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
 
-use bvhcook::Error;
+use bvhcook::{Error, OutputKind};
 
 use crate::failure::Result;
+use crate::output::Force;
 use crate::{command_line, output};
 
 #[derive(clap::Args)]
@@ -22,6 +23,8 @@ pub struct ManArgs {
     /// Write the main page, and one for each subcommand, into this folder
     #[arg(long, value_name = "DIR")]
     out_dir: Option<PathBuf>,
+    #[command(flatten)]
+    force: Force,
 }
 
 pub fn completions(args: CompletionsArgs) -> Result<()> {
@@ -32,10 +35,21 @@ pub fn completions(args: CompletionsArgs) -> Result<()> {
 }
 
 pub fn man(args: ManArgs) -> Result<()> {
-    let command = command_line().disable_help_subcommand(true);
+    let mut command = command_line().disable_help_subcommand(true);
     let Some(folder) = args.out_dir else {
         return output::print(|out| clap_mangen::Man::new(command).render(out));
     };
-    let written = fs::create_dir_all(&folder).and_then(|()| clap_mangen::generate_to(command, &folder));
-    Ok(written.map_err(Error::io("cannot write the manual into", &folder))?)
+    command.build();
+    let (mut commands, mut pages) = (vec![command], Vec::new());
+    while let Some(command) = commands.pop() {
+        commands.extend(command.get_subcommands().cloned());
+        let (page, mut text) = (clap_mangen::Man::new(command), Vec::new());
+        page.render(&mut text).expect("a vector takes any write");
+        pages.push((folder.join(page.get_filename()), text));
+    }
+    pages.iter().try_for_each(|(path, _)| args.force.output(path, OutputKind::Manual).check())?;
+    fs::create_dir_all(&folder).map_err(Error::io("cannot make the folder", &folder))?;
+    pages
+        .iter()
+        .try_for_each(|(path, text)| Ok(args.force.output(path, OutputKind::Manual).write([text.as_slice()])?))
 }

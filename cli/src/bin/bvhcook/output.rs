@@ -1,10 +1,10 @@
-//! What the subcommands that look at a level share in writing their results.
+//! What the subcommands share in writing their results.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Read, StdoutLock, Write};
+use std::io::{self, BufWriter, StdoutLock, Write};
 use std::path::Path;
 
 use bvhcook::check::Finding;
+use bvhcook::{Output, OutputKind};
 use indicatif::HumanCount;
 
 use crate::failure::{Failure, Result};
@@ -25,20 +25,40 @@ pub fn unsound(file: &Path) -> impl FnOnce(Finding) -> Failure {
     move |found| Failure::Input(format!("{file:?}: {found}; `bvhcook validate` tells more"))
 }
 
-/// Keeps a slip of the hand from writing a picture over a level.
-pub fn require_extension(output: &Path, extension: &str) -> Result<()> {
-    match output.extension().is_some_and(|given| given.eq_ignore_ascii_case(extension)) {
-        true => Ok(()),
-        false => Err(Failure::Usage(format!("the output {output:?} must end in .{extension}"))),
+/// The flag of every command that writes a file.
+#[derive(Clone, Copy, clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Force {
+    /// Let an output replace a file of another kind
+    #[arg(long)]
+    force: bool,
+}
+
+impl Force {
+    pub fn output(self, path: &Path, kind: OutputKind) -> Output<'_> {
+        Output { path, kind, force: self.force }
     }
 }
 
-/// The first bytes of the file that an output would replace, if there is one.
-pub fn existing_start(output: &Path) -> Result<Vec<u8>> {
-    let mut start = Vec::new();
-    if output.is_file() {
-        let read = File::open(output).and_then(|existing| existing.take(256).read_to_end(&mut start));
-        read.map_err(bvhcook::Error::io("cannot read", output))?;
+/// Where messages go so that they do not land among these outputs' bytes.
+pub fn beside(outputs: &[Output]) -> Box<dyn Write> {
+    if outputs.iter().any(Output::is_stream) { Box::new(io::stderr().lock()) } else { Box::new(io::stdout().lock()) }
+}
+
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|given| given.eq_ignore_ascii_case(extension))
+}
+
+/// Refuses a file whose name would promise another format.
+pub fn require_extension(output: Output, extension: &str) -> Result<()> {
+    match output.is_stream() && !output.path.is_dir() || has_extension(output.path, extension) {
+        true => Ok(()),
+        false => Err(Failure::Usage(format!("the output {:?} must end in .{extension}", output.path))),
     }
-    Ok(start)
+}
+
+/// Text that a terminal shows and does not obey.
+pub fn printable(text: &str) -> String {
+    let shown = |c: char| if c.is_control() && c != '\n' { c.escape_debug().to_string() } else { c.into() };
+    text.chars().map(shown).collect()
 }

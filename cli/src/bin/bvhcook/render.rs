@@ -4,11 +4,12 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use bvhcook::see::{self, Camera, Mode, RenderOptions};
+use bvhcook::{Inputs, OutputKind};
 use bvhcook_loader::{Cull, OpenOptions};
 use clap::value_parser;
 
 use crate::failure::{Failure, Result};
-use crate::output;
+use crate::output::{self, Force};
 
 const MOST_PIXELS: usize = 8192;
 
@@ -46,11 +47,16 @@ pub struct Args {
     /// The target that is traced [default: the fastest in the file]
     #[arg(long)]
     target: Option<String>,
+    #[command(flatten)]
+    force: Force,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let Args { mode, size, eye, look_at, fov, max_steps, .. } = args;
-    output::require_extension(&args.output, "png")?;
+    let png = args.force.output(&args.output, OutputKind::Picture);
+    output::require_extension(png, "png")?;
+    Inputs::of(&args.file).check_output(png.path)?;
+    png.check()?;
     if eye.is_some() && eye == look_at {
         return Err(Failure::Usage("--eye and --look-at are the same point".into()));
     }
@@ -60,11 +66,12 @@ pub fn run(args: Args) -> Result<()> {
     let view = level.view().cull(if args.cull_back { Cull::Back } else { Cull::None });
     let options = RenderOptions { mode, size, samples: args.samples.into(), eye, look_at, fov, max_steps };
     let picture = see::render(&view, &options).map_err(output::unsound(&args.file))?;
-    bvhcook::write_atomically(&args.output, [picture.to_png().as_slice()])?;
+    png.write([picture.to_png().as_slice()])?;
 
     let Camera { eye, look_at, fov } = picture.camera;
     let [eye, look_at] = [eye, look_at].map(|point| point.map(|value| (value as f32).to_string()).join(","));
-    output::print(|out| writeln!(out, "Wrote {:?}, with --eye {eye} --look-at {look_at} --fov {fov}", args.output))
+    writeln!(output::beside(&[png]), "Wrote {:?}, with --eye {eye} --look-at {look_at} --fov {fov}", args.output)
+        .map_err(Failure::output)
 }
 
 fn numbers<T: std::str::FromStr, const N: usize>(text: &str, separator: char) -> Option<[T; N]> {

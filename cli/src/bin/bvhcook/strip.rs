@@ -1,14 +1,13 @@
 //! `bvhcook strip`: keeps some of a file's targets, without a rebuild.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
-use bvhcook::{Error, Inputs};
-use bvhcook_format::MAGIC;
+use bvhcook::{Error, OutputKind};
 
 use crate::cook::summary;
-use crate::failure::{Failure, Result};
-use crate::output;
+use crate::failure::Result;
+use crate::output::{self, Force};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,28 +22,21 @@ pub struct Args {
     /// Print no summary
     #[arg(short, long)]
     quiet: bool,
+    #[command(flatten)]
+    force: Force,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let started = Instant::now();
-    check_output(&args.output)?;
+    let output = args.force.output(&args.output, OutputKind::Level);
+    output.check()?;
     let bytes = std::fs::read(&args.file).map_err(Error::io("cannot read", &args.file))?;
     let targets = Vec::from_iter(args.targets.iter().map(|target| target.trim()));
     let stripped =
         bvhcook::strip(&bytes, &targets).map_err(|error| Error::Input(format!("{:?}: {error}", args.file)))?;
-    stripped.write(&args.output)?;
+    output.write(stripped.parts())?;
     if !args.quiet {
-        summary::print(&stripped, &args.output, started.elapsed());
+        summary::print(output::beside(&[output]), &stripped, &args.output, started.elapsed());
     }
     Ok(())
-}
-
-/// With no source at hand, any file that is not a cooked level may be one of its buffers.
-fn check_output(path: &Path) -> Result<()> {
-    Inputs::default().check_output(path)?;
-    let start = output::existing_start(path)?;
-    if start.is_empty() || start.starts_with(&MAGIC) || output::require_extension(path, "bvh").is_ok() {
-        return Ok(());
-    }
-    Err(Failure::Usage(format!("{path:?} is not a cooked level, and may be a source: name another file")))
 }

@@ -5,9 +5,10 @@ mod junit;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use bvhcook::check::{self, Budget, Checks, Code, Finding, Report, Severity, Source};
+use bvhcook::check::{self, Budget, Checks, Code, Finding, Report, Rules, Severity, Source};
 use serde::Serialize;
 
+use crate::cook::settings::Settings;
 use crate::failure::{Failure, Result};
 use crate::{json, output};
 
@@ -22,12 +23,18 @@ pub struct Args {
     /// A folder in which the source's buffers may lie, besides its own
     #[arg(long, value_name = "DIR", requires = "source")]
     asset_root: Option<PathBuf>,
+    /// Check that they were cooked with the options in this TOML file, and no others
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
     /// Check the limits on bytes, triangles, depth and traversal cost in this TOML file
     #[arg(long, value_name = "FILE")]
     budget: Option<PathBuf>,
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
+    /// Leave out the warnings with this code; repeatable
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = warning)]
+    allow: Vec<Code>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -56,11 +63,15 @@ pub fn run(args: Args) -> Result<()> {
         return Err(Failure::Usage(format!("--source is given {sources} times: give it once, or once for each file")));
     }
     let budget = args.budget.as_ref().map(Budget::read).transpose()?.unwrap_or_default();
+    let cook = args.config.as_deref().map(Settings::read).transpose()?.map(Settings::into_options);
+    let rules = cook.as_ref().map(|(import, options)| Rules::new(import, options)).transpose()?;
+    let asset_root = args.asset_root.or(cook.and_then(|(import, _)| import.asset_root));
+    let checks = Checks { source: None, rules, budget, allowed: args.allow };
     // Each file's checks are parallel, so one at a time keeps the cores busy and the memory to one level's.
     let checked = args.files.iter().enumerate().map(|(index, file)| {
         let source = args.source.get(index).or(args.source.first());
-        let source = source.map(|path| Source { path: path.clone(), asset_root: args.asset_root.clone() });
-        let report = check::validate_file(file, &Checks { source, budget: budget.clone() });
+        let source = source.map(|path| Source { path: path.clone(), asset_root: asset_root.clone() });
+        let report = check::validate_file(file, &Checks { source, ..checks.clone() });
         Checked { file: file.display().to_string(), passed: report.passes(args.strict), report }
     });
     let checked = Vec::from_iter(checked);
@@ -79,6 +90,13 @@ pub fn run(args: Args) -> Result<()> {
         _ if unreadable => Err(Failure::Io(message)),
         _ => Err(Failure::Input(message)),
     }
+}
+
+fn warning(name: &str) -> Result<Code, String> {
+    let warnings = || Code::ALL.iter().copied().filter(|code| code.severity() == Severity::Warning);
+    warnings().find(|code| code.name() == name).ok_or_else(|| {
+        format!("only a warning can be allowed: {}", Vec::from_iter(warnings().map(Code::name)).join(", "))
+    })
 }
 
 impl Checked {

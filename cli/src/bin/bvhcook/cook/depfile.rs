@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use bvhcook::{Error, Inputs, Result, write_atomically};
+use bvhcook::{Error, Inputs, Output, Result};
 
 /// Ninja reads Make's syntax, but knows only some of its escapes.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -13,26 +13,25 @@ pub enum Style {
     Ninja,
 }
 
-pub struct Depfile {
-    path: PathBuf,
+pub struct Depfile<'a> {
+    pub output: Output<'a>,
     style: Style,
     levels: usize,
     /// Sorted, since levels finish in any order.
     rules: Mutex<BTreeSet<Vec<u8>>>,
 }
 
-impl Depfile {
-    pub fn new(path: PathBuf, style: Style, levels: usize) -> Self {
-        Self { path, style, levels, rules: Mutex::default() }
+impl<'a> Depfile<'a> {
+    pub fn new(output: Output<'a>, style: Style, levels: usize) -> Self {
+        Self { output, style, levels, rules: Mutex::default() }
     }
 
     /// Writes the file once every level has its rule. Without one, a failed level's old output would look up to date.
     pub fn add(&self, output: &Path, inputs: &Inputs) -> Result<()> {
-        inputs.check_output(&self.path)?;
         let rule = rule(output, &inputs.read, self.style)?;
         let mut rules = self.rules.lock().expect("nothing panics under this lock");
         rules.insert(rule);
-        if rules.len() == self.levels { write_atomically(&self.path, rules.iter().map(Vec::as_slice)) } else { Ok(()) }
+        if rules.len() == self.levels { self.output.write(rules.iter().map(Vec::as_slice)) } else { Ok(()) }
     }
 }
 

@@ -53,7 +53,7 @@ pub fn check_apart(jobs: &[Job], depfile: Option<&Path>) -> Result<()> {
 
 /// Follows links as far as the path exists.
 fn real_path(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let path = std::path::absolute(bvhcook::follow_links(path)).unwrap_or_else(|_| path.into());
     let resolved = |part: &Path| Some(part.canonicalize().ok()?.join(path.strip_prefix(part).ok()?));
     path.ancestors().find_map(resolved).map_or_else(|| path.clone(), |real| real.components().collect())
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use bvhcook::{Axes, Collision, Error, ImportOptions, Instances, LayerRule, Limits, Options, Quality, Result};
+use bvhcook::{Axes, Collision, Error, ImportOptions, Instances, LayerRule, Limits, Options, Origin, Quality, Result};
 use serde::{Deserialize, Deserializer, de};
 
 const GEOMETRY: &str = "Choosing geometry";
@@ -34,6 +34,9 @@ pub struct Settings {
     /// Cooked units in one glTF metre, such as 100 for Unreal [default: 1]
     #[arg(long, value_name = "X", allow_negative_numbers = true)]
     scale: Option<f64>,
+    /// The point of the source, in glTF's axes and metres, that becomes the origin; auto picks one near the middle
+    #[arg(long, value_name = "X,Y,Z|auto", allow_hyphen_values = true)]
+    origin: Option<Origin>,
     /// Store sections with zstd: a smaller file, which is decoded when it is opened
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     compress: Option<bool>,
@@ -56,8 +59,8 @@ pub struct Settings {
     #[arg(long, value_name = "GLOB", help_heading = GEOMETRY)]
     #[serde(deserialize_with = "one_or_many")]
     exclude: Option<Vec<String>>,
-    /// Follow an engine's names for collision meshes
-    #[arg(long, value_name = "ENGINE", help_heading = GEOMETRY)]
+    /// Follow an engine's names for collision meshes, or cook the colliders that the glTF declares
+    #[arg(long, value_name = "RULES", help_heading = GEOMETRY)]
     collision: Option<Collision>,
     /// Put the nodes that match, with their subtrees, in a layer; repeatable
     #[arg(long, value_name = "NAME=GLOB", help_heading = GEOMETRY)]
@@ -85,6 +88,9 @@ pub struct Settings {
     /// The most bytes of geometry to decode [default: 4294967296]
     #[arg(long, value_name = "N", help_heading = LIMITS)]
     max_decoded_bytes: Option<u64>,
+    /// The most bytes of memory that the cook may be estimated to need [default: what the process may have]
+    #[arg(long, value_name = "N", help_heading = LIMITS)]
+    max_memory: Option<u64>,
 }
 
 impl Settings {
@@ -111,6 +117,7 @@ impl Settings {
         merged!(
             targets quality max_leaf instances axes scale compress threads asset_root scene include exclude collision
             layer material_layer separate allow_unmatched max_triangles max_placed_triangles max_decoded_bytes
+            origin max_memory
         )
     }
 
@@ -141,8 +148,10 @@ impl Settings {
             instances: self.instances.unwrap_or(defaults.instances),
             axes: self.axes.unwrap_or(defaults.axes),
             scale: self.scale.unwrap_or(defaults.scale),
+            origin: self.origin,
             compress: self.compress.unwrap_or(defaults.compress),
             max_triangles: self.max_triangles.unwrap_or(defaults.max_triangles),
+            max_memory: self.max_memory,
         };
         (import, options)
     }

@@ -5,15 +5,20 @@ use std::path::Path;
 use std::time::Duration;
 
 use bvhcook::Cooked;
-use indicatif::HumanBytes;
+use bvhcook::scene::RuleCount;
+use indicatif::{HumanBytes, HumanCount};
 
-use crate::output::count;
+use crate::output::{count, printable};
 
-pub fn print(cooked: &Cooked, output: &Path, time: Duration) {
-    // An output that is no file may be standard output itself.
-    let out: &mut dyn Write = if output.is_file() { &mut io::stdout().lock() } else { &mut io::stderr().lock() };
+pub fn warn(cooked: &Cooked, level: &Path) {
+    for warning in &cooked.notes().warnings {
+        let _ = writeln!(io::stderr(), "warning: {level:?}: {}", printable(warning));
+    }
+}
+
+pub fn print(mut out: Box<dyn Write>, cooked: &Cooked, output: &Path, time: Duration) {
     // The level is written, so a closed pipe is no reason to fail.
-    let _ = write(out, cooked, output, time);
+    let _ = write(&mut out, cooked, output, time);
 }
 
 fn write(out: &mut dyn Write, cooked: &Cooked, output: &Path, time: Duration) -> io::Result<()> {
@@ -33,6 +38,12 @@ fn write(out: &mut dyn Write, cooked: &Cooked, output: &Path, time: Duration) ->
     }
     if cooked.cpu_target().is_none() {
         writeln!(out, "No target serves CPU queries: add soa or q16 to --targets")?;
+    }
+    for RuleCount { rule, kept, dropped } in &cooked.notes().rules {
+        writeln!(out, "{rule} kept {} and dropped {}", count(*kept, "node"), HumanCount(*dropped))?;
+    }
+    if cooked.notes().triggers > 0 {
+        writeln!(out, "Left out {}", count(cooked.notes().triggers, "trigger"))?;
     }
     if summary.degenerate_triangles > 0 {
         writeln!(out, "Dropped {} without area", count(summary.degenerate_triangles, "triangle"))?;

@@ -1,20 +1,19 @@
 //! Writes a target's buffers as they lie, a file each, with a manifest and the shader that walks them.
 
-use std::fs;
 use std::path::Path;
 
-use bvhcook::{Error, write_atomically};
+use bvhcook::OutputKind;
 use bvhcook_format::{MAJOR_VERSION, MINOR_VERSION};
 use bvhcook_loader::OpenOptions;
 use bvhcook_loader::gpu::{Buffer, Limits, Memory, Shader};
 use serde_json::json;
 
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
+use crate::output::Force;
 
-const MANIFEST: &str = "manifest.json";
 const SHADER: &str = "shader.wgsl";
 
-pub fn write(file: &Path, target: &str, folder: &Path) -> Result<()> {
+pub fn write(file: &Path, target: &str, folder: &Path, force: Force) -> Result<()> {
     let level = OpenOptions::new().target(target).open(file)?;
     let memory = Memory::new(&level, Limits { binding_bytes: u64::MAX, bindings: 1 });
     // A target without a shader, or too large for one, has buffers but no addresses.
@@ -38,18 +37,7 @@ pub fn write(file: &Path, target: &str, folder: &Path) -> Result<()> {
     });
     let (manifest, shader) = (format!("{manifest:#}\n"), walked.as_ref().map(|(shader, _)| shader.wgsl(0)));
 
-    let mut files = Vec::from_iter(buffers.iter().map(|(_, buffer)| (folder.join(file_name(buffer)), buffer.bytes)));
-    files.extend(shader.as_ref().map(|shader| (folder.join(SHADER), shader.as_bytes())));
-    files.push((folder.join(MANIFEST), manifest.as_bytes()));
-    // Names such as these are common, and `nodes.bin` may be a glTF's own buffer.
-    if let Some((taken, _)) = files.iter().find(|(path, _)| path.exists()).filter(|_| !is_export(folder)) {
-        return Err(Failure::Usage(format!("{taken:?} is not from an earlier export: name another folder")));
-    }
-    fs::create_dir_all(folder).map_err(Error::io("cannot make the folder", folder))?;
-    files.into_iter().try_for_each(|(path, bytes)| Ok(write_atomically(&path, [bytes])?))
-}
-
-fn is_export(folder: &Path) -> bool {
-    let manifest = fs::read(folder.join(MANIFEST)).unwrap_or_default();
-    serde_json::from_slice::<serde_json::Value>(&manifest).is_ok_and(|manifest| manifest["bvhcook_format"].is_array())
+    let mut files = Vec::from_iter(buffers.iter().map(|(_, it)| (file_name(it), OutputKind::Buffer, it.bytes)));
+    files.extend(shader.as_ref().map(|shader| (SHADER.into(), OutputKind::Code, shader.as_bytes())));
+    super::folder::replace(folder, file, files, &manifest, force)
 }

@@ -24,7 +24,7 @@ const INPUT_BYTES: usize = 1 << 20;
 
 #[derive(clap::Args)]
 #[command(after_help = r#"A line looks like this:
-  {"ray": {"origin": [0, 1, 0], "direction": [0, -1, 0], "max": 10}, "cull": "back", "layers": ["default"]}"#)]
+  {"ray": {"origin": [0, 1, 0], "direction": [0, -1, 0], "max": 10}, "cull": "material", "layers": ["default"]}"#)]
 pub struct Args {
     /// The cooked level
     file: PathBuf,
@@ -59,14 +59,16 @@ pub fn run(args: Args) -> Result<()> {
     let mut input = BufReader::with_capacity(INPUT_BYTES, io::stdin().lock());
     let mut answers = Answers::new(&level, io::BufWriter::with_capacity(INPUT_BYTES, io::stdout().lock()));
     let (mut line, mut pending) = (Vec::new(), Vec::new());
-    let (mut lines, mut refused) = (0_u64, 0_u64);
+    let [mut lines, mut queries, mut refused] = [0_u64; 3];
     let unreadable = |cause| Failure::Io(format!("cannot read standard input: {cause}"));
 
     while input.read_until(b'\n', &mut line).map_err(unreadable)? > 0 {
         lines += 1;
-        let request = Request::parse(&line, &names).map_err(|cause| format!("line {lines}: {cause}"));
-        refused += u64::from(request.is_err());
-        pending.push(request);
+        if !line.trim_ascii().is_empty() {
+            let request = Request::parse(&line, &names).map_err(|cause| format!("line {lines}: {cause}"));
+            (queries, refused) = (queries + 1, refused + u64::from(request.is_err()));
+            pending.push(request);
+        }
         line.clear();
         // The next read may wait for a writer who is waiting for these answers.
         if !input.buffer().contains(&b'\n') {
@@ -80,7 +82,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     match refused {
         0 => Ok(()),
-        _ => Err(Failure::Input(format!("{refused} of {lines} lines got an error for an answer"))),
+        _ => Err(Failure::Input(format!("{refused} of {queries} lines got an error for an answer"))),
     }
 }
 

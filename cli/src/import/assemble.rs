@@ -1,0 +1,109 @@
+//! Decodes the meshes that a plan asks for, and places them.
+
+use glam::DMat4;
+use rayon::prelude::*;
+
+use super::collision::solid;
+use super::fault::{Context, Fallible, label};
+use super::hierarchy::Hierarchy;
+use super::options::ImportOptions;
+use super::plan::{Plan, Planned, PlannedCollider};
+use super::pose::{self, Pose, Skin};
+use super::select::Selection;
+use super::storage::Storage;
+use super::{in_order, json, primitive, transform};
+use crate::scene::{IDENTITY, Mesh, Node};
+
+pub struct Assembly<'a> {
+    storage: &'a Storage<'a>,
+    hierarchy: &'a Hierarchy,
+    plan: &'a Plan,
+    /// The joints' matrices, for each of [`Plan::skins`].
+    skins: Vec<Vec<DMat4>>,
+}
+
+impl<'a> Assembly<'a> {
+    pub fn new(storage: &'a Storage<'a>, hierarchy: &'a Hierarchy, plan: &'a Plan) -> Fallible<Self> {
+        let skins = in_order(plan.skins.par_iter().map(|&skin| pose::joint_matrices(storage, hierarchy, skin)))?;
+        Ok(Self { storage, hierarchy, plan, skins })
+    }
+
+    fn skin(&self, mesh: u32) -> Fallible<Option<Skin<'_>>> {
+        let Planned::Posed(posed) = &self.plan.meshes[mesh as usize] else { return Ok(None) };
+        let Some(skin) = posed.skin else { return Ok(None) };
+        Ok(Some(Skin {
+            joints: &self.skins[skin.slot],
+            node: self.hierarchy.sound_world(self.storage.gltf, skin.node)?,
+        }))
+    }
+
+    pub fn meshes(&self, options: &ImportOptions) -> Fallible<Vec<Mesh>> {
+        let planned = &self.plan.meshes;
+        let mut meshes = in_order(planned.par_iter().enumerate().map(|(index, planned)| {
+            let Planned::Posed(posed) = planned else { return Ok(Mesh::default()) };
+            let pose = Pose { weights: &posed.weights, skin: self.skin(index as u32)? };
+            primitive::decode_mesh(self.storage, posed.mesh, &pose, options)
+        }))?;
+        let colliders = in_order(planned.par_iter().map(|planned| match planned {
+            Planned::Collider(collider) => self.collider(collider, &meshes).map(Some),
+            Planned::Posed(_) => Ok(None),
+        }))?;
+        for ((mesh, collider), counts) in meshes.iter_mut().zip(colliders).zip(&self.plan.counts) {
+            if collider.is_some() || counts.sound == 0 {
+                *mesh = collider.unwrap_or_default();
+            }
+        }
+        Ok(meshes)
+    }
+
+    fn collider(&self, collider: &PlannedCollider, meshes: &[Mesh]) -> Fallible<Mesh> {
+        let gltf = self.storage.gltf;
+        let mut primitives = match collider {
+            PlannedCollider::Shape(shape) => vec![shape.primitive()],
+            PlannedCollider::Merged { sources, convex } => {
+                let mut placed = Vec::new();
+                for source in sources {
+                    let (mut matrix, mut instances) = (source.transform, None);
+                    if let Some((skin, [_, root])) = self.skin(source.mesh)?.zip(source.nodes) {
+                        matrix = self.hierarchy.world[root].inverse() * skin.frame();
+                    }
+                    if let Some([node, _]) = source.nodes.filter(|[node, root]| node != root) {
+                        instances = transform::instances(self.storage, &gltf.nodes[node])
+                            .within(|| label(&gltf.nodes, node))?;
+                    }
+                    let copies = instances.as_deref().unwrap_or(&[IDENTITY]).iter().map(DMat4::from_cols_array);
+                    placed.extend(copies.map(|instance| (&meshes[source.mesh as usize], matrix * instance)));
+                }
+                solid::merge(&placed, *convex)
+            }
+        };
+        primitives.retain(|primitive| !primitive.triangles.is_empty());
+        Ok(Mesh { name: None, primitives })
+    }
+
+    /// `layers` has each node's.
+    pub fn nodes(&self, selection: &Selection, layers: &[u32]) -> Fallible<Vec<Node>> {
+        let (gltf, hierarchy) = (self.storage.gltf, self.hierarchy);
+        in_order(gltf.nodes.par_iter().enumerate().map(|(index, node)| {
+            let mut placed = Node {
+                name: node.name.clone(),
+                extras: node.extras.as_deref().map(json::compact),
+                parent: hierarchy.parent[index].map(|parent| parent as u32),
+                transform: hierarchy.world[index].to_cols_array(),
+                as_written: Some(hierarchy.as_written[index].to_cols_array()),
+                mesh: self.plan.mesh_of_node[index],
+                instances: None,
+                layers: layers[index],
+                part: selection.part[index].map(|part| part as u32),
+            };
+            if let Some(mesh) = placed.mesh {
+                hierarchy.sound_world(gltf, index)?;
+                if let Some(skin) = self.skin(mesh)? {
+                    (placed.transform, placed.as_written) = (skin.frame().to_cols_array(), None);
+                }
+                placed.instances = transform::instances(self.storage, node).within(|| label(&gltf.nodes, index))?;
+            }
+            Ok(placed)
+        }))
+    }
+}
