@@ -109,7 +109,8 @@ fn volumes<'a>(gltf: &'a Gltf, hierarchy: &Hierarchy, node: usize) -> impl Itera
         Some(Volume { is_trigger, ..volume })
     });
     let has_geometry = |volume: &Volume| {
-        ["shape", "mesh", "node", "collider", "type"].iter().any(|key| index(volume.geometry, key) != Ok(None))
+        volume.geometry.is_object()
+            && ["shape", "mesh", "node", "collider", "type"].iter().any(|key| index(volume.geometry, key) != Ok(None))
     };
     bodies.chain(drafts).filter(has_geometry)
 }
