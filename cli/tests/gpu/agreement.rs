@@ -55,6 +55,23 @@ fn layers_sides_and_parts_filter_as_on_the_cpu() {
 }
 
 #[test]
+fn backs_are_culled_by_material_as_on_the_cpu() {
+    let Some(gpu) = Gpu::new() else { return };
+    let (by_material, backs) = [Cull::Material, Cull::Back].map(|cull| Filter { cull, ..Filter::EVERYTHING }).into();
+    // The materials' table lies behind the parts' bits.
+    let mut scene = sample(ImportOptions { separate: vec!["*".into()], ..Default::default() });
+    for double_sided in [[false, false], [true, false]] {
+        scene.materials.iter_mut().zip(double_sided.iter().cycle()).for_each(|(it, &both)| it.double_sided = both);
+        for level in levels(&scene, &options()) {
+            let (tracer, rays) = (gpu.tracer(&level), random_rays(&level, 3000));
+            let [hits, all, fronts] =
+                [by_material, Filter::EVERYTHING, backs].map(|filter| assert_agrees(&tracer, &level, &rays, filter));
+            assert!(hits != all && (hits != fronts) == double_sided[0], "{}", level.target());
+        }
+    }
+}
+
+#[test]
 fn a_range_includes_its_ends_and_no_more() {
     let Some(gpu) = Gpu::new() else { return };
     for level in levels(&sample(ImportOptions::default()), &Options { max_leaf: 32, ..options() }) {
