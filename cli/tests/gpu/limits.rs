@@ -124,6 +124,24 @@ fn trees_that_loop_take_few_steps() {
 }
 
 #[test]
+fn a_link_that_looks_like_the_end_of_the_stack_ends_the_walk() {
+    let Some(gpu) = Gpu::new() else { return };
+    let flat = Options { targets: vec!["gpu".into()], instances: Instances::Flatten, ..options() };
+    let cooked = bvhcook::cook(&placed(square(4), [DMat4::IDENTITY]), &flat).unwrap().to_bytes();
+    let bytes = forge(&cooked, |name, stored| {
+        if name == "gpu/nodes" {
+            let nodes = cast_slice_mut::<_, Node>(stored);
+            nodes[1] = Node { first: 0, count: 1.0, ..nodes[0] };
+            nodes[2] = Node { first: u32::MAX >> 6, count: 63.0, ..nodes[0] };
+        }
+    });
+    let main = "let hit = bvh_raycast(BvhRay(vec3f(0.5, 3, 0.5), 0, vec3f(0, -1, 0), 10), BVH_EVERYTHING);
+        out[0] = f32(bvh_is_cut_short(hit));
+        out[1] = f32(bvh_loops_still_repeat());";
+    assert_eq!(crate::shaders::run(&gpu, &open(&bytes, "gpu"), None, main)[..2], [1.0; 2]);
+}
+
+#[test]
 fn a_loop_in_gpu8_is_reported() {
     let Some(gpu) = Gpu::new() else { return };
     let cooked = bvhcook::cook(&placed(square(9), [DMat4::IDENTITY]), &options()).unwrap().to_bytes();

@@ -15,8 +15,8 @@ const BVH_MOST_RAYS_A_THREAD = 8u;
 var<workgroup> bvh_next_ray: atomic<u32>;
 
 // The first of a workgroup's rays and the end of them. There are none for the last groups of a large batch.
-fn bvh_share(group: u32) -> vec2u {
-    let count = arrayLength(&bvh_batch_rays);
+fn bvh_share(group: u32, answers: u32) -> vec2u {
+    let count = min(arrayLength(&bvh_batch_rays), answers);
     let size = BVH_WORKGROUP * clamp(count / BVH_LEAST_THREADS, 1u, BVH_MOST_RAYS_A_THREAD);
     return min(vec2u(group, group + 1u) * size, vec2u(count));
 }
@@ -36,7 +36,7 @@ fn bvh_take_turn(index: u32, is_new: bool, any_hit: bool) -> bool {
 
 @compute @workgroup_size(BVH_WORKGROUP)
 fn bvh_raycast_batch(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let share = bvh_share(group.x);
+    let share = bvh_share(group.x, arrayLength(&bvh_batch_hits));
     // Until a ray's answer is written, what stands in its place says that it was cut short.
     for (var index = share.x + thread; index < share.y; index += BVH_WORKGROUP) {
         bvh_batch_hits[index] = bvh_cut_short();
@@ -80,7 +80,7 @@ fn bvh_raycast_batch(@builtin(workgroup_id) group: vec3u, @builtin(local_invocat
 
 @compute @workgroup_size(BVH_WORKGROUP)
 fn bvh_occluded_batch(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let share = bvh_share(group.x);
+    let share = bvh_share(group.x, arrayLength(&bvh_batch_occluded));
     for (var index = share.x + thread; index < share.y; index += BVH_WORKGROUP) {
         bvh_batch_occluded[index] = 2u;
     }

@@ -75,10 +75,11 @@ fn bvh_advance(steps: u32) {
         }
     }
     if bvh_walk.state == BVH_WALKING {
-        if !bvh_is_within_bounds() {
-            bvh_walk.state = BVH_CUT_SHORT;
-        } else if bvh_piece_is_done() && bvh_stack_size == BVH_STACK_BOTTOM {
+        if bvh_piece_is_done() && bvh_stack_size == BVH_STACK_BOTTOM {
             bvh_walk.state = BVH_FINISHED;
+        } else if !bvh_is_within_bounds() || (bvh_piece_is_done() && !BVH_HAS_TOP) {
+            // A forged link can look like the end of a piece, and then nothing would take the rest of the stack.
+            bvh_walk.state = BVH_CUT_SHORT;
         }
     }
 }

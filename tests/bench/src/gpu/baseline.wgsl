@@ -2,6 +2,7 @@
 // not watertight, and knows no instances, layers or sides. The benchmark puts these in front:
 //
 // ANY_HIT: whether a ray ends at its first hit.
+// FAR_FIRST: whether it then takes the child that it leaves last first, as ours does, or the one that it enters first.
 // PIECES: how many trees the flattened level has.
 // WHILE_WHILE: whether threads stay in step through a loop of nodes and one of triangles, or through one loop of both.
 // RAYS_A_THREAD: if above 1, a thread that has finished a ray takes its workgroup's next.
@@ -29,7 +30,8 @@ var<private> piece: u32;
 var<private> firsts: vec2u;
 // A left child or a first triangle, above the number of triangles.
 var<private> link: u32;
-var<private> stack: array<u32, 48>;
+// Any smaller, and AMD's compiler would keep it in registers.
+var<private> stack: array<u32, 65>;
 var<private> depth: u32;
 var<private> visits: vec2u;
 var<workgroup> next_ray: atomic<u32>;
@@ -83,7 +85,8 @@ fn open() {
     let meets_left = to_left.x <= to_left.y;
     let meets_right = to_right.x <= to_right.y;
     if meets_left || meets_right {
-        let right_first = !meets_left || (meets_right && to_right.x < to_left.x);
+        let prefers_right = select((to_right.x < to_left.x), (to_right.y > to_left.y), FAR_FIRST);
+        let right_first = !meets_left || (meets_right && prefers_right);
         link = select(link_to(left), link_to(right), right_first);
         if meets_left && meets_right {
             stack[depth] = select(link_to(right), link_to(left), right_first);

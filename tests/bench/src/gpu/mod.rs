@@ -4,7 +4,10 @@ mod check;
 mod kernel;
 mod table;
 
-use anyhow::{Context, Result, ensure};
+use std::cell::Cell;
+use std::iter::{repeat, zip};
+
+use anyhow::{Result, ensure};
 use bvhcook::{ImportOptions, Instances, Options};
 use bvhcook_loader::gpu::{Filter, GpuLevel, RawHit, Tracer, wgpu};
 use bvhcook_loader::{Level, OpenOptions, Ray};
@@ -20,8 +23,37 @@ const TARGETS: [&str; 3] = ["gpu8", "gpu", "q16"];
 const RAYS: usize = 1 << 21;
 /// Enough for a mean, where the rays run on a CPU and their time means nothing.
 const SOFTWARE_RAYS: usize = 1 << 15;
-/// The baseline's `WHILE_WHILE` and `RAYS_A_THREAD`.
-const BASELINES: [(bool, u32); 3] = [(true, 1), (false, 1), (false, 8)];
+/// Enough to bring a GPU's clocks up.
+const WARM_UP_ROUNDS: u32 = 20;
+/// With more, a race would need more timestamps than a set holds.
+const MOST_ROUNDS: u32 = 100;
+
+/// A form of the baseline. `baseline.wgsl` says what each field does.
+#[derive(Clone, Copy)]
+struct Baseline {
+    while_while: bool,
+    rays_a_thread: u32,
+    far_first: bool,
+}
+
+impl Baseline {
+    /// The first is plain.
+    fn forms(any_hit: bool) -> Vec<Self> {
+        let orders = [false, true].into_iter().filter(|&far_first| any_hit || !far_first);
+        let loops = |far_first| {
+            [(true, 1), (false, 1), (false, 8)].map(|(while_while, rays_a_thread)| Self {
+                while_while,
+                rays_a_thread,
+                far_first,
+            })
+        };
+        orders.flat_map(loops).collect()
+    }
+
+    fn is_plain(self) -> bool {
+        self.rays_a_thread == 1 && !self.far_first
+    }
+}
 
 struct Workload {
     /// What follows `shader-TARGET` in its name.
@@ -44,21 +76,19 @@ pub fn run(args: &Args) -> Result<()> {
     let software = info.device_type == wgpu::DeviceType::Cpu;
     let caveat = if software { ", which is a CPU: its times are no GPU figure" } else { "" };
     eprintln!("On {} with {} {}{caveat}", info.name, info.driver, info.driver_info);
-    let (count, rounds) = if software { (SOFTWARE_RAYS, 1) } else { (RAYS, args.rounds) };
-    let mut table = Table::start(args.json, info.name, software);
+    let (count, rounds) = if software { (SOFTWARE_RAYS, 1) } else { (RAYS, args.rounds.min(MOST_ROUNDS)) };
+    let (mut table, mut faults) = (Table::start(args.json, info.name, software), 0);
     for path in &args.scenes {
         let geometry = Geometry::new(path, bvhcook::import(path, &ImportOptions::default())?, true)?;
         let stage = Stage::new(Gpu { device: &device, queue: &queue }, &geometry, rounds)?;
-        let name = &geometry.name;
-        stage.check(&check::rays_at_edges(&geometry, count)).with_context(|| format!("at the edges of {name}"))?;
+        stage.check(" at edges", &check::rays_at_edges(&geometry, count));
         for workload in &WORKLOADS {
-            let rows = stage.measure(workload, &(workload.rays)(&geometry, count));
-            rows.with_context(|| format!("shader{} on {name}", workload.suffix))?
-                .into_iter()
-                .for_each(|row| table.add(row));
+            stage.measure(workload, &(workload.rays)(&geometry, count))?.into_iter().for_each(|row| table.add(row));
         }
+        faults += stage.faults.get();
     }
     table.finish();
+    ensure!(faults == 0, "{faults} checks of answers failed");
     eprintln!("Every answer was checked against the CPU's, and no ray leaked.");
     Ok(())
 }
@@ -74,6 +104,7 @@ struct Stage<'a> {
     /// The pieces, nodes and triangles of `gpu`, cooked as ours is but with any instances flattened.
     flattened: Vec<wgpu::Buffer>,
     pieces: usize,
+    faults: Cell<u32>,
 }
 
 impl<'a> Stage<'a> {
@@ -92,20 +123,27 @@ impl<'a> Stage<'a> {
         let flat = OpenOptions::new().own(cook(&["gpu"], Instances::Flatten)?)?;
         let flattened = flat.buffers().skip_while(|it| it.name != "pieces").map(|it| gpu.storage(it.bytes)).collect();
         let (on_cpu, pieces) = (OpenOptions::new().own(ours)?, flat.records().pieces.len());
-        Ok(Self { gpu, geometry, rounds, on_cpu, tracers, flattened, pieces })
+        Ok(Self { gpu, geometry, rounds, on_cpu, tracers, flattened, pieces, faults: Cell::new(0) })
     }
 
-    fn check(&self, rays: &[Ray]) -> Result<Truth> {
+    /// A GPU may be on short loan, so the run goes on, and fails at its end.
+    fn fault(&self, what: &str, fault: String) {
+        eprintln!("error: {}, shader{what}: {fault}", self.geometry.name);
+        self.faults.set(self.faults.get() + 1);
+    }
+
+    fn check(&self, what: &str, rays: &[Ray]) -> Truth {
         let truth = Truth::new(&self.on_cpu, rays);
         for (tracer, target) in self.tracers.iter().zip(TARGETS) {
-            truth.check_tracer(tracer, rays).context(target)?;
+            truth.check_tracer(tracer, rays).unwrap_or_else(|fault| self.fault(what, format!("{target}: {fault}")));
         }
-        Ok(truth)
+        truth
     }
 
     /// A row for each of [`TARGETS`].
     fn measure(&self, workload: &Workload, rays: &[Ray]) -> Result<Vec<Row>> {
-        let (gpu, any_hit, truth, reader) = (self.gpu, workload.any_hit, self.check(rays)?, self.tracers[0].level());
+        let (gpu, any_hit, truth, reader) =
+            (self.gpu, workload.any_hit, self.check(workload.suffix, rays), self.tracers[0].level());
         let (input, output) =
             (gpu.storage(bytemuck::cast_slice(rays)), gpu.storage(&vec![0; size_of::<RawHit>() * rays.len()]));
         let ours = |tracer: &Tracer, entry_point| {
@@ -113,17 +151,18 @@ impl<'a> Stage<'a> {
                 format!("const ANY_HIT = {any_hit};\n{}{}", tracer.level().shader().wgsl(0), include_str!("ours.wgsl"));
             Kernel::new(gpu, &source, entry_point, tracer.level().buffers(), &input)
         };
-        let baseline = |(while_while, rays_a_thread), entry_point| {
+        let baseline = |Baseline { while_while, rays_a_thread, far_first }, entry_point| {
             let source = format!(
                 "const ANY_HIT = {any_hit}; const PIECES = {}u; const WHILE_WHILE = {while_while};
-                 const RAYS_A_THREAD = {rays_a_thread}u;\n{}",
+                 const RAYS_A_THREAD = {rays_a_thread}u; const FAR_FIRST = {far_first};\n{}",
                 self.pieces,
                 include_str!("baseline.wgsl")
             );
             Kernel::new(gpu, &source, entry_point, &self.flattened, &input)
         };
         let included = Vec::from_iter(self.tracers.iter().map(|tracer| ours(tracer, "trace")));
-        let baselines = BASELINES.map(|kind| baseline(kind, "trace"));
+        let forms = Baseline::forms(any_hit);
+        let baselines = Vec::from_iter(forms.iter().map(|&form| baseline(form, "trace")));
 
         let record = if any_hit { Tracer::record_occluded } else { Tracer::record_raycast };
         let (input, output, count) = (&input, &output, rays.len() as u64);
@@ -131,16 +170,17 @@ impl<'a> Stage<'a> {
             Box::new(move |pass| Ok(record(tracer, pass, input, output, count, Filter::EVERYTHING)?))
         }));
         sides.extend(included.iter().map(|kernel| kernel.work(1)));
-        sides.extend(baselines.iter().zip(BASELINES).map(|(kernel, (_, rays_a_thread))| kernel.work(rays_a_thread)));
-        // The first race only brings the clocks up.
-        gpu.race(&sides, self.rounds * self.rounds, reader)?;
+        sides.extend(baselines.iter().zip(&forms).map(|(kernel, form)| kernel.work(form.rays_a_thread)));
+        gpu.race(&sides, if self.rounds > 1 { WARM_UP_ROUNDS } else { 1 }, reader)?;
         let speeds =
             Vec::from_iter(gpu.race(&sides, self.rounds, reader)?.iter().map(|time| count as f64 / time / 1e6));
 
         let tolerance = (!any_hit).then_some(1e-4 * self.geometry.diagonal());
-        for (kernel, allowed) in included.iter().zip([0; 3]).chain(baselines.iter().zip([rays.len() / 2000; 3])) {
+        for (kernel, allowed) in included.iter().zip(repeat(0)).chain(baselines.iter().zip(repeat(rays.len() / 2000))) {
             let wrong = truth.count_wrong(&reader.download(&kernel.answers)?, tolerance);
-            ensure!(wrong <= allowed, "{wrong} answers are wrong, where {allowed} may be");
+            if wrong > allowed {
+                self.fault(workload.suffix, format!("{wrong} answers are wrong, where {allowed} may be"));
+            }
         }
         let visits = |counter: Kernel| {
             gpu.race(&[counter.work(1)], 1, reader)?;
@@ -150,7 +190,7 @@ impl<'a> Stage<'a> {
             )
         };
         let ([peer_nodes, peer_triangles], peers) =
-            (visits(baseline(BASELINES[0], "count"))?, &speeds[2 * TARGETS.len()..]);
+            (visits(baseline(forms[0], "count"))?, &speeds[2 * TARGETS.len()..]);
         let row = |(index, target)| {
             let [nodes, triangles] = visits(ours(&self.tracers[index], "count"))?;
             Ok(Row {
@@ -158,8 +198,10 @@ impl<'a> Stage<'a> {
                 workload: format!("shader-{target}{}", workload.suffix),
                 ours: speeds[index],
                 included: speeds[TARGETS.len() + index],
-                peer: peers[0].max(peers[1]),
-                peer_refilling: peers[2],
+                peer: peers.iter().copied().fold(0.0, f64::max),
+                peer_plain: zip(&forms, peers)
+                    .filter(|(form, _)| form.is_plain())
+                    .fold(0.0, |best, (_, &it)| it.max(best)),
                 nodes,
                 triangles,
                 peer_nodes,

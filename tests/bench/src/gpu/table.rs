@@ -11,10 +11,10 @@ pub struct Row {
     pub ours: f64,
     /// Through `bvh_raycast` or `bvh_occluded`, a thread for each ray.
     pub included: f64,
-    /// The quicker of the baseline's two loops, a thread for each ray.
+    /// The baseline's quickest form.
     pub peer: f64,
-    /// The baseline when its threads take new rays, as those of a batch do.
-    pub peer_refilling: f64,
+    /// The quickest with a thread for each ray and the nearest child first.
+    pub peer_plain: f64,
     /// What a mean ray tests.
     pub nodes: f64,
     pub triangles: f64,
@@ -33,7 +33,8 @@ pub struct Table {
 impl Table {
     pub fn start(json: bool, adapter: String, software: bool) -> Self {
         if !json {
-            let [speeds, ratios] = ["M/s: batch included baseline refilling", "over baseline: batch included"];
+            let [speeds, ratios] =
+                ["M/s: batch included    plain  quickest", "batch/plain included/plain batch/quickest"];
             println!("{:<22} {:<22} {speeds} | {ratios} | boxes, triangles: ours baseline's", "scene", "workload");
         }
         Self { json, adapter, software, rows: Vec::new() }
@@ -65,7 +66,7 @@ impl Table {
                 ours: mean(|row| row.ours),
                 included: mean(|row| row.included),
                 peer: mean(|row| row.peer),
-                peer_refilling: mean(|row| row.peer_refilling),
+                peer_plain: mean(|row| row.peer_plain),
                 nodes: mean(|row| row.nodes),
                 triangles: mean(|row| row.triangles),
                 peer_nodes: mean(|row| row.peer_nodes),
@@ -79,9 +80,9 @@ impl Table {
 
 impl Row {
     fn print(&self) {
-        let Self { scene, workload, ours, included, peer, peer_refilling, nodes, triangles, .. } = self;
-        let speeds = format!("{ours:>10.1} {included:>8.1} {peer:>8.1} {peer_refilling:>9.1}");
-        let ratios = format!("{:>20.2} {:>8.2}", ours / peer, included / peer);
+        let Self { scene, workload, ours, included, peer, peer_plain, nodes, triangles, .. } = self;
+        let speeds = format!("{ours:>10.1} {included:>8.1} {peer_plain:>8.1} {peer:>9.1}");
+        let ratios = format!("{:>11.2} {:>14.2} {:>14.2}", ours / peer_plain, included / peer_plain, ours / peer);
         let visits = format!("{nodes:>6.1} {triangles:>5.1} {:>6.1} {:>5.1}", self.peer_nodes, self.peer_triangles);
         println!("{scene:<22} {workload:<22} {speeds} | {ratios} | {visits}");
     }
