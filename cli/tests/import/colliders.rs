@@ -165,6 +165,7 @@ fn a_broken_collider_is_refused_by_name_unless_it_is_left_out() {
         (omi(json!({"type": "box", "box": {"size": [1, 2]}})), "`size`"),
         (omi(json!({"type": "trimesh", "trimesh": {"mesh": 7}})), "mesh 7 does not exist"),
         (khr(json!({})).with("/extensions", json!({})), "shape 0 does not exist"),
+        (khr(json!({})).with("/nodes/0/extensions", khr_geometry(json!({}))), "names no shape, mesh or node"),
     ] {
         assert_refused(level.import(&collision(Collision::Gltf)), &["node 0 \"Box\"", "its collider", cause]);
         let without = ImportOptions { exclude: strings(&["Box"]), allow_unmatched: true, ..collision(Collision::Gltf) };

@@ -72,6 +72,10 @@ impl Table {
 }
 
 impl Volume<'_> {
+    fn has_geometry(&self) -> bool {
+        ["shape", "mesh", "node", "collider", "type"].iter().any(|key| index(self.geometry, key) != Ok(None))
+    }
+
     fn shape_index(&self) -> Fallible<Option<Int>> {
         index(self.geometry, if self.table == Table::OmiDraft { "collider" } else { "shape" })
     }
@@ -89,7 +93,7 @@ fn index(object: &Value, key: &str) -> Fallible<Option<Int>> {
     }
 }
 
-/// Those without geometry only group the ones below them, and are left out.
+/// Those without geometry only group the ones below them, and are left out. KHR has no such collider.
 fn volumes<'a>(gltf: &'a Gltf, hierarchy: &Hierarchy, node: usize) -> impl Iterator<Item = Volume<'a>> {
     let own = &gltf.nodes[node].extensions;
     let bodies = [(Table::Khr, &own.khr_body), (Table::Omi, &own.omi_body)].into_iter().flat_map(|(table, body)| {
@@ -108,11 +112,10 @@ fn volumes<'a>(gltf: &'a Gltf, hierarchy: &Hierarchy, node: usize) -> impl Itera
         let is_trigger = in_area || parameters(listed.unwrap_or(volume.geometry))["isTrigger"] == true;
         Some(Volume { is_trigger, ..volume })
     });
-    let has_geometry = |volume: &Volume| {
-        volume.geometry.is_object()
-            && ["shape", "mesh", "node", "collider", "type"].iter().any(|key| index(volume.geometry, key) != Ok(None))
+    let is_declared = |volume: &Volume| {
+        volume.geometry.is_object() && (volume.has_geometry() || (volume.table == Table::Khr && !volume.is_trigger))
     };
-    bodies.chain(drafts).filter(has_geometry)
+    bodies.chain(drafts).filter(is_declared)
 }
 
 /// They are under the name of the shape's type or, in the drafts, beside it.
@@ -162,7 +165,8 @@ impl Colliders {
         match (index(geometry, "node")?, index(geometry, "mesh")?) {
             (Some(root), _) => Ok(Collider::Subtree { root, convex }),
             (None, Some(mesh)) if table == Table::Khr => Ok(Collider::Mesh { mesh, convex }),
-            _ => self.shape(table, geometry),
+            _ if volume.has_geometry() => self.shape(table, geometry),
+            _ => Err("it names no shape, mesh or node: give it a `geometry`, or --exclude the node".into()),
         }
     }
 
