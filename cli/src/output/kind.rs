@@ -77,8 +77,12 @@ fn is_level(start: &[u8]) -> bool {
 /// It opens with a cook's rule, and has nothing else that a Makefile would.
 fn is_depfile(text: &str) -> bool {
     let first = text.lines().next().unwrap_or_default();
-    let is_of_a_rule = |line: &str| line.is_empty() || line.starts_with(' ') || line.contains(':');
+    // A line that assigns, or has a recipe after a tab or `;`, was written by hand.
+    let is_rule = |line: &str| line.contains(':') && !line.replace("\\:", "").contains(":=") && !line.contains(" = ");
+    let is_of_a_rule = |(above, line): (&str, &str)| above.ends_with('\\') || line.is_empty() || is_rule(line);
     // The last line may be cut short.
-    let mut whole_lines = text[..text.rfind('\n').unwrap_or_default()].lines();
-    (first.ends_with(": \\") || first.contains(".bvh:")) && !text.contains('\t') && whole_lines.all(is_of_a_rule)
+    let whole_lines = text[..text.rfind('\n').unwrap_or_default()].lines();
+    (first.ends_with(": \\") || first.contains(".bvh:"))
+        && !text.contains(['\t', ';'])
+        && [""].into_iter().chain(text.lines()).zip(whole_lines).all(is_of_a_rule)
 }

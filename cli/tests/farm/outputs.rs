@@ -80,9 +80,19 @@ fn a_damaged_cook_is_replaced_and_an_archive_that_holds_one_is_not() {
 #[test]
 fn a_makefile_is_no_depfile_and_an_edited_layout_is_a_source() {
     let folder = cooked();
-    for makefile in ["level.bvh: walk.gltf\n\tbvhcook $<\n", "all: \\\n  a.bvh\ninclude rules.mk\n", "name: town\n"] {
+    for makefile in [
+        "level.bvh: walk.gltf\n\tbvhcook $<\n",
+        "all: \\\n  a.bvh\ninclude rules.mk\n",
+        "name: town\n",
+        "a.bvh: a.gltf ; bvhcook $<\n",
+        "a.bvh: a.gltf\nFLAGS := -q\n",
+        "build a.bvh: cook a.gltf\n  flags = -q\n",
+    ] {
         folder.write("Makefile", makefile);
         folder.run("walk.gltf --depfile Makefile", 2);
+    }
+    for _ in 0..2 {
+        folder.run("walk.gltf -o a:=b --depfile odd.d --depfile-style ninja", 0);
     }
     folder.run("layout emit q16 --lang layout -o mine.layout", 0);
     folder.write("mine.layout", [&folder.read("mine.layout")[..], b"// Mine.\n"].concat());
