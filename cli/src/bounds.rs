@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DMat4, DVec3};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Box3 {
     pub min: DVec3,
     pub max: DVec3,

@@ -80,6 +80,34 @@ fn where_a_hull_lies_says_which_copy_it_is_for() {
 }
 
 #[test]
+fn a_piece_inside_the_boxes_of_two_copies_replaces_only_the_one_whose_transform_it_has() {
+    // Two walls run side by side across the axes, and the second has a hull for each third.
+    let walls = |shift: f32| {
+        let wall = |from: f32, to: f32| [[from, 0.0, from], [to, 0.0, to], [to, 2.0, to]];
+        let beside = |name, mesh, shift| json!({"name": name, "mesh": mesh, "translation": [1.0 - shift, 0, -1]});
+        let mut level = Level::of(&wall(0.0, 9.0)).with("/scenes", json!([])).with("/nodes/0/name", json!("Wall"));
+        level.push("nodes", beside("Wall.001", 0, 0.0));
+        for from in [0.0, 3.0, 6.0] {
+            let positions = level.accessor(&wall(from, from + 3.0).map(|[x, y, z]| [x + shift, y, z]), FLOAT, "VEC3");
+            let mesh = level.push("meshes", json!({"primitives": [{"attributes": {"POSITION": positions}}]}));
+            level.push("nodes", beside("UCX_Wall_01", mesh, shift));
+        }
+        level
+    };
+    assert_eq!((kept(&walls(0.0), &unreal()), kept(&walls(5.0), &unreal())), (vec![0, 2, 3, 4], vec![0, 2, 3, 4]));
+    let is_in_doubt = |level| warnings(&level).contains("cooks node 3 \"UCX_Wall_01\" as plain geometry");
+    assert!(!is_in_doubt(walls(0.0)) && is_in_doubt(walls(5.0)));
+}
+
+#[test]
+fn a_hull_that_is_only_beside_its_mesh_replaces_it_with_a_warning() {
+    let level = row(&[("Box", 0.0), ("UCX_Box_03", 2.0)]);
+    assert_eq!(kept(&level, &unreal()), [1]);
+    assert!(warnings(&level).contains("replaces node 0 \"Box\" with a collision mesh that lies beside it"));
+    assert_eq!(warnings(&row(&[("Box", 0.0), ("UCX_Box_01", 0.0), ("UCX_Box_02", 2.0)])), "");
+}
+
+#[test]
 fn instances_are_replaced_only_when_each_has_a_hull() {
     let forest = |hulls: &[f32]| {
         let mut level = row(&[("Tree", 0.0), ("UCX_Tree", 0.0)]);

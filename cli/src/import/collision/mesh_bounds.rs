@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use bvhcook_format::checksum;
 use glam::{DMat4, DVec3};
 
 use crate::bounds::Box3;
@@ -16,6 +17,22 @@ use crate::scene::IDENTITY;
 /// The most corners of a primitive that are looked at.
 const SAMPLE: usize = 4096;
 
+/// Where one placement of a mesh is, in the world.
+#[derive(Clone, Copy)]
+pub struct Placed {
+    pub bounds: Box3,
+    /// A digest of its matrix. `None` for the identity, which any mesh has once its transform is applied.
+    pub pose: Option<u64>,
+}
+
+impl Placed {
+    fn new(local: Box3, matrix: DMat4) -> Self {
+        let rounded = matrix.to_cols_array().map(|value| value as f32 + 0.0);
+        let pose = (matrix != DMat4::IDENTITY).then(|| checksum(bytemuck::bytes_of(&rounded)));
+        Self { bounds: local.moved(&matrix), pose }
+    }
+}
+
 pub struct MeshBounds<'a> {
     storage: &'a Storage<'a>,
     hierarchy: &'a Hierarchy,
@@ -29,8 +46,8 @@ impl<'a> MeshBounds<'a> {
         Self { storage, hierarchy, of_mesh: HashMap::new(), room }
     }
 
-    /// A box in the world for each placement that has any size. What is broken has none; if it is kept, it is refused.
-    pub fn placements(&mut self, index: usize) -> Vec<Box3> {
+    /// Each placement that has any size. What is broken has none; if it is kept, it is refused.
+    pub fn placements(&mut self, index: usize) -> Vec<Placed> {
         let (storage, node) = (self.storage, &self.storage.gltf.nodes[index]);
         let count = transform::instance_count(storage.gltf, node).ok().flatten().unwrap_or(0);
         let Some(room) = self.room.checked_sub(count as u64) else { return Vec::new() };
@@ -41,8 +58,8 @@ impl<'a> MeshBounds<'a> {
             primitives.filter_map(|primitive| of_primitive(storage, primitive).ok()).fold(Box3::EMPTY, Box3::union)
         });
         let to_world = |instance| self.hierarchy.world[index] * DMat4::from_cols_array(instance);
-        let placed = instances.as_deref().unwrap_or(&[IDENTITY]).iter().map(|it| local.moved(&to_world(it)));
-        placed.filter(|bounds| bounds.size().max_element() > 0.0).collect()
+        let placed = instances.as_deref().unwrap_or(&[IDENTITY]).iter().map(|it| Placed::new(local, to_world(it)));
+        placed.filter(|it| it.bounds.size().max_element() > 0.0).collect()
     }
 }
 

@@ -2,10 +2,10 @@
 //!
 //! A name says which mesh a hull is for, and not which copy of it: only where the hull lies says that.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::box_tree::BoxTree;
-use super::mesh_bounds::MeshBounds;
+use super::mesh_bounds::{MeshBounds, Placed};
 use super::{mesh_name, node_name};
 use crate::bounds::Box3;
 use crate::import::fault::some_nodes;
@@ -16,6 +16,8 @@ use crate::import::storage::Storage;
 const PREFIXES: [&str; 5] = ["ucx", "ubx", "usp", "ucp", "mcdcx"];
 /// A hull lies on a mesh when the middle of one is in the other's box, grown by this share of the smaller's size.
 const SLACK: f64 = 0.25;
+/// A copy that a hull sticks out of by this share of its size more than out of another is not the hull's.
+const OVERHANG: f64 = 0.05;
 /// Among more copies than this, a hull is taken to stand in for none.
 const MOST_RIVALS: usize = 256;
 /// About what pairing holds for each placement.
@@ -58,6 +60,8 @@ impl Hull {
 struct Candidate {
     node: usize,
     placement: usize,
+    /// See [`Placed::pose`].
+    pose: Option<u64>,
     /// Whether the stem is that of its mesh's name, and not its node's.
     by_mesh: bool,
     copy: String,
@@ -66,11 +70,19 @@ struct Candidate {
 /// The placements of one stem, by level of detail.
 type Family = BTreeMap<Option<u32>, BoxTree<Candidate>>;
 
+/// A hull's node, and a placement that it stands in for.
+struct Cover {
+    hull: usize,
+    node: usize,
+    placement: usize,
+    /// Whether it is only beside the mesh, and not on it.
+    is_beside: bool,
+}
+
 /// What lies on what, before any filter.
 pub struct Pairs {
     hulls: Vec<usize>,
-    /// A hull's node, with a node and one of its placements.
-    covers: Vec<(usize, usize, usize)>,
+    covers: Vec<Cover>,
     /// By node that a hull names: how many placements it has.
     named: BTreeMap<usize, usize>,
 }
@@ -106,11 +118,13 @@ impl Pairs {
                 let Some(levels) = members.get_mut(name.stem.as_str()) else { continue };
                 let placements = bounds.placements(*node);
                 named.insert(*node, placements.len());
-                let candidate = |placement| Candidate { node: *node, placement, by_mesh, copy: name.copy.clone() };
+                let candidate = |(placement, Placed { bounds, pose })| {
+                    (bounds, Candidate { node: *node, placement, pose, by_mesh, copy: name.copy.clone() })
+                };
                 levels
                     .entry(own.lod.or(of_mesh.lod))
                     .or_default()
-                    .extend(placements.into_iter().zip((0..).map(candidate)));
+                    .extend(placements.into_iter().enumerate().map(candidate));
             }
         }
         let family = |levels: BTreeMap<_, _>| levels.into_iter().map(|(lod, all)| (lod, BoxTree::new(all))).collect();
@@ -122,7 +136,7 @@ impl Pairs {
             let named =
                 Vec::from_iter(hull.stems.iter().map(|stem| &families[stem.as_str()]).filter(|it| !it.is_empty()));
             for placed in bounds.placements(hull.node) {
-                covers.extend(covered(hull, placed, &named).into_iter().map(|it| (hull.node, it.node, it.placement)));
+                covers.extend(covered(hull, placed, &named));
             }
         }
         Self { hulls: hulls.iter().map(|hull| hull.node).collect(), covers, named }
@@ -135,15 +149,15 @@ impl Pairs {
     /// An excluded hull stands in for nothing. A node with instances is kept or replaced whole, so that they keep
     /// their numbers.
     pub fn settle(mut self, gltf: &Gltf, is_excluded: impl Fn(usize) -> bool) -> Outcome {
-        self.covers.retain(|&(hull, ..)| !is_excluded(hull));
-        let mut placements = Vec::from_iter(self.covers.iter().map(|&(_, node, placement)| (node, placement)));
+        self.covers.retain(|it| !is_excluded(it.hull));
+        let mut placements = Vec::from_iter(self.covers.iter().map(|it| (it.node, it.placement)));
         placements.sort_unstable();
         placements.dedup();
         let mut replaced = vec![false; gltf.nodes.len()];
         for alike in placements.chunk_by(|a, b| a.0 == b.0) {
             replaced[alike[0].0] = alike.len() == self.named[&alike[0].0];
         }
-        let mut stand_ins = Vec::from_iter(self.covers.iter().map(|&(hull, node, _)| (hull, node)));
+        let mut stand_ins = Vec::from_iter(self.covers.iter().map(|it| (it.hull, it.node)));
         stand_ins.dedup();
 
         let is_idle =
@@ -161,42 +175,90 @@ impl Pairs {
                  cover: give each copy and each instance a collision mesh of its own"
             )
         });
-        Outcome { replaced, stand_ins, warnings: bare.into_iter().chain(idle).collect() }
+        let lain_on = HashSet::<usize>::from_iter(self.covers.iter().filter(|it| !it.is_beside).map(|it| it.node));
+        let is_moved = |node: &usize| replaced[*node] && !lain_on.contains(node) && !is_excluded(*node);
+        let moved = some_nodes(gltf, self.named.keys().copied().filter(is_moved)).map(|nodes| {
+            format!(
+                "--collision unreal replaces {nodes} with a collision mesh that lies beside it: move that onto the \
+                 mesh, or rename it if it is for another"
+            )
+        });
+        Outcome { replaced, stand_ins, warnings: bare.into_iter().chain(idle).chain(moved).collect() }
     }
 }
 
 /// The placements that one placement of a hull stands in for: at most one in each level of detail of one family.
-fn covered<'a>(hull: &Hull, placed: Box3, named: &[&'a Family]) -> Vec<&'a Candidate> {
-    let under = |family: &&'a Family| Vec::from_iter(family.values().filter_map(|level| best_fit(hull, placed, level)));
+fn covered(hull: &Hull, placed: Placed, named: &[&Family]) -> Vec<Cover> {
+    let cover =
+        |it: &Candidate, is_beside| Cover { hull: hull.node, node: it.node, placement: it.placement, is_beside };
+    let under = |family: &&Family| {
+        Vec::from_iter(family.values().filter_map(|level| best_fit(hull, placed, level)).map(|it| cover(it, false)))
+    };
     let found = named.iter().map(under).find(|found| !found.is_empty());
     found.unwrap_or_else(|| match named {
         // With no other to mistake it for, a mesh need only be beside its hull.
         [family] if family.values().all(|level| level.items().len() == 1) => {
+            let placed = placed.bounds;
             let is_beside = |own: Box3| placed.gap(own).length() <= placed.size().length().max(own.size().length());
-            family.values().flat_map(BoxTree::items).filter(|&(own, _)| is_beside(own)).map(|(_, it)| it).collect()
+            let beside = family.values().flat_map(BoxTree::items).filter(|&(own, _)| is_beside(own));
+            beside.map(|(_, it)| cover(it, true)).collect()
         }
         _ => Vec::new(),
     })
 }
 
 /// `None` if the hull lies on no candidate, or on two that nothing tells apart.
-fn best_fit<'a>(hull: &Hull, placed: Box3, candidates: &'a BoxTree<Candidate>) -> Option<&'a Candidate> {
-    let size = placed.size().max_element();
-    let near = Vec::from_iter(candidates.near(placed, SLACK * size).take(MOST_RIVALS + 1));
+fn best_fit<'a>(hull: &Hull, placed: Placed, candidates: &'a BoxTree<Candidate>) -> Option<&'a Candidate> {
+    let (bounds, size) = (placed.bounds, placed.bounds.size().max_element());
+    let near = Vec::from_iter(candidates.near(bounds, SLACK * size).take(MOST_RIVALS + 1));
     let lies_on = |own: Box3| {
         let outside = |a: Box3, b: Box3| Box3::of_points([a.middle()]).gap(b).max_element();
-        outside(placed, own).min(outside(own, placed)) <= SLACK * size.min(own.size().max_element())
+        outside(bounds, own).min(outside(own, bounds)) <= SLACK * size.min(own.size().max_element())
     };
-    let rank = |&(own, candidate): &(Box3, &'a Candidate)| {
-        // A hull may be a small part of its mesh, but seldom sticks far out of it.
-        let sticking_out = (own.union(placed).size() - own.size()).element_sum();
-        let misfit = ((placed.min - own.min).abs() + (placed.max - own.max).abs()).element_sum() + 8.0 * sticking_out;
-        // In thousandths of the hull, so that the names, and not rounding, decide between copies in one place.
-        let misfit = (1000.0 * misfit / size).round() as u64;
-        ((misfit, candidate.by_mesh, candidate.copy != hull.copy, !candidate.copy.is_empty()), candidate)
-    };
-    let mut ranked = Vec::from_iter(near.iter().filter(|(own, _)| lies_on(*own)).map(rank));
-    ranked.sort_by_key(|&(rank, _)| rank);
-    let is_in_doubt = near.len() > MOST_RIVALS || matches!(ranked[..], [best, next, ..] if best.0 == next.0);
-    ranked.first().filter(|_| !is_in_doubt).map(|&(_, best)| best)
+    let fits = near.iter().filter(|(own, _)| lies_on(*own)).map(|&(own, it)| Fit::new(hull, placed, own, it));
+    let mut fits = Vec::from_iter(fits);
+    fits.sort_by_key(|fit| (!fit.shares_pose, fit.misfit, fit.name_misfit));
+    let (best, rivals) = fits.split_first()?;
+    (near.len() <= MOST_RIVALS && rivals.iter().all(|rival| best.rules_out(rival))).then_some(best.candidate)
+}
+
+/// How well a hull fits one copy.
+struct Fit<'a> {
+    candidate: &'a Candidate,
+    bounds: Box3,
+    /// Unreal keeps a hull in its mesh's own space, so most exports give the two one transform.
+    shares_pose: bool,
+    /// Whether the hull is for the whole mesh, and not a piece of it.
+    is_whole: bool,
+    /// How far the hull sticks out, as a share of its size.
+    overhang: f64,
+    /// In thousandths of the hull, so that the names, and not rounding, decide between copies in one place.
+    misfit: u64,
+    name_misfit: [bool; 3],
+}
+
+impl<'a> Fit<'a> {
+    fn new(hull: &Hull, placed: Placed, bounds: Box3, candidate: &'a Candidate) -> Self {
+        let size = placed.bounds.size().max_element();
+        let [low, high] = [placed.bounds.min - bounds.min, placed.bounds.max - bounds.max].map(|it| it.abs() / size);
+        let overhang = (bounds.union(placed.bounds).size() - bounds.size()).element_sum() / size;
+        Self {
+            candidate,
+            bounds,
+            shares_pose: placed.pose.is_some() && placed.pose == candidate.pose,
+            is_whole: low.max(high).max_element() <= SLACK,
+            overhang,
+            // A hull may be a small piece of its mesh, but seldom sticks far out of it.
+            misfit: (1000.0 * ((low + high).element_sum() + 8.0 * overhang)).round() as u64,
+            name_misfit: [candidate.by_mesh, candidate.copy != hull.copy, !candidate.copy.is_empty()],
+        }
+    }
+
+    /// The boxes of copies that are turned or nested overlap, and a piece that is inside both may belong to either.
+    fn rules_out(&self, rival: &Self) -> bool {
+        let is_in_one_place = self.candidate.pose == rival.candidate.pose && self.bounds == rival.bounds;
+        (self.shares_pose && !rival.shares_pose)
+            || (self.misfit < rival.misfit && (self.is_whole || rival.overhang > 2.0 * self.overhang + OVERHANG))
+            || (is_in_one_place && self.name_misfit < rival.name_misfit)
+    }
 }
