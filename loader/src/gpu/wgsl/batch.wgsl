@@ -21,13 +21,13 @@ fn bvh_share(group: u32, answers: u32) -> vec2u {
     return min(vec2u(group, group + 1u) * size, vec2u(count));
 }
 
-// Takes a few steps with a ray, and returns whether its walk has ended. It then has two contenders at most, or none
-// if any hit will do.
-fn bvh_take_turn(index: u32, is_new: bool, any_hit: bool) -> bool {
+// Takes a few steps with a ray, and returns whether its walk has ended. It then has two contenders at most.
+fn bvh_take_turn(share: vec2u, index: u32, is_new: bool, any_hit: bool) -> bool {
     if is_new {
         bvh_start(bvh_batch_rays[index], bvh_batch_filter, any_hit);
     }
-    bvh_advance(BVH_STEPS_A_TURN);
+    // With no ray to take next, there is no reason to stop early.
+    bvh_advance(select(BVH_STEPS_A_TURN, BVH_NONE, share.y - share.x <= BVH_WORKGROUP));
     if bvh_contenders_are_full() || (any_hit && bvh_walk.state == BVH_FINISHED && bvh_contenders.count != 0u) {
         bvh_narrow(bvh_range(bvh_batch_rays[index]));
     }
@@ -47,7 +47,7 @@ fn bvh_raycast_batch(@builtin(workgroup_id) group: vec3u, @builtin(local_invocat
 
     var is_new = true;
     for (var index = share.x + thread; index < share.y;) {
-        is_new = bvh_take_turn(index, is_new, false);
+        is_new = bvh_take_turn(share, index, is_new, false);
         if is_new {
             if !bvh_was_cut_short() {
                 // The contenders wait here, and `t` is one more than their number.
@@ -90,7 +90,7 @@ fn bvh_occluded_batch(@builtin(workgroup_id) group: vec3u, @builtin(local_invoca
 
     var is_new = true;
     for (var index = share.x + thread; index < share.y;) {
-        is_new = bvh_take_turn(index, is_new, true);
+        is_new = bvh_take_turn(share, index, is_new, true);
         if is_new {
             if !bvh_was_cut_short() {
                 bvh_batch_occluded[index] = u32(bvh_walk.state == BVH_BLOCKED);

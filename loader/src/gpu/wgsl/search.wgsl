@@ -55,7 +55,7 @@ fn bvh_may_go_on() -> bool {
     return bvh_walk.state == BVH_WALKING && !bvh_contenders_are_full();
 }
 
-// Goes on to a piece if it is in none, and takes at most so many steps there.
+// Goes on to a piece if it is in none, and takes at most so many steps there, or with BVH_NONE any number.
 fn bvh_advance(steps: u32) {
     if BVH_HAS_TOP {
         bvh_next_placement();
