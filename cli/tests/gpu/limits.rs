@@ -231,7 +231,8 @@ fn damaged_bytes_give_an_answer_or_an_error() {
         for rays in random_rays(&level, 256).chunks(4) {
             match tracer.raycast(rays, Filter::EVERYTHING) {
                 Ok(hits) => {
-                    answered += hits.iter().map(|hit| hit.map(|hit| (level.normal(&hit), level.source(&hit)))).count()
+                    hits.iter().flatten().for_each(|hit| _ = (level.normal(hit), level.source(hit)));
+                    answered += hits.len();
                 }
                 Err(error) => assert!(matches!(error, Error::CutShort(_)), "{error}"),
             }
