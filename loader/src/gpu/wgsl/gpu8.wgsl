@@ -91,6 +91,7 @@ fn bvh_open() {
 }
 
 fn bvh_test_quad() {
+    bvh_visits.triangles += 2u;
     let lanes = bvh_group.lanes;
     let quad = bvh_group.first_quad + countOneBits((lanes >> 16u) & ~lanes & (lanes - 1u));
     bvh_group.lanes &= lanes - 1u;

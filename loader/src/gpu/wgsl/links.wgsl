@@ -81,6 +81,7 @@ fn bvh_step() {
         bvh_open_if_node();
     }
     if (bvh_link & 63u) != 0u && bvh_link != BVH_NONE {
+        bvh_visits.triangles++;
         let triangle = bvh_view_triangle(bvh_walk.piece, bvh_link >> 6u);
         let ab = triangle.b - triangle.a;
         let ac = triangle.c - triangle.a;

@@ -27,7 +27,6 @@ fn bvh_fan(corner: vec3f, longest: vec3f) -> BvhFan {
 
 // Tests the triangle with these edges from the fan's corner.
 fn bvh_screen(fan: BvhFan, ab: vec3f, ac: vec3f, slot: u32, id: u32, flipped: bool) {
-    bvh_visits.triangles++;
     let normal = cross(ab, ac);
     let area = -dot(bvh_walk.ray.heading, normal);
     let v = dot(ac, fan.moment);
