@@ -198,21 +198,6 @@ fn a_shader_that_was_fitted_to_a_simpler_level_says_so() {
     assert_eq!(t(&placed_twice, &fitted), -1.0);
 }
 
-/// In so large a batch, a thread takes several rays.
-#[test]
-fn threads_that_share_out_their_rays_answer_each() {
-    let Some(gpu) = Gpu::new() else { return };
-    let floors = (0..5).map(|index| DMat4::from_translation(DVec3::new(0.3, 0.2, 0.0) * f64::from(index / 2)));
-    let scene = placed(square(3), floors);
-    for instances in [Instances::Flatten, Instances::Keep] {
-        let [wide, plain, ..] = levels(&scene, &Options { instances, ..options() });
-        for level in [wide, plain] {
-            let hits = assert_agrees(&gpu.tracer(&level), &level, &random_rays(&level, 400_001), Filter::EVERYTHING);
-            assert!((100_000..350_000).contains(&hits.iter().flatten().count()));
-        }
-    }
-}
-
 #[test]
 fn damaged_bytes_give_an_answer_or_an_error() {
     let Some(gpu) = Gpu::new() else { return };

@@ -66,7 +66,7 @@ fn a_hit_leads_to_the_corners_and_normal_that_the_cpu_has() {
     }
 }
 
-/// A batch has entry points of its own, so these calls need their own proof.
+/// Each ray has more contenders than a thread holds at once.
 #[test]
 fn single_calls_answer_as_the_cpu_does() {
     let Some(gpu) = Gpu::new() else { return };

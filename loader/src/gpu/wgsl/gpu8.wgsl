@@ -4,7 +4,6 @@
 const BVH_WIDTH = 8u;
 const BVH_WORDS_A_LEVEL = 2u;
 const BVH_SORTS_PLANES = true;
-const BVH_STEPS_A_TURN = 3u;
 
 // What is left of the node that was last opened.
 struct BvhGroup {

@@ -2,7 +2,6 @@
 
 const BVH_WORDS_A_LEVEL = BVH_WIDTH - 1u;
 const BVH_SORTS_PLANES = false;
-const BVH_STEPS_A_TURN = 4u;
 
 // What is next in the current piece, or BVH_NONE, which also lies under the piece's stack.
 var<private> bvh_link: u32;

@@ -55,8 +55,8 @@ fn bvh_may_go_on() -> bool {
     return bvh_walk.state == BVH_WALKING && !bvh_contenders_are_full();
 }
 
-// Goes on to a piece if it is in none, and takes at most so many steps there, or with BVH_NONE any number.
-fn bvh_advance(steps: u32) {
+// Goes on to a piece if it is in none, and walks it until it is done or the contenders must be decided.
+fn bvh_advance() {
     if BVH_HAS_TOP {
         bvh_next_placement();
     }
@@ -65,13 +65,8 @@ fn bvh_advance(steps: u32) {
         let placement = bvh_placement(bvh_walk.placement);
         bvh_walk.piece = bvh_piece(placement);
         bvh_walk.ray = bvh_local_ray(bvh_walk.line.origin, bvh_walk.line.heading, placement);
-        var left = steps;
-        loop {
+        while !bvh_piece_is_done() && bvh_may_go_on() && bvh_is_within_bounds() {
             bvh_step();
-            left -= u32(steps != BVH_NONE);
-            if left == 0u || bvh_piece_is_done() || !bvh_may_go_on() || !bvh_is_within_bounds() {
-                break;
-            }
         }
     }
     if bvh_walk.state == BVH_WALKING {
@@ -116,26 +111,16 @@ fn bvh_finite(x: f32) -> f32 {
     return bitcast<f32>(bits - u32((bits & 0x7fffffffu) == 0x7f800000u));
 }
 
-fn bvh_range(ray: BvhRay) -> vec2f {
-    return vec2f(bvh_finite(ray.min), bvh_finite(ray.max));
-}
-
-// Sets all that `bvh_decide` needs.
-fn bvh_aim(ray: BvhRay, seen: BvhFilter) {
+fn bvh_start(ray: BvhRay, range: vec2f, seen: BvhFilter, any_hit: bool) {
     let exponent = bvh_exponent(bvh_largest(abs(ray.direction)));
     bvh_zero = bvh_word(BVH_ZERO);
     bvh_walk.line = BvhLine(ray.origin, exponent, ray.direction * bvh_power_of_two(-exponent));
     bvh_walk.layers = seen.layers;
     bvh_walk.cull = bvh_simplest_cull(seen.cull);
     bvh_contenders = BvhContenders(0u, BVH_FAR, BVH_NONE);
-}
-
-fn bvh_start(ray: BvhRay, seen: BvhFilter, any_hit: bool) {
-    bvh_aim(ray, seen);
-    let range = bvh_range(ray);
     // No triangle is further than this, and distances stay below BVH_FAR.
-    let horizon = bvh_power_of_two(min(110 - bvh_walk.line.exponent, 127));
-    let distances = clamp(range, vec2f(-horizon), vec2f(horizon)) * bvh_power_of_two(bvh_walk.line.exponent);
+    let horizon = bvh_power_of_two(min(110 - exponent, 127));
+    let distances = clamp(range, vec2f(-horizon), vec2f(horizon)) * bvh_power_of_two(exponent);
     bvh_walk.start = distances.x;
     bvh_walk.end = distances.y;
     bvh_walk.any_hit = any_hit;
@@ -180,31 +165,24 @@ fn bvh_loops_still_repeat() -> bool {
     return turns == 2u;
 }
 
-fn bvh_was_cut_short() -> bool {
-    return bvh_walk.state == BVH_CUT_SHORT || !bvh_loops_still_repeat();
-}
-
-fn bvh_cut_short() -> BvhHit {
-    return BvhHit(vec2f(), 0.0, 0u, BVH_NONE, 0u, 0u, 0u);
-}
-
 fn bvh_search(ray: BvhRay, seen: BvhFilter, any_hit: bool) -> BvhHit {
-    bvh_start(ray, seen, any_hit);
+    let range = vec2f(bvh_finite(ray.min), bvh_finite(ray.max));
+    bvh_start(ray, range, seen, any_hit);
     var best: BvhHit;
     loop {
         loop {
-            bvh_advance(BVH_NONE);
+            bvh_advance();
             if !BVH_HAS_TOP || !bvh_may_go_on() {
                 break;
             }
         }
-        best = bvh_narrow(bvh_range(ray));
+        best = bvh_narrow(range);
         if bvh_walk.state != BVH_WALKING {
             break;
         }
     }
-    if bvh_was_cut_short() {
-        best = bvh_cut_short();
+    if bvh_walk.state == BVH_CUT_SHORT || !bvh_loops_still_repeat() {
+        best = BvhHit(vec2f(), 0.0, 0u, BVH_NONE, 0u, 0u, 0u);
     }
     return best;
 }
