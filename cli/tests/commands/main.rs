@@ -1,9 +1,0 @@
-//! Runs the built command as a user's script would.
-
-mod collide;
-mod inspect;
-mod layout;
-mod manual;
-mod query;
-mod statuses;
-mod support;

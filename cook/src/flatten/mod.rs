@@ -1,0 +1,9 @@
+//! Turns a scene's placed meshes into pieces (BLASes) and their placements (instances).
+
+pub mod check;
+pub mod divide;
+pub mod footprint;
+pub mod origin;
+pub mod plan;
+pub mod stamp;
+mod weld;

@@ -1,0 +1,91 @@
+//! How a scene is cooked.
+
+use serde::{Deserialize, Serialize};
+
+pub use crate::flatten::origin::Origin;
+
+/// How a scene becomes a file. The same scene and options always give the same bytes.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Options {
+    /// The layouts to write, by name.
+    pub targets: Vec<String>,
+    /// How hard the builder works.
+    pub quality: Quality,
+    /// The most triangles in a leaf of a binary target: 1 to 32. `q16` holds at most 15.
+    pub max_leaf: u32,
+    /// What becomes of a mesh that is placed more than once.
+    pub instances: Instances,
+    /// The axes of the cooked level.
+    pub axes: Axes,
+    /// Cooked units in one glTF metre.
+    pub scale: f64,
+    /// The point of the source that becomes the cooked origin, for a level that lies too far out for `f32`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+    /// Stores sections with zstd. The loader then needs its `zstd` feature, and decodes a target as it opens it.
+    pub compress: bool,
+    /// The most triangles that the file may store: an instanced mesh counts once, a flattened one each time.
+    #[serde(skip)]
+    pub max_triangles: u64,
+    /// The most memory that the cook may be estimated to need, in place of [`available_memory`](crate::available_memory).
+    #[serde(skip)]
+    pub max_memory: Option<u64>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            targets: ["gpu", "q16", "soa"].map(String::from).into(),
+            quality: Quality::Default,
+            max_leaf: 4,
+            instances: Instances::Auto,
+            axes: Axes::Gltf,
+            scale: 1.0,
+            origin: None,
+            compress: false,
+            max_triangles: 100_000_000,
+            max_memory: None,
+        }
+    }
+}
+
+/// How hard the builder works.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum Quality {
+    /// The quickest cook: splits are chosen from samples.
+    Fast,
+    /// All axes, spatial splits and reinsertion.
+    Default,
+    /// The quickest queries, for a slower cook and a larger file.
+    Best,
+}
+
+/// What becomes of a mesh that is placed more than once. Queries answer the same in each mode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum Instances {
+    /// Choose mesh by mesh.
+    Auto,
+    /// Bake every placement to world space.
+    Flatten,
+    /// Store a repeated mesh once.
+    Keep,
+}
+
+/// The axes of the cooked level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum Axes {
+    /// Right-handed, Y up: (x, y, z).
+    Gltf,
+    /// Right-handed, Z up: (x, -z, y).
+    Blender,
+    /// Left-handed, Y up: (-x, y, z).
+    Unity,
+    /// Left-handed, Z up: (x, z, y).
+    Unreal,
+}

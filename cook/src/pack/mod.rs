@@ -1,0 +1,9 @@
+//! Packs trees and names into a file's sections.
+
+pub mod bake;
+pub mod compress;
+pub mod metadata;
+pub mod piece;
+pub mod target;
+
+pub use target::Target;

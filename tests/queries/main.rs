@@ -1,0 +1,18 @@
+//! Every query but the plain ray, against brute force in `f64` and against figures worked out on paper.
+
+mod all_hits;
+mod allocation;
+mod character;
+mod closest;
+mod contacts;
+#[path = "../../cli/examples/character/controller.rs"]
+mod controller;
+mod hostile;
+mod meshes;
+mod oracle;
+mod overlap;
+mod seams;
+mod sweep;
+#[path = "../../cli/examples/character/wander.rs"]
+mod wander;
+mod world;
