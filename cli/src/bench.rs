@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use bvhcook::see::{self, Bench, Reach, Speed};
+use bvhcook::inspect::{self, Bench, Reach, Speed};
 use bvhcook_loader::Level;
 use indicatif::HumanCount;
 
@@ -32,7 +32,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 pub fn run(args: Args) -> Result<()> {
     let level = Level::open(&args.file)?;
-    let bench = see::bench(&level, args.rays as usize, args.seconds);
+    let bench = inspect::bench(&level, args.rays as usize, args.seconds);
     let bench = bench.map_err(|found| Failure::Input(format!("{:?}: {found}", args.file)))?;
     output::print(|out| if args.json { json::write_line(out, &bench) } else { write_text(out, &bench) })
 }

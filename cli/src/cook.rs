@@ -62,7 +62,7 @@ pub fn run(args: Args) -> Result<()> {
     let (import, options) = settings.into_options();
     options.check().and_then(|()| import.check())?;
 
-    let jobs = jobs::plan(args.inputs, args.output, args.out_dir.as_deref())?;
+    let jobs = jobs::list(args.inputs, args.output, args.out_dir.as_deref())?;
     jobs::check_apart(&jobs, args.depfile.as_deref())?;
     let depfile = args.depfile.as_deref().map(|path| args.force.output(path, OutputKind::Depfile));
     if let Some(folder) = &args.out_dir {

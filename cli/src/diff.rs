@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use bvhcook::see::{self, Diff, NodeChange};
+use bvhcook::inspect::{self, Diff, NodeChange};
 use bvhcook_loader::Level;
 use indicatif::HumanCount;
 
@@ -26,7 +26,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let (old, new) = (Level::open(&args.old)?, Level::open(&args.new)?);
-    let diff = see::diff([&old, &new]).map_err(|(side, found)| output::unsound([&args.old, &args.new][side])(found))?;
+    let diff =
+        inspect::diff([&old, &new]).map_err(|(side, found)| output::unsound([&args.old, &args.new][side])(found))?;
     output::print(|out| if args.json { json::write_line(out, &diff) } else { write_text(out, &diff) })
 }
 

@@ -5,7 +5,7 @@ mod folder;
 
 use std::path::{Path, PathBuf};
 
-use bvhcook::{Inputs, Output, OutputKind, see};
+use bvhcook::{Inputs, Output, OutputKind, inspect};
 use bvhcook_loader::Level;
 
 use crate::failure::{Failure, Result};
@@ -43,6 +43,6 @@ fn write_glb(file: &Path, output: Output) -> Result<()> {
     Inputs::of(file).check_output(output.path)?;
     output.check()?;
     let level = Level::open(file)?;
-    let parts = see::export_glb(&level).map_err(|found| Failure::Input(format!("{file:?}: {found}")))?;
+    let parts = inspect::export_glb(&level).map_err(|found| Failure::Input(format!("{file:?}: {found}")))?;
     Ok(output.write(parts.iter().map(Vec::as_slice))?)
 }

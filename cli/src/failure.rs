@@ -3,8 +3,6 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use crate::output::printable;
-
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 pub enum Failure {
@@ -71,4 +69,10 @@ impl From<bvhcook_loader::Error> for Failure {
             _ => Self::Input(error.to_string()),
         }
     }
+}
+
+/// Text that a terminal shows and does not obey.
+pub fn printable(text: &str) -> String {
+    let shown = |c: char| if c.is_control() && c != '\n' { c.escape_debug().to_string() } else { c.into() };
+    text.chars().map(shown).collect()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use bvhcook::see::{self, NodeCost, Survey, TreeQuality};
+use bvhcook::inspect::{self, NodeCost, Survey, TreeQuality};
 use bvhcook_loader::Level;
 use indicatif::{HumanBytes, HumanCount};
 use serde::Serialize;
@@ -31,7 +31,7 @@ pub fn run(args: Args) -> Result<()> {
     let level = Level::open(&args.file)?;
     let record = serde_json::from_str(level.record())
         .map_err(|cause| Failure::Input(format!("{:?}: the cook's record is not JSON: {cause}", args.file)))?;
-    let mut survey = see::survey(&level).map_err(output::unsound(&args.file))?;
+    let mut survey = inspect::survey(&level).map_err(output::unsound(&args.file))?;
     survey.nodes.truncate(args.top);
     let contents = Contents::of(&level, record, survey);
     output::print(|out| if args.json { json::write_line(out, &contents) } else { contents.write_text(out) })
@@ -100,7 +100,7 @@ impl<'a> Contents<'a> {
             skipped_primitives: summary.skipped_primitives,
             surface_area: summary.surface_area,
             bounds: (summary.triangles > 0).then_some(Bounds { min: summary.bounds.min, max: summary.bounds.max }),
-            origin: see::origin(level),
+            origin: inspect::origin(level),
             placements: level.records().placements.len() as u64,
             layers: level.layer_names().collect(),
             parts: level.parts().map(|part| part.name()).collect(),

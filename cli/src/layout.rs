@@ -52,7 +52,7 @@ pub fn run(args: Args) -> Result<()> {
     let text = match args.action {
         Action::Check { file } => {
             let layout = load(&file)?;
-            bvhcook::layouts::try_out(&file)?;
+            bvhcook::try_layout(&file)?;
             summary(layout.layout())
         }
         Action::List => BUILT_IN.iter().map(|(name, _)| Ok(summary(load(name)?.layout()))).collect::<Result<_>>()?,

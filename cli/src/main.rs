@@ -86,8 +86,8 @@ impl Command {
             Self::Strip(args) => strip::run(args),
             Self::Layout(args) => layout::run(args),
             Self::Shader(args) => shader::run(args),
-            Self::Completions(args) => manual::completions(args),
-            Self::Man(args) => manual::man(args),
+            Self::Completions(args) => manual::completions(args, command_line()),
+            Self::Man(args) => manual::man(args, command_line()),
         }
     }
 }

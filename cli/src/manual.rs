@@ -7,8 +7,7 @@ use std::path::PathBuf;
 use bvhcook::{Error, OutputKind};
 
 use crate::failure::Result;
-use crate::output::Force;
-use crate::{command_line, output};
+use crate::output::{self, Force};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  bvhcook completions bash > ~/.local/share/bash-completion/completions/bvhcook")]
@@ -27,15 +26,15 @@ pub struct ManArgs {
     force: Force,
 }
 
-pub fn completions(args: CompletionsArgs) -> Result<()> {
+pub fn completions(args: CompletionsArgs, mut command: clap::Command) -> Result<()> {
     // `generate` panics if its writer fails, as a closed pipe does.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut command_line(), "bvhcook", &mut script);
+    clap_complete::generate(args.shell, &mut command, "bvhcook", &mut script);
     output::print(|out| out.write_all(&script))
 }
 
-pub fn man(args: ManArgs) -> Result<()> {
-    let mut command = command_line().disable_help_subcommand(true);
+pub fn man(args: ManArgs, command: clap::Command) -> Result<()> {
+    let mut command = command.disable_help_subcommand(true);
     let Some(folder) = args.out_dir else {
         return output::print(|out| clap_mangen::Man::new(command).render(out));
     };

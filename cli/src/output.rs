@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::path::Path;
 
-use bvhcook::check::Finding;
+use bvhcook::validate::Finding;
 use bvhcook::{Output, OutputKind};
 use indicatif::HumanCount;
 
@@ -55,10 +55,4 @@ pub fn require_extension(output: Output, extension: &str) -> Result<()> {
         true => Ok(()),
         false => Err(Failure::Usage(format!("the output {:?} must end in .{extension}", output.path))),
     }
-}
-
-/// Text that a terminal shows and does not obey.
-pub fn printable(text: &str) -> String {
-    let shown = |c: char| if c.is_control() && c != '\n' { c.escape_debug().to_string() } else { c.into() };
-    text.chars().map(shown).collect()
 }

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use bvhcook::see::{self, Camera, Mode, RenderOptions};
+use bvhcook::inspect::{self, Camera, Mode, RenderOptions};
 use bvhcook::{Inputs, OutputKind};
 use bvhcook_loader::{Cull, OpenOptions};
 use clap::value_parser;
@@ -63,9 +63,9 @@ pub fn run(args: Args) -> Result<()> {
     let any = OpenOptions::new().layouts(bvhcook::layouts::views());
     let open = args.target.as_deref().map_or(any, |target| any.target(target));
     let level = open.open(&args.file)?;
-    let view = level.view().cull(if args.cull_back { Cull::Back } else { Cull::None });
-    let options = RenderOptions { mode, size, samples: args.samples.into(), eye, look_at, fov, max_steps };
-    let picture = see::render(&view, &options).map_err(output::unsound(&args.file))?;
+    let cull = if args.cull_back { Cull::Back } else { Cull::None };
+    let options = RenderOptions { mode, size, samples: args.samples.into(), eye, look_at, fov, max_steps, cull };
+    let picture = inspect::render(&level, &options).map_err(output::unsound(&args.file))?;
     png.write([picture.to_png().as_slice()])?;
 
     let Camera { eye, look_at, fov } = picture.camera;

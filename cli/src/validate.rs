@@ -1,12 +1,12 @@
 //! `bvhcook validate`: checks cooked files, and reports as text, JSON or JUnit XML.
 
 mod junit;
+mod outcome;
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
-use bvhcook::check::{self, Budget, Checks, Code, Finding, Report, Rules, Severity, Source};
-use serde::Serialize;
+use bvhcook::validate::{self, Budget, Checks, Code, Rules, Severity, Source};
+use outcome::{Checked, Outcome};
 
 use crate::cook::settings::Settings;
 use crate::failure::{Failure, Result};
@@ -43,20 +43,6 @@ pub struct Args {
     junit: bool,
 }
 
-#[derive(Serialize)]
-struct Outcome {
-    passed: bool,
-    files: Vec<Checked>,
-}
-
-#[derive(Serialize)]
-struct Checked {
-    file: String,
-    passed: bool,
-    #[serde(flatten)]
-    report: Report,
-}
-
 pub fn run(args: Args) -> Result<()> {
     let (files, sources) = (args.files.len(), args.source.len());
     if sources > 1 && sources != files {
@@ -71,7 +57,7 @@ pub fn run(args: Args) -> Result<()> {
     let checked = args.files.iter().enumerate().map(|(index, file)| {
         let source = args.source.get(index).or(args.source.first());
         let source = source.map(|path| Source { path: path.clone(), asset_root: asset_root.clone() });
-        let report = check::validate_file(file, &Checks { source, ..checks.clone() });
+        let report = validate::validate_file(file, &Checks { source, ..checks.clone() });
         Checked { file: file.display().to_string(), passed: report.passes(args.strict), report }
     });
     let checked = Vec::from_iter(checked);
@@ -97,30 +83,4 @@ fn warning(name: &str) -> Result<Code, String> {
     warnings().find(|code| code.name() == name).ok_or_else(|| {
         format!("only a warning can be allowed: {}", Vec::from_iter(warnings().map(Code::name)).join(", "))
     })
-}
-
-impl Checked {
-    fn verdict(&self) -> String {
-        let Report { errors, warnings, findings } = &self.report;
-        let counts = [(*errors, "error"), (*warnings, "warning")].into_iter().filter(|&(count, _)| count > 0);
-        let mut parts = vec![if self.passed { "ok" } else { "FAILED" }.to_string()];
-        parts.extend(counts.map(|(count, noun)| output::count(count as u64, noun)));
-        parts.extend((errors + warnings > findings.len()).then(|| format!("{} listed", findings.len())));
-        parts.join(", ")
-    }
-
-    fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
-        writeln!(out, "{:?}: {}", self.file, self.verdict())?;
-        self.write_findings(out)
-    }
-
-    fn write_findings(&self, out: &mut impl Write) -> io::Result<()> {
-        for alike in self.report.findings.chunk_by(|a, b| a.code == b.code) {
-            let Finding { code, severity, remedy, .. } = &alike[0];
-            let severity = if *severity == Severity::Error { "error" } else { "warning" };
-            alike.iter().try_for_each(|found| writeln!(out, "  {severity}[{}] {found}", code.name()))?;
-            writeln!(out, "    {remedy}")?;
-        }
-        Ok(())
-    }
 }

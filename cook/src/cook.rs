@@ -1,19 +1,13 @@
 //! Cooks a [`Scene`]: plans its pieces, builds their trees, and packs them for each target.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use bvhcook_format::layouts::gpu::MAX_LEAF;
+use bvhcook_format::writer::Image;
 
-use bvhcook_format::tree::{self, Geometry};
-use bvhcook_format::writer::{Draft, Image};
-use bvhcook_format::{Bounds, NONE, Placement, Summary, TopNode, Transform};
-use bytemuck::Zeroable;
-use rayon::prelude::*;
-
-use crate::build::{self, Aabb, Reference, Shape};
-use crate::flatten::plan::{Plan, Use};
-use crate::flatten::{check, divide, origin, stamp};
-use crate::pack::piece::{BuiltPiece, Placed};
-use crate::pack::{Target, bake, compress, metadata, target};
-use crate::{Cooked, Options, Quality, Result, Scene};
+use crate::flatten::plan::Plan;
+use crate::flatten::{check, origin};
+use crate::pack::trees::trees;
+use crate::pack::{Target, bake, compress, footprint, metadata};
+use crate::{Cooked, Error, Options, Origin, Result, Scene};
 
 /// Cooks a scene, on the current `rayon` pool. The same scene and options always give the same bytes.
 ///
@@ -40,11 +34,15 @@ pub fn cook_with_progress(scene: &Scene, options: &Options, progress: &(dyn Fn(f
 
 fn cook_checked(scene: &Scene, options: &Options, progress: &(dyn Fn(f32) + Sync)) -> Result<Cooked> {
     check::scene(scene)?;
-    let origin = options.origin.map(|origin| origin.point(scene));
+    let origin = options.origin.map(|origin| origin::point(origin, scene));
     let point = origin.unwrap_or_default();
-    let (plan, mut targets) = (Plan::new(scene, options, point)?, Target::all_of(options)?);
+    let plan_with = |options: &Options| {
+        let choose = |meshes: &[_]| Ok(footprint::admit(meshes, scene.layers.len() + 1, 0, options)?.instanced);
+        Plan::new(scene, options, point, choose)
+    };
+    let (plan, mut targets) = (plan_with(options)?, Target::all_of(options)?);
     let bakes = targets.extract_if(.., |target| target.name() == Target::BAKE.name()).count() > 0;
-    let flat = bakes.then(|| Plan::new(scene, &bake::flattening(options), point)).transpose()?;
+    let flat = bakes.then(|| plan_with(&bake::flattening(options))).transpose()?;
     let (summary, trees) = match flat {
         None => trees(scene, options, &plan, "", &targets, progress)?,
         Some(flat) if targets.is_empty() => bake::trees(scene, options, &flat, "", progress)?,
@@ -66,107 +64,34 @@ fn cook_checked(scene: &Scene, options: &Options, progress: &(dyn Fn(f32) + Sync
     Ok(Cooked { image: Image::new(drafts), summary, notes })
 }
 
-/// Builds a plan's trees. The sections that say where its pieces stand belong to `owner`, or are shared if it is empty.
-pub fn trees(
-    scene: &Scene,
-    options: &Options,
-    plan: &Plan,
-    owner: &str,
-    targets: &[Target],
-    progress: &(dyn Fn(f32) + Sync),
-) -> Result<(Summary, Vec<Draft>)> {
-    let mut summary =
-        Summary { skipped_primitives: scene.skipped_primitives, from_gltf: plan.from_gltf, ..Summary::zeroed() };
-
-    let stamped = plan.groups.par_iter().map(|group| stamp::stamp(scene, &group.stamps)).collect::<Vec<_>>();
-    let mut unbuilt = Vec::new();
-    for (group, stamped) in plan.groups.iter().zip(stamped) {
-        let (geometry, area) = stamped?;
-        summary.triangles += (geometry.triangles.len() * group.uses.len()) as u64;
-        summary.surface_area += stamp::placed_area(&geometry, area, &group.uses);
-        unbuilt.push((geometry, group.uses.as_slice()));
-    }
-    summary.degenerate_triangles = plan.ids - summary.triangles;
-    let divided = unbuilt
-        .into_par_iter()
-        .flat_map_iter(|(whole, uses)| divide::divide(whole).into_iter().map(move |piece| (piece, uses)));
-    let mut unbuilt: Vec<(Geometry, &[Use])> = divided.collect();
-    check::placements(unbuilt.iter().map(|(_, uses)| uses.len() as u64).sum(), options)?;
-    let nowhere = [Use { transform: Transform::IDENTITY, first_id: 0, layers: 0, part: NONE, node: NONE }];
-    if unbuilt.is_empty() {
-        unbuilt.push((Geometry::default(), &nowhere));
-    }
-
-    let pieces = build_pieces(unbuilt, targets, options, progress);
-    let (placements, bounds) = place(scene, &pieces)?;
-    summary.bounds = bounds.iter().copied().map(Aabb::from).fold(Aabb::EMPTY, Aabb::union).into();
-
-    let mut drafts = vec![Draft::of(owner, "parts", &metadata::parts(plan, &placements))];
-    drafts.push(Draft::of(owner, "top", &top_tree(&placements, &bounds)));
-    drafts.push(Draft::of(owner, "placements", &placements));
-    drafts.extend(target::sections(targets, pieces)?);
-    Ok((summary, drafts))
-}
-
-/// Pieces are built in waves, to bound the memory: left alone, idle workers would start every large piece at once.
-pub fn wave_triangles() -> usize {
-    rayon::current_num_threads() << 19
-}
-
-fn build_pieces<'a>(
-    unbuilt: Vec<(Geometry, &'a [Use])>,
-    targets: &[Target],
-    options: &Options,
-    progress: &(dyn Fn(f32) + Sync),
-) -> Vec<BuiltPiece<'a>> {
-    let (total, done) = (unbuilt.iter().map(|(piece, _)| piece.triangles.len()).sum::<usize>(), AtomicUsize::new(0));
-    let advance = |more: usize| progress((done.fetch_add(more, Ordering::Relaxed) + more) as f32 / total.max(1) as f32);
-    let (mut built, mut unbuilt) = (Vec::new(), unbuilt.into_iter());
-    while unbuilt.len() > 0 {
-        let (mut wave, mut triangles) = (Vec::new(), 0);
-        while let Some(piece) = (triangles < wave_triangles()).then(|| unbuilt.next()).flatten() {
-            triangles += piece.0.triangles.len();
-            wave.push(piece);
+impl Options {
+    /// Says what is wrong with the options, without a level.
+    pub fn check(&self) -> Result<()> {
+        Target::all_of(self)?;
+        if !(1..=MAX_LEAF).contains(&self.max_leaf) {
+            return Err(Error::Usage(format!("--max-leaf is {}, but must be from 1 to {MAX_LEAF}", self.max_leaf)));
         }
-        built.par_extend(
-            wave.into_par_iter().map(|(piece, uses)| BuiltPiece::new(&piece, uses, targets, options, &advance)),
-        );
+        if !(self.scale > 0.0 && self.scale.is_finite()) {
+            return Err(Error::Usage(format!("--scale is {}, but must be above 0", self.scale)));
+        }
+        if let Some(Origin::At(point)) = self.origin
+            && !point.iter().all(|value| value.is_finite())
+        {
+            return Err(Error::Usage(format!("--origin is {point:?}, but must be finite")));
+        }
+        Ok(())
     }
-    built
 }
 
-/// The placements and their bounds. Those of one part lie side by side.
-fn place(scene: &Scene, pieces: &[BuiltPiece]) -> Result<(Vec<Placement>, Vec<Bounds>)> {
-    let mut placed: Vec<(u32, &Placed)> = pieces
-        .iter()
-        .zip(0..)
-        .flat_map(|(piece, index)| piece.placed.iter().map(move |placed| (index, placed)))
-        .collect();
-    placed.sort_by_key(|(_, placed)| placed.used.part);
-    let record = |(piece, &Placed { used, bounds }): (u32, &Placed)| {
-        check::within_reach(scene, used.node, &[bounds.min, bounds.max])?;
-        let Use { first_id, layers, part, .. } = *used;
-        Ok((Placement { piece, first_id, layers, part, ..Placement::zeroed() }.with_transform(&used.transform), bounds))
+/// Cooks a few hundred triangles of awkward sizes in a layout, to find the mistakes that only values show.
+pub fn try_layout(target: &str) -> Result<()> {
+    // Multiples of irrational numbers scatter evenly, and round in every direction.
+    let scatter = |index: u32| [0.819_172_5, 0.671_043_6, 0.549_700_5].map(|ratio| (index as f32 * ratio).fract());
+    let corner = |index: u32| {
+        let (centre, offset) = (scatter(index / 3), scatter(7 * index));
+        std::array::from_fn(|axis| 100.0 * centre[axis] - 30.0 + 5.0 * offset[axis])
     };
-    placed.into_iter().map(record).collect()
-}
-
-fn top_tree(placements: &[Placement], bounds: &[Bounds]) -> Vec<TopNode> {
-    let references = bounds.par_iter().enumerate().map(|(index, &bounds)| Reference::new(index as u32, bounds.into()));
-    let job = build::Job { quality: Quality::Default, geometry: None, is_leaf: &|_| false, progress: &|_| {} };
-    let mut tree = build::build(references, &job).collapse(&Shape {
-        width: 8,
-        max_leaf: 1,
-        expect: &|_| {},
-        leaf_cost: &|_| Some(1.0),
-    });
-    // An occlusion ray takes the last lane first, and is likelier to be stopped by the ground than by one bush.
-    let scale = Aabb::from(tree.root().bounds).unit_scale();
-    for index in (0..tree.nodes.len()).rev() {
-        if let tree::Node { first, count, leaf: false, .. } = tree.nodes[index] {
-            let size = |child: &tree::Node| (child.leaf, Aabb::from(child.bounds).area(scale).to_bits());
-            tree.nodes[first as usize..][..count.into()].sort_by_key(size);
-        }
-    }
-    TopNode::pack(&tree, placements)
+    let triangles = (0..300).map(|index| [3 * index, 3 * index + 1, 3 * index + 2]).collect();
+    let scene = Scene::from_triangles((0..900).map(corner).collect(), triangles);
+    cook(&scene, &Options { targets: vec![target.into()], ..Options::default() }).map(drop)
 }

@@ -23,7 +23,7 @@ pub mod scene;
 mod strip;
 pub mod validate;
 
-pub use cook::{cook, cook_with_progress};
+pub use cook::{cook, cook_with_progress, try_layout};
 pub use cook_file::{Imported, cook_file};
 pub use cooked::Cooked;
 pub use error::{Error, Result};

@@ -1,8 +1,8 @@
 //! How a scene is cooked.
 
-use serde::{Deserialize, Serialize};
+use std::str::FromStr;
 
-pub use crate::flatten::origin::Origin;
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 /// How a scene becomes a file. The same scene and options always give the same bytes.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -88,4 +88,43 @@ pub enum Axes {
     Unity,
     /// Left-handed, Z up: (x, z, y).
     Unreal,
+}
+
+/// The point of the source that becomes the cooked origin. Written `X,Y,Z` or `auto`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    /// A round point near the middle of the level.
+    Auto,
+    /// This point, in glTF's axes and metres.
+    #[serde(untagged)]
+    At([f64; 3]),
+}
+
+impl FromStr for Origin {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers: Option<Vec<f64>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
+        match numbers.and_then(|numbers| numbers.try_into().ok()) {
+            Some(point) => Ok(Self::At(point)),
+            None if text == "auto" => Ok(Self::Auto),
+            None => Err("write an origin as three numbers, such as 4510000,0,-120.5, or as auto"),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Origin {
+    fn deserialize<D: Deserializer<'de>>(value: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(untagged, expecting = "expected a list of three numbers, or \"auto\"")]
+        enum Written {
+            Point([f64; 3]),
+            Text(String),
+        }
+        match Written::deserialize(value)? {
+            Written::Point(point) => Ok(Self::At(point)),
+            Written::Text(text) => text.parse().map_err(de::Error::custom),
+        }
+    }
 }

@@ -62,9 +62,6 @@ pub struct Node {
     pub parent: Option<u32>,
     /// From the node's space to the world.
     pub transform: Matrix,
-    /// The same with the source's quaternions left as they are written, as other glTF tools take them. Only whether a
-    /// triangle has area is judged by it, so that the cook and those tools count the same triangles.
-    pub as_written: Option<Matrix>,
     /// The mesh that the node places. `None` also for a node that the scene or a filter leaves out.
     pub mesh: Option<u32>,
     /// The mesh is placed at `transform × instance` for each of these, in place of once at `transform`.
@@ -95,7 +92,6 @@ impl Default for Node {
             extras: None,
             parent: None,
             transform: IDENTITY,
-            as_written: None,
             mesh: None,
             instances: None,
             layers: 0,
@@ -117,6 +113,18 @@ impl Mesh {
     pub(crate) fn triangles(&self) -> usize {
         self.primitives.iter().map(|primitive| primitive.triangles.len()).sum()
     }
+}
+
+/// How large a mesh is, and how often it is placed.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct MeshCounts {
+    pub triangles: u64,
+    pub vertices: u64,
+    pub primitives: u64,
+    /// The placements that can be instances.
+    pub sound: u64,
+    /// Those that are flattened whatever the options.
+    pub singular: u64,
 }
 
 /// Triangles of one material.

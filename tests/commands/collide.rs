@@ -1,15 +1,13 @@
 //! The lines of `bvhcook query` that are not plain rays.
 
+use bvhcook_tests::folder::Folder;
 use serde_json::{Value, json};
 
-use crate::support::{Folder, three_panes};
+use crate::levels::three_panes;
 
 fn answers(lines: &[Value], status: i32) -> Vec<Value> {
     let input: Vec<_> = lines.iter().map(Value::to_string).collect();
-    Folder::with_level(&three_panes())
-        .run_with_input(&["query", "level.bvh"], input.join("\n"))
-        .exits(status)
-        .json_lines()
+    Folder::with_level(&three_panes()).run_with_input(&["query", "level.bvh"], input.join("\n"), status).json_lines()
 }
 
 /// A hit on the first pane, from the front.

@@ -3,9 +3,10 @@
 mod collide;
 mod inspect;
 mod layout;
+mod levels;
 mod manual;
+mod origin;
 mod pipeline;
 mod query;
 mod statuses;
-mod support;
-mod tools;
+mod validate;

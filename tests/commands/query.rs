@@ -3,9 +3,10 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
+use bvhcook_tests::folder::{Folder, SAMPLE};
 use serde_json::{Value, json};
 
-use crate::support::{AWKWARD_NAME, Folder, SAMPLE, has_control_characters, three_panes};
+use crate::levels::{AWKWARD_NAME, three_panes};
 
 const QUERY: &[&str] = &["query", "level.bvh"];
 const DOWN: &str = r#"{"origin": [0.25, 0.5, 1], "direction": [0, 0, -1]}"#;
@@ -23,7 +24,7 @@ fn a_hit_has_every_field_on_every_target() {
         "node_index": 0, "instance": 0, "material": "Stone", "primitive": 0, "triangle": 1, "barycentric": [0.25, 0.5],
     });
     for target in ["gpu", "q16", "soa"] {
-        let outcome = folder.run_with_input(&["query", "level.bvh", "--target", target], ray_line("")).exits(0);
+        let outcome = folder.run_with_input(&["query", "level.bvh", "--target", target], ray_line(""), 0);
         assert_eq!(outcome.json_lines(), std::slice::from_ref(&expected), "{target}");
     }
 }
@@ -43,7 +44,7 @@ fn each_line_has_its_own_filter() {
     ];
     let rays = cases.map(|(beside, _)| ray_line(beside)).join("\n");
     let input = format!("{rays}\n{}", rays.replace("\"ray\"", "\"occluded\""));
-    let outcome = Folder::with_level(&three_panes()).run_with_input(QUERY, input).exits(0);
+    let outcome = Folder::with_level(&three_panes()).run_with_input(QUERY, input, 0);
     let answers = outcome.json_lines();
     let (nearest, occluded) = answers.split_at(cases.len());
     assert_eq!(nearest.iter().map(|answer| answer["t"].as_f64()).collect::<Vec<_>>(), cases.map(|(_, t)| t));
@@ -51,7 +52,6 @@ fn each_line_has_its_own_filter() {
     assert_eq!(nearest[2], json!({"hit": false}));
     assert_eq!(nearest[3].get("node"), Some(&Value::Null));
     assert_eq!(nearest[7]["node"], AWKWARD_NAME);
-    assert!(!has_control_characters(&outcome.stdout));
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn ranges_include_their_ends() {
         r#""direction": [0, 0, 0]"#,
     ];
     let input = format!("\u{feff}{}", lines.map(line).concat());
-    let answers = Folder::with_level(&three_panes()).run_with_input(QUERY, input).exits(0).json_lines();
+    let answers = Folder::with_level(&three_panes()).run_with_input(QUERY, input, 0).json_lines();
     assert_eq!(
         answers.iter().map(|answer| answer["t"].as_f64()).collect::<Vec<_>>(),
         [Some(2.0), None, Some(0.25), None]
@@ -88,7 +88,7 @@ fn a_bad_line_gets_an_error_and_the_rest_are_answered() {
     ];
     let input: Vec<_> =
         cases.iter().flat_map(|(bad, _)| [bad, &b"\n"[..], ray_line("").as_bytes(), b"\n"].concat()).collect();
-    let outcome = Folder::with_level(&three_panes()).run_with_input(QUERY, input).exits(1);
+    let outcome = Folder::with_level(&three_panes()).run_with_input(QUERY, input, 1);
     outcome.mentions(&["11 of 22"]);
     let answers = outcome.json_lines();
     assert_eq!(answers.len(), 22);
@@ -103,7 +103,7 @@ fn a_bad_line_gets_an_error_and_the_rest_are_answered() {
 fn answers_keep_their_order_across_many_reads() {
     let line = |z| format!("{{\"ray\": {{\"origin\": [0.25, 0.5, {z}], \"direction\": [0, 0, -1]}}}}\n");
     let input: String = (1..=40_000).map(line).collect();
-    let answers = Folder::with_level(&three_panes()).run_with_input(QUERY, input).exits(0).json_lines();
+    let answers = Folder::with_level(&three_panes()).run_with_input(QUERY, input, 0).json_lines();
     assert!(answers.iter().map(|answer| answer["t"].as_f64().unwrap().round() as u32).eq(1..=40_000));
 }
 
@@ -125,7 +125,7 @@ fn a_line_is_answered_while_input_stays_open() {
 #[test]
 fn the_sample_level_cooks_and_names_what_is_hit() {
     let folder = Folder::new();
-    folder.run(&[SAMPLE, "-o", "level.bvh"]).exits(0);
+    folder.run(&[SAMPLE, "-o", "level.bvh"], 0);
     let cases = [
         ([0.5, 1.0, 4.0], [0, -1, 0], "Floor", 1.0),
         ([8.0, 1.5, 6.0], [1, 0, 0], "Door", 1.22),
@@ -134,7 +134,7 @@ fn the_sample_level_cooks_and_names_what_is_hit() {
     ];
     let input =
         cases.map(|(origin, direction, ..)| json!({"ray": {"origin": origin, "direction": direction}}).to_string());
-    let answers = folder.run_with_input(QUERY, input.join("\n")).exits(0).json_lines();
+    let answers = folder.run_with_input(QUERY, input.join("\n"), 0).json_lines();
     for (index, (_, _, node, t)) in cases.into_iter().enumerate() {
         assert_eq!((&answers[index]["node"], &answers[index]["front_face"]), (&json!(node), &json!(true)));
         assert!((answers[index]["t"].as_f64().unwrap() - t).abs() < 1e-5, "{}", answers[index]);
@@ -145,9 +145,9 @@ fn the_sample_level_cooks_and_names_what_is_hit() {
 fn a_blank_line_gets_no_answer_and_keeps_its_number() {
     let ray = r#"{"occluded": {"origin": [0.2, 0.2, 1], "direction": [0, 0, -1]}}"#;
     let folder = Folder::with_level(&three_panes());
-    let ask = |input: String| folder.run_with_input(&["query", "level.bvh"], input);
-    assert_eq!(ask(format!("\n{ray}\n \t\r\n{ray}\n\n")).exits(0).stdout, "{\"hit\":true}\n".repeat(2));
-    assert!(ask("\n\nnonsense".into()).exits(1).stdout.starts_with(r#"{"error":"line 3"#));
+    let ask = |input: String, status| folder.run_with_input(QUERY, input, status);
+    assert_eq!(ask(format!("\n{ray}\n \t\r\n{ray}\n\n"), 0).stdout, "{\"hit\":true}\n".repeat(2));
+    assert!(ask("\n\nnonsense".into(), 1).stdout.starts_with(r#"{"error":"line 3"#));
 }
 
 #[test]
@@ -169,7 +169,7 @@ fn culling_by_material_spares_the_backs_of_two_sided_ones_in_every_query() {
         let folder = Folder::with_level(&scene);
         let [none, back, material] = ["none", "back", "material"].map(|cull| {
             let lines = queries.iter().map(|query| format!("{{{query}, \"cull\": \"{cull}\"}}\n"));
-            folder.run_with_input(&["query", "level.bvh"], lines.collect::<String>()).exits(0).json_lines()
+            folder.run_with_input(&["query", "level.bvh"], lines.collect::<String>(), 0).json_lines()
         });
         assert!(none.iter().zip(&back).all(|(none, back)| none != back));
         assert_eq!(material, if double_sided { none } else { back });

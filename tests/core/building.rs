@@ -4,8 +4,8 @@ use bvhcook::{Instances, Options, Quality, Scene};
 use bvhcook_format::layouts::{gpu, q16};
 use bvhcook_format::{MAX_DEPTH, Piece, Placement};
 use bvhcook_loader::Ray;
-use bvhcook_tests::forge::records;
 use bvhcook_tests::oracle::{self, Oracle};
+use bvhcook_tests::tamper::records;
 use bvhcook_tests::{QUALITIES, TARGETS, agree, cook, levels, mode, rays, scenes};
 use fastrand::Rng;
 use glam::{DMat4, DVec3, dvec3};
@@ -185,23 +185,12 @@ fn an_empty_level_is_a_valid_file() {
 }
 
 #[test]
-fn collinear_corners_are_judged_in_the_world_for_a_mesh_that_is_placed_once() {
+fn collinear_corners_have_no_area_however_they_are_turned_or_stored() {
     let turn = DMat4::from_rotation_x(0.3) * DMat4::from_rotation_y(1.1);
-    let lines =
-        Vec::from_iter((1..=50).map(|step| [1.0, 2.0, 5.0].map(|along| DVec3::new(along, step.into(), 3.0 * along))));
-    let parted = lines.iter().filter(|line| {
-        let [a, b, c] = line.map(|corner| turn.transform_point3(corner));
-        (b - a).cross(c - a) != DVec3::ZERO
-    });
-    let parted = parted.count() as u64;
-    assert!(parted > 0);
-    for (copies, kept) in [(1, parted), (2, 0)] {
-        let mut scene = scenes::of([scenes::loose(lines.clone())]);
-        let node = bvhcook::scene::Node { as_written: Some(turn.to_cols_array()), ..scenes::node("line", 0, turn) };
-        scene.nodes = vec![node; copies];
-        for instances in [Instances::Flatten, Instances::Keep] {
-            let summary = *levels(&cook(&scene, &mode(instances)))[0].summary();
-            assert_eq!((summary.triangles, summary.degenerate_triangles), (kept, 50 * copies as u64 - kept));
-        }
+    let lines = (1..=50).map(|step| [1.0, 2.0, 5.0].map(|along| DVec3::new(along, step.into(), 3.0 * along)));
+    for (copies, instances) in [(1, Instances::Keep), (2, Instances::Keep), (2, Instances::Flatten)] {
+        let scene = scenes::instanced(scenes::loose(lines.clone()), vec![turn; copies]);
+        let summary = *levels(&cook(&scene, &mode(instances)))[0].summary();
+        assert_eq!((summary.triangles, summary.degenerate_triangles), (0, 50 * copies as u64));
     }
 }

@@ -4,7 +4,7 @@ use bvhcook::Options;
 use bvhcook_format::writer::Draft;
 use bvhcook_format::{Error as Fault, Section};
 use bvhcook_loader::{Error, Level, OpenOptions, Ray, View};
-use bvhcook_tests::forge::{with_sections, with_table};
+use bvhcook_tests::tamper::{with_sections, with_table};
 use bvhcook_tests::{cook, scenes};
 
 const OUTWARD: Ray = Ray { origin: [0.0; 3], min: 0.0, direction: [0.5, 0.1, 0.2], max: 9.0 };

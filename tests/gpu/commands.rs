@@ -1,36 +1,15 @@
 //! `query --device gpu`, `shader` and `export --target`, as a script runs them.
 
-use std::fs::{self, File};
-use std::path::Path;
-use std::process::{Command, Output};
-
+use bvhcook_tests::folder::{Folder, exits};
 use serde_json::Value;
 
 use crate::Gpu;
-use crate::scenes::{SLATS, sample_path, slats};
-
-fn bvhcook(folder: &Path, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_bvhcook"));
-    command.current_dir(folder).args(arguments.split(' '));
-    command
-}
-
-fn cooked(options: &str) -> tempfile::TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    assert!(
-        bvhcook(folder.path(), options).arg(sample_path()).args(["-o", "level.bvh"]).output().unwrap().status.success()
-    );
-    folder
-}
-
-fn complaint(output: Output) -> (Option<i32>, String) {
-    (output.status.code(), String::from_utf8(output.stderr).unwrap())
-}
+use crate::scenes::{SLATS, slats};
 
 #[test]
 fn query_answers_mixed_lines_in_order_as_the_cpu_does() {
     let Some(_) = Gpu::new() else { return };
-    let folder = cooked("--separate Fountain");
+    let folder = Folder::with_sample("--separate Fountain");
     let ray = r#"{"origin": [0.3, 5, 0.1], "direction": [0.1, -1, 0.2]}"#;
     let lines = [
         format!(r#"{{"ray": {ray}}}"#),
@@ -41,13 +20,9 @@ fn query_answers_mixed_lines_in_order_as_the_cpu_does() {
         format!(r#"{{"ray": {ray}, "cull": "front"}}"#),
         format!(r#"{{"ray": {ray}}}"#),
     ];
-    let input = folder.path().join("queries");
-    fs::write(&input, lines.join("\n")).unwrap();
     let [cpu, gpu] = ["cpu", "gpu"].map(|device| {
-        let mut command = bvhcook(folder.path(), "query level.bvh --device");
-        let output = command.arg(device).stdin(File::open(&input).unwrap()).output().unwrap();
-        assert_eq!(output.status.code(), Some(1));
-        let answers = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().map(Result::unwrap);
+        let answers = folder.run_with_input(&["query", "level.bvh", "--device", device], lines.join("\n"), 1);
+        let answers = answers.json_lines().into_iter();
         Vec::from_iter(
             answers.map(|answer| ["hit", "t", "node", "triangle", "normal", "error"].map(|key| answer[key].clone())),
         )
@@ -58,18 +33,15 @@ fn query_answers_mixed_lines_in_order_as_the_cpu_does() {
 
 #[test]
 fn query_says_what_it_lacks() {
-    let folder = cooked("--targets q16,soa");
-    let (status, message) =
-        complaint(bvhcook(folder.path(), "query level.bvh --device gpu --target soa").output().unwrap());
-    assert!(status == Some(2) && message.contains("gpu8, gpu, q16, gpu-bake"), "{message}");
-    let mut without_adapter = bvhcook(folder.path(), "query level.bvh --device gpu");
-    let (status, message) = complaint(without_adapter.env("WGPU_BACKEND", "noop").output().unwrap());
-    assert!(status == Some(1) && message.contains("mesa-vulkan-drivers"), "{message}");
+    let folder = Folder::with_sample("--targets q16,soa");
+    folder.run("query level.bvh --device gpu --target soa", 2).mentions(&["gpu8, gpu, q16, gpu-bake"]);
+    let mut without_adapter = folder.command("query level.bvh --device gpu");
+    exits(without_adapter.env("WGPU_BACKEND", "noop"), 1).mentions(&["mesa-vulkan-drivers"]);
 }
 
 #[test]
 fn shader_prints_the_language_and_group_that_are_asked_for() {
-    let printed = |arguments| String::from_utf8(bvhcook(Path::new("."), arguments).output().unwrap().stdout).unwrap();
+    let printed = |line: &str| Folder::new().run(line, 0).stdout;
     let wgsl = printed("shader --target q16 --group 3 --bindings 2");
     assert!(wgsl.contains("@group(3) @binding(1)") && wgsl.contains("layout `q16`") && !wgsl.contains("@compute"));
     assert!(printed("shader --target gpu-bake --lang glsl --entry-points").starts_with("#version 450"));
@@ -79,70 +51,64 @@ fn shader_prints_the_language_and_group_that_are_asked_for() {
 
 #[test]
 fn shader_leaves_out_what_a_level_does_not_need() {
-    let printed = |options: &str, arguments: &str| {
-        String::from_utf8(bvhcook(cooked(options).path(), arguments).output().unwrap().stdout).unwrap()
-    };
+    let printed = |options: &str, line: &str| Folder::with_sample(options).run(line, 0).stdout;
     let flat = printed("--targets gpu8,q16 --instances flatten", "shader --for level.bvh");
     assert!(flat.contains("BVH_FEATURES = 0u") && flat.contains("piece of `gpu8`") && !flat.contains("@binding(1)"));
     let kept = printed("--targets gpu8,q16 --instances keep", "shader --for level.bvh --target q16 --bindings 2");
     assert!(kept.contains("BVH_FEATURES = 3u") && kept.contains("layout `q16`") && kept.contains("@binding(1)"));
     assert!(printed("--instances flatten --separate Door", "shader --for level.bvh").contains("BVH_FEATURES = 5u"));
-    let (status, message) =
-        complaint(bvhcook(cooked("--targets soa").path(), "shader --for level.bvh").output().unwrap());
-    assert!(status == Some(2) && message.contains("has no shader"), "{message}");
+    Folder::with_sample("--targets soa").run("shader --for level.bvh", 2).mentions(&["has no shader"]);
 }
 
 #[test]
 fn query_finishes_a_walk_that_the_driver_cuts_short() {
     let Some(_) = Gpu::new() else { return };
-    let folder = tempfile::tempdir().unwrap();
+    let folder = Folder::new();
     let options = bvhcook::Options { targets: vec!["gpu".into(), "gpu8".into()], ..Default::default() };
-    bvhcook::cook(&slats(), &options).unwrap().write(folder.path().join("level.bvh")).unwrap();
+    bvhcook::cook(&slats(), &options).unwrap().write(folder.path("level.bvh")).unwrap();
     let ray = r#"{"origin": [0.9, 0.9, -1], "direction": [0, 0, 1]}"#;
-    fs::write(folder.path().join("queries"), format!("{{\"ray\": {ray}}}\n{{\"occluded\": {ray}}}\n")).unwrap();
+    let input = format!("{{\"ray\": {ray}}}\n{{\"occluded\": {ray}}}\n");
     for target in ["gpu", "gpu8"] {
-        let mut command = bvhcook(folder.path(), "query level.bvh --device gpu --target");
-        let output = command.arg(target).stdin(File::open(folder.path().join("queries")).unwrap()).output().unwrap();
-        let answers = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().map(Result::unwrap);
-        let [nearest, any] = <[Value; 2]>::try_from(Vec::from_iter(answers)).unwrap();
-        assert!(output.status.success() && nearest["triangle"] == SLATS && any["hit"] == true, "{output:?}");
+        let line = format!("query level.bvh --device gpu --target {target}");
+        let answers = folder.run_with_input(&line, &input, 0).json_lines();
+        assert!(answers[0]["triangle"] == SLATS && answers[1]["hit"] == true, "{answers:?}");
     }
 }
 
 #[test]
 fn export_writes_the_sections_unchanged_and_spares_other_files() {
-    let folder = cooked("--targets q16,soa,gpu-bake");
-    let read = |name: &str| fs::read(folder.path().join(name)).unwrap();
-    let export = |target: &str| {
-        bvhcook(folder.path(), "export level.bvh -o").args([target, "--target", target]).output().unwrap()
-    };
-    let file = read("level.bvh");
+    let folder = Folder::with_sample("--targets q16,soa,gpu-bake");
+    let export = |target: &str, status| folder.run(&format!("export level.bvh -o {target} --target {target}"), status);
+    let file = folder.read("level.bvh");
     let container = bvhcook_format::Container::parse(&file).unwrap();
     let soa_arrays = container.sections().iter().filter(|section| section.target.as_str() == "soa").count() - 1;
     for (target, buffers) in [("q16", 8), ("q16", 8), ("gpu-bake", 6), ("soa", 3 + soa_arrays)] {
-        assert_eq!(complaint(export(target)), (Some(0), String::new()));
-        let manifest: Value = serde_json::from_slice(&read(&format!("{target}/manifest.json"))).unwrap();
+        assert_eq!(export(target, 0).stderr, "");
+        let manifest: Value = serde_json::from_slice(&folder.read(&format!("{target}/manifest.json"))).unwrap();
         assert_eq!(manifest["buffers"].as_array().unwrap().len(), buffers);
         assert_eq!(manifest["shader"].is_string(), target != "soa");
         for buffer in manifest["buffers"].as_array().unwrap().iter().filter(|buffer| buffer["name"] != "directory") {
             let section = container.find(target, buffer["name"].as_str().unwrap()).unwrap();
-            assert!(read(&format!("{target}/{}", buffer["file"].as_str().unwrap())) == container.stored(section));
+            assert!(
+                folder.read(&format!("{target}/{}", buffer["file"].as_str().unwrap())) == container.stored(section)
+            );
             assert_eq!(
                 (&buffer["stride"], &buffer["count"]),
                 (&section.stride.into(), &(section.bytes / u64::from(section.stride)).into())
             );
         }
     }
-    fs::write(folder.path().join("q16/manifest.json"), "{}").unwrap();
-    assert_eq!((export("q16").status.code(), read("q16/manifest.json")), (Some(2), b"{}".into()));
+    folder.write("q16/manifest.json", "{}");
+    export("q16", 2);
+    assert_eq!(folder.read("q16/manifest.json"), b"{}");
 }
 
 #[test]
 fn a_cook_with_gpu_bake_is_valid() {
     for targets in ["gpu-bake", "q16,gpu-bake"] {
-        let folder =
-            cooked(&format!("--instances keep --separate Door --layer shell=Architecture --targets {targets}"));
-        let output = bvhcook(folder.path(), "validate level.bvh --source").arg(sample_path()).output().unwrap();
-        assert!(output.status.success(), "{output:?}");
+        let folder = Folder::with_sample(&format!(
+            "--instances keep --separate Door --layer shell=Architecture --targets {targets}"
+        ));
+        folder.run("validate level.bvh --source level.gltf", 0);
     }
 }

@@ -3,10 +3,10 @@
 use bvhcook::{ImportOptions, Instances, Options};
 use bvhcook_format::layouts::gpu::{Node, Triangle};
 use bvhcook_format::layouts::gpu8;
-use bvhcook_format::writer::{Draft, Image};
-use bvhcook_format::{Container, Kind, MAX_DEPTH, Piece, Ref, TopNode};
+use bvhcook_format::{Kind, MAX_DEPTH, Piece, Ref, TopNode};
 use bvhcook_loader::gpu::{Error, Filter, GpuLevel, Limits, Memory, RawHit, Shader, TARGETS, Tracer};
 use bvhcook_loader::{OpenOptions, Ray};
+use bvhcook_tests::tamper::Sections;
 use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use fastrand::Rng;
 use glam::{DMat4, DVec3};
@@ -59,14 +59,10 @@ fn rays_that_stay_on_the_gpu_take_as_many_dispatches_as_they_need() {
 }
 
 /// A file with some sections replaced.
-fn forge(bytes: &[u8], mut replace: impl FnMut(&str, &mut Vec<u8>)) -> Vec<u8> {
-    let container = Container::parse(bytes).unwrap();
-    let drafts = container.sections().iter().map(|section| {
-        let mut stored = container.stored(section).to_vec();
-        replace(&section.id().to_string(), &mut stored);
-        Draft::new(section.target.as_str(), section.name.as_str(), section.stride, vec![stored])
-    });
-    Vec::from_iter(Image::new(drafts.collect()).parts()).concat()
+fn tampered(bytes: &[u8], mut replace: impl FnMut(&str, &mut Vec<u8>)) -> Vec<u8> {
+    let mut file = Sections::new(bytes);
+    file.0.iter_mut().for_each(|(section, stored)| replace(&section.id().to_string(), stored));
+    file.bytes()
 }
 
 fn two_floors() -> Vec<u8> {
@@ -87,7 +83,7 @@ fn the_stack_covers_the_deepest_tree() {
     }
     nodes.extend([node(0.0, 1, 1.0), node(1.0, 0, 1.0)]);
     let triangle = |id, size: f32| Triangle { b: [0.0, 0.0, size], c: [size, 0.0, 0.0], id, ..Triangle::zeroed() };
-    let bytes = forge(&two_floors(), |name, stored| match name {
+    let bytes = tampered(&two_floors(), |name, stored| match name {
         "gpu/nodes" => *stored = cast_slice(&nodes).to_vec(),
         "gpu/triangles" => *stored = cast_slice(&[triangle(0, -1.0), triangle(1, 1.0)]).to_vec(),
         "gpu/pieces" => {
@@ -104,8 +100,9 @@ fn the_stack_covers_the_deepest_tree() {
 
 #[test]
 fn trees_that_loop_take_few_steps() {
+    let _limit = bvhcook_tests::time_limit();
     let Some(gpu) = Gpu::new() else { return };
-    let bytes = forge(&two_floors(), |name, stored| match name {
+    let bytes = tampered(&two_floors(), |name, stored| match name {
         "gpu/nodes" => cast_slice_mut(stored).fill(Node { min: [-9.0; 3], first: 0, max: [9.0; 3], count: 0.0 }),
         "gpu/pieces" => cast_slice_mut::<_, Piece>(stored)[0].nodes = u32::MAX,
         "top" => {
@@ -125,10 +122,11 @@ fn trees_that_loop_take_few_steps() {
 
 #[test]
 fn a_link_that_looks_like_the_end_of_the_stack_ends_the_walk() {
+    let _limit = bvhcook_tests::time_limit();
     let Some(gpu) = Gpu::new() else { return };
     let flat = Options { targets: vec!["gpu".into()], instances: Instances::Flatten, ..options() };
     let cooked = bvhcook::cook(&placed(square(4), [DMat4::IDENTITY]), &flat).unwrap().to_bytes();
-    let bytes = forge(&cooked, |name, stored| {
+    let bytes = tampered(&cooked, |name, stored| {
         if name == "gpu/nodes" {
             let nodes = cast_slice_mut::<_, Node>(stored);
             nodes[1] = Node { first: 0, count: 1.0, ..nodes[0] };
@@ -143,9 +141,10 @@ fn a_link_that_looks_like_the_end_of_the_stack_ends_the_walk() {
 
 #[test]
 fn a_loop_in_gpu8_is_reported() {
+    let _limit = bvhcook_tests::time_limit();
     let Some(gpu) = Gpu::new() else { return };
     let cooked = bvhcook::cook(&placed(square(9), [DMat4::IDENTITY]), &options()).unwrap().to_bytes();
-    let bytes = forge(&cooked, |name, stored| {
+    let bytes = tampered(&cooked, |name, stored| {
         if name == "gpu8/nodes" {
             let root = &mut cast_slice_mut::<_, gpu8::Node>(stored)[0];
             (root.first_node, root.leaves, root.nodes, root.planes) = (0, 0, 1, [[[0; 8], [255; 8]]; 3]);
@@ -159,6 +158,7 @@ fn a_loop_in_gpu8_is_reported() {
 
 #[test]
 fn a_long_walk_is_finished_or_reported() {
+    let _limit = bvhcook_tests::time_limit();
     let Some(gpu) = Gpu::new() else { return };
     let (ray, targets) = (Ray::new([0.9, 0.9, -1.0], [0.0, 0.0, 1.0]), ["gpu8", "gpu"]);
     // From the other end, a ray that wants any hit has the wall last.
@@ -200,10 +200,11 @@ fn a_shader_that_was_fitted_to_a_simpler_level_says_so() {
 
 #[test]
 fn damaged_bytes_give_an_answer_or_an_error() {
+    let _limit = bvhcook_tests::time_limit();
     let Some(gpu) = Gpu::new() else { return };
     let (sound, mut rng) =
         (bvhcook::cook(&sample(ImportOptions::default()), &options()).unwrap().to_bytes(), Rng::with_seed(3));
-    let damaged = forge(&sound, |name, stored| {
+    let damaged = tampered(&sound, |name, stored| {
         if !stored.is_empty() && (name.contains('/') || ["top", "placements"].contains(&name)) {
             let words = cast_slice_mut::<_, u32>(stored);
             (0..words.len() / 30).for_each(|_| words[rng.usize(..words.len())] = rng.u32(..) >> (8 * rng.u32(..4)));

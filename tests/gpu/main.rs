@@ -16,7 +16,6 @@ mod registers;
 mod scenes;
 mod shaders;
 
-use std::io::Write;
 use std::sync::LazyLock;
 
 use bvhcook_loader::View;
@@ -35,7 +34,7 @@ impl Gpu {
 
     fn with(limits: wgpu::Limits) -> Option<Self> {
         static ADAPTER: LazyLock<bvhcook::Result<wgpu::Adapter>> = LazyLock::new(bvhcook::gpu::adapter);
-        let adapter = ADAPTER.as_ref().map_err(skip).ok()?;
+        let adapter = ADAPTER.as_ref().map_err(bvhcook_tests::skip_gpu).ok()?;
         let (device, queue) = bvhcook::gpu::device(adapter, limits).unwrap();
         Some(Self { device, queue })
     }
@@ -43,10 +42,4 @@ impl Gpu {
     fn tracer(&self, level: &View) -> Tracer {
         Tracer::new(&GpuLevel::upload(&self.device, &self.queue, level).unwrap())
     }
-}
-
-fn skip(cause: impl std::fmt::Display) {
-    assert!(std::env::var_os("BVHCOOK_REQUIRE_GPU").is_none(), "BVHCOOK_REQUIRE_GPU is set, but {cause}");
-    // The harness would hide `eprintln!`.
-    _ = writeln!(std::io::stderr(), "skipped {}: {cause}", std::thread::current().name().unwrap_or_default());
 }

@@ -5,10 +5,11 @@
 
 use std::collections::BTreeMap;
 use std::ffi::CStr;
-use std::io::{Cursor, Write};
-use std::process::Command;
+use std::io::Cursor;
 
 use ash::vk;
+use bvhcook_tests::folder::Folder;
+use bvhcook_tests::skip_gpu;
 
 type Statistics = BTreeMap<String, u64>;
 
@@ -82,24 +83,12 @@ impl Compiler {
 
 #[test]
 fn the_batch_shaders_fit_their_registers() {
-    let Some(compiler) = Compiler::new() else {
-        assert!(std::env::var_os("BVHCOOK_REQUIRE_GPU").is_none(), "BVHCOOK_REQUIRE_GPU is set, but RADV is missing");
-        // The harness would hide `eprintln!`.
-        _ = writeln!(std::io::stderr(), "skipped the count of registers: Mesa's RADV is missing");
-        return;
-    };
-    let folder = tempfile::tempdir().unwrap();
-    let bvhcook = |arguments: &str, more: &[&str]| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_bvhcook"));
-        let output = command.current_dir(&folder).args(arguments.split_whitespace()).args(more).output().unwrap();
-        assert!(output.status.success(), "{output:?}");
-        output.stdout
-    };
-    let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/../sample-assets/level.gltf");
-    bvhcook("-o flat.bvh --instances flatten --targets gpu8,gpu,q16", &[sample]);
+    let Some(compiler) = Compiler::new() else { return skip_gpu("Mesa's RADV is missing") };
+    let folder = Folder::with_sample("--instances flatten --targets gpu8,gpu,q16");
     for (target, [flat, general]) in [("gpu", [64, 96]), ("q16", [64, 96]), ("gpu8", [80, 112])] {
-        for (level, most) in [("--for flat.bvh", flat), ("", general)] {
-            let spirv = bvhcook(&format!("shader --lang spirv --target {target} {level}"), &[]);
+        for (level, most) in [("--for level.bvh", flat), ("", general)] {
+            let spirv =
+                folder.command(&format!("shader --lang spirv --target {target} {level}")).output().unwrap().stdout;
             for entry_point in [c"bvh_raycast_batch", c"bvh_occluded_batch"] {
                 let figures = compiler.compile(&spirv, entry_point);
                 let [registers, waves, instructions] =

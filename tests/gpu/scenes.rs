@@ -1,7 +1,5 @@
 //! The levels and rays that the tests share.
 
-use std::path::PathBuf;
-
 use bvhcook::scene::{Mesh, Node, Primitive};
 use bvhcook::{ImportOptions, Instances, Options, Scene};
 use bvhcook_loader::gpu::TARGETS;
@@ -9,12 +7,8 @@ use bvhcook_loader::{Level, OpenOptions, Ray, View};
 use fastrand::Rng;
 use glam::{DMat4, DVec3, Vec3};
 
-pub fn sample_path() -> PathBuf {
-    [env!("CARGO_MANIFEST_DIR"), "../sample-assets/level.gltf"].iter().collect()
-}
-
 pub fn sample(options: ImportOptions) -> Scene {
-    bvhcook::import(sample_path(), &ImportOptions { surfaces: true, ..options }).unwrap()
+    bvhcook::import(bvhcook_tests::folder::SAMPLE, &ImportOptions { surfaces: true, ..options }).unwrap()
 }
 
 /// Every target that has a shader, with instances kept.

@@ -1,13 +1,11 @@
 //! Containers, URIs, and the folders that buffers must stay in.
 
 use std::fs;
-use std::path::PathBuf;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD_NO_PAD;
 use bvhcook::{Error, ImportOptions, Result, Scene};
 use serde_json::json;
-use tempfile::TempDir;
 
 use crate::level::*;
 
@@ -65,26 +63,19 @@ fn glbs_with_odd_padding_and_extra_chunks() {
 }
 
 /// A `maps` folder for the level, inside a project.
-struct Project(TempDir);
+struct Project(Folder);
 
 impl Project {
     fn with_buffer(name: &str) -> Self {
-        let project = Self(tempfile::tempdir().unwrap());
-        for folder in [&project.path("maps"), project.path(name).parent().unwrap()] {
-            fs::create_dir_all(folder).unwrap();
-        }
-        fs::write(project.path(name), Level::triangle().buffer).unwrap();
+        let project = Self(Folder::new());
+        project.0.write(name, Level::triangle().buffer).write("maps/level.gltf", "");
         project
     }
 
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
     fn import(&self, uri: &str, asset_root: Option<&str>) -> Result<Scene> {
-        fs::write(self.path("maps/level.gltf"), Level::triangle().gltf_at(uri)).unwrap();
-        let asset_root = asset_root.map(|root| self.path(root));
-        bvhcook::import(self.path("maps/level.gltf"), &ImportOptions { asset_root, ..ImportOptions::default() })
+        self.0.write("maps/level.gltf", Level::triangle().gltf_at(uri));
+        let asset_root = asset_root.map(|root| self.0.path(root));
+        bvhcook::import(self.0.path("maps/level.gltf"), &ImportOptions { asset_root, ..ImportOptions::default() })
     }
 }
 
@@ -108,7 +99,7 @@ fn a_buffers_name_in_each_spelling() {
 #[test]
 fn buffers_outside_the_levels_folder_need_an_asset_root() {
     let project = Project::with_buffer("maps-old/a.bin");
-    let absolute = project.path("maps-old/a.bin").display().to_string();
+    let absolute = project.0.path("maps-old/a.bin").display().to_string();
     let as_url = format!("file://{absolute}");
     for uri in ["../maps-old/a.bin", "..\\maps-old\\a.bin", "%2e%2e%2Fmaps-old/a.bin", &absolute, &as_url] {
         assert_refused(project.import(uri, None), &["buffer 0", "--asset-root"]);
@@ -124,8 +115,8 @@ fn buffers_outside_the_levels_folder_need_an_asset_root() {
 #[test]
 fn links_do_not_lead_out_of_the_folder() {
     let project = Project::with_buffer("private/a.bin");
-    std::os::unix::fs::symlink(project.path("private/a.bin"), project.path("maps/file.bin")).unwrap();
-    std::os::unix::fs::symlink(project.path("private"), project.path("maps/folder")).unwrap();
+    std::os::unix::fs::symlink(project.0.path("private/a.bin"), project.0.path("maps/file.bin")).unwrap();
+    std::os::unix::fs::symlink(project.0.path("private"), project.0.path("maps/folder")).unwrap();
     for uri in ["file.bin", "folder/a.bin"] {
         assert_refused(project.import(uri, None), &["--asset-root"]);
         assert_eq!(world_triangles(&project.import(uri, Some("private")).unwrap()), [TRIANGLE]);
@@ -139,13 +130,13 @@ fn a_link_that_cannot_be_traced_is_not_opened() {
     use std::os::unix::fs::symlink;
     let project = Project::with_buffer("private/a.bin");
     let deep = vec!["d".repeat(250); 12].join("/");
-    let mut folder = project.path("maps");
+    let mut folder = project.0.path("maps");
     for _ in 0..2 {
         fs::create_dir_all(folder.join(&deep)).unwrap();
         symlink(&deep, folder.join("down")).unwrap();
         folder.push("down");
     }
-    symlink(project.path("private/a.bin"), folder.join("a.bin")).unwrap();
+    symlink(project.0.path("private/a.bin"), folder.join("a.bin")).unwrap();
     assert!(fs::read(folder.join("a.bin")).is_ok());
     assert!(project.import("down/down/a.bin", None).is_err());
 }
@@ -154,9 +145,9 @@ fn a_link_that_cannot_be_traced_is_not_opened() {
 fn a_missing_short_or_unfetched_buffer_is_named() {
     let project = Project::with_buffer("maps/a.bin");
     assert!(matches!(project.import("data/b.bin", None), Err(Error::Io { path, .. }) if path.ends_with("data/b.bin")));
-    fs::write(project.path("maps/a.bin"), [0; 35]).unwrap();
+    fs::write(project.0.path("maps/a.bin"), [0; 35]).unwrap();
     assert_refused(project.import("a.bin", None), &["a.bin", "36 bytes", "35"]);
-    fs::write(project.path("maps/a.bin"), "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 36\n")
+    fs::write(project.0.path("maps/a.bin"), "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 36\n")
         .unwrap();
     assert_refused(project.import("a.bin", None), &["a.bin", "Git LFS"]);
 }
@@ -164,7 +155,7 @@ fn a_missing_short_or_unfetched_buffer_is_named() {
 #[test]
 fn the_sources_are_the_geometrys_files_whatever_the_filters() {
     let project = Project::with_buffer("maps/a.bin");
-    fs::write(project.path("maps/b.bin"), [0; 40]).unwrap();
+    fs::write(project.0.path("maps/b.bin"), [0; 40]).unwrap();
     let mut level = Level::with_nodes(json!([{"mesh": 0}, {"name": "Extra", "mesh": 1}]));
     level.primitive()["attributes"]["NORMAL"] = json!(level.accessor(&TRIANGLE, FLOAT, "VEC3"));
     let positions = level.accessor(&TRIANGLE, FLOAT, "VEC3");
@@ -172,7 +163,7 @@ fn the_sources_are_the_geometrys_files_whatever_the_filters() {
     let buffers =
         ["a.bin", "./a.bin", "b.bin", "absent-animation.bin"].map(|uri| json!({"uri": uri, "byteLength": 36}));
     let views = [0, 1, 2, 3].map(|buffer| json!({"buffer": buffer, "byteLength": 36}));
-    let path = project.path("maps/level.gltf");
+    let path = project.0.path("maps/level.gltf");
     let text = level.with("/buffers", json!(buffers)).with("/bufferViews", json!(views)).json.to_string();
     fs::write(&path, &text).unwrap();
 

@@ -2,10 +2,11 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use bvhcook::scene::IDENTITY;
 use bvhcook::{Collision, Error, ImportOptions, Result, Scene};
+pub use bvhcook_tests::folder::Folder;
+pub use bvhcook_tests::oracle::world_triangles;
 use bytemuck::Pod;
-use glam::{DMat4, Vec3};
+use glam::Vec3;
 use serde_json::{Value, json};
 
 pub const TRIANGLE: [[f32; 3]; 3] = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]];
@@ -142,15 +143,12 @@ pub fn glb(chunks: &[(&[u8; 4], &[u8])]) -> Vec<u8> {
 }
 
 pub fn import_bytes(bytes: &[u8], options: &ImportOptions) -> Result<Scene> {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("level.gltf");
-    std::fs::write(&path, bytes).unwrap();
     // `tests/fuzz/run` starts from the levels that these tests make.
     if let Some(seeds) = std::env::var_os("BVHCOOK_FUZZ_SEEDS") {
         let name = format!("{:016x}.glb", bvhcook_format::checksum(bytes));
         std::fs::write(std::path::Path::new(&seeds).join(name), bytes).unwrap();
     }
-    bvhcook::import(path, options)
+    bvhcook::import(Folder::new().write("level.gltf", bytes).path("level.gltf"), options)
 }
 
 /// The fault must be one of input, and name the file.
@@ -160,22 +158,6 @@ pub fn assert_refused(result: Result<Scene>, mentions: &[&str]) {
     for words in mentions.iter().chain(&["level.gltf"]) {
         assert!(message.contains(words), "{message:?} does not mention {words:?}");
     }
-}
-
-pub fn world_triangles(scene: &Scene) -> Vec<[[f32; 3]; 3]> {
-    let mut triangles = Vec::new();
-    for node in &scene.nodes {
-        let Some(mesh) = node.mesh else { continue };
-        for instance in node.instances.as_deref().unwrap_or(&[IDENTITY]) {
-            let world = DMat4::from_cols_array(&node.transform) * DMat4::from_cols_array(instance);
-            for primitive in &scene.meshes[mesh as usize].primitives {
-                let local = |corner: u32| Vec3::from(primitive.positions[corner as usize]).as_dvec3();
-                let corner = |corner| world.transform_point3(local(corner)).as_vec3().to_array();
-                triangles.extend(primitive.triangles.iter().map(|triangle| triangle.map(corner)));
-            }
-        }
-    }
-    triangles
 }
 
 pub fn moved(offset: [f32; 3]) -> [[f32; 3]; 3] {

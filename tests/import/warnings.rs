@@ -1,8 +1,7 @@
 //! What a cook passes over: aloud where it changes geometry, and without a word where it does not.
 
-use std::process::Command;
-
 use bvhcook::{Collision, ImportOptions};
+use bvhcook_tests::folder::Outcome;
 use serde_json::json;
 
 use crate::level::*;
@@ -64,19 +63,14 @@ fn the_command_prints_counts_in_its_summary_and_warnings_even_when_quiet() {
         {"extensions": {"KHR_physics_rigid_bodies": {"collider": {"geometry": {"mesh": 0}}}}},
         {"extensions": {"KHR_physics_rigid_bodies": {"trigger": {"geometry": {"mesh": 0}}}}},
     ]));
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("level.glb"), level.glb()).unwrap();
-    let run = |flags: &str| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_bvhcook"));
-        let output = command.arg("level.glb").args(flags.split(' ')).current_dir(&folder).output().unwrap();
-        assert!(output.status.success());
-        [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap())
-    };
-    let [summary, warnings] = run("--collision gltf");
+    let folder = Folder::new();
+    folder.write("level.glb", level.glb());
+    let run = |flags: &str| folder.run(&format!("level.glb {flags}"), 0);
+    let Outcome { stdout: summary, stderr: warnings } = run("--collision gltf");
     assert!(
         summary.ends_with("--collision gltf kept 1 node and dropped 1\nLeft out 1 trigger\n") && warnings.is_empty()
     );
-    let [summary, warnings] = run("--collision gltf --separate Poster* --quiet");
+    let Outcome { stdout: summary, stderr: warnings } = run("--collision gltf --separate Poster* --quiet");
     assert!(
         summary.is_empty()
             && warnings.starts_with("warning: \"level.glb\": --separate")

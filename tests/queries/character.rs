@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use bvhcook::ImportOptions;
 use bvhcook_loader::{Level, Scratch};
+use bvhcook_tests::folder::SAMPLE;
 use glam::{DVec3, Vec2, Vec3};
 
 use crate::controller::{Character, HEIGHT, capsule};
@@ -11,7 +12,6 @@ use crate::oracle::{Hull, Triangle};
 use crate::wander::{FRAME, Frame, SPEED, wander};
 use crate::world::{level, placed};
 
-const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../sample-assets/level.gltf");
 /// How far into the level it may get, in metres.
 const TOLERANCE: f64 = 0.001;
 
@@ -116,7 +116,7 @@ fn wanders_real_levels_where_there_are_any() {
     for name in ["collision-world.glb", "zdm2.glb"] {
         match corpus.join("scenes").join(name) {
             path if path.exists() => Course::new(&path).wander(6000),
-            path => eprintln!("skipped: there is no {}", path.display()),
+            path => bvhcook_tests::skip(format_args!("there is no {}", path.display())),
         }
     }
 }

@@ -39,6 +39,7 @@ pub fn ask_everything(level: &View, shape: Shape, direction: [f32; 3], scratch: 
 
 #[test]
 fn nonsense_is_a_miss() {
+    let _limit = bvhcook_tests::time_limit();
     let (level, scratch) = (&WORLDS[0].levels[0], &mut Scratch::new());
     let (all, unturned) = (Shape::sphere([0.0; 3], 99.0), [0.0, 0.0, 0.0, 1.0]);
     assert!(
@@ -78,6 +79,7 @@ fn nonsense_is_a_miss() {
 
 #[test]
 fn extreme_numbers_give_finite_answers() {
+    let _limit = bvhcook_tests::time_limit();
     let numbers = [0.0, -0.0, 1.0, -3.0, 0.5, 1e-45, 1e-38, -1e-25, 1e12, -1e25, 2e30, f32::MAX, f32::NAN];
     let (rng, scratch) = (&mut Rng::with_seed(15), &mut Scratch::new());
     for round in 0..600 {
@@ -100,7 +102,8 @@ fn extreme_numbers_give_finite_answers() {
 }
 
 #[test]
-fn forged_bytes_end_every_query() {
+fn malformed_bytes_end_every_query() {
+    let _limit = bvhcook_tests::time_limit();
     let (clean, world) = (cook(&scene(1.0, 0.0), Instances::Keep), &WORLDS[0]);
     let (rng, scratch, mut found) = (&mut Rng::with_seed(16), &mut Scratch::new(), 0);
     for round in 0..600 {
@@ -116,5 +119,5 @@ fn forged_bytes_end_every_query() {
             found += ask_everything(&level, world.shape(rng, 0.5), [0.3, -1.0, 0.2], scratch)[3];
         }
     }
-    assert!(found > 200, "the forged levels were hardly walked");
+    assert!(found > 200, "the malformed levels were hardly walked");
 }

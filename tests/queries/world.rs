@@ -79,20 +79,7 @@ pub fn scene(unit: f64, offset: f64) -> Scene {
 
 /// Every placed triangle, in the order of the ids.
 pub fn placed(scene: &Scene) -> Vec<Triangle> {
-    let mut triangles = Vec::new();
-    for node in &scene.nodes {
-        let Some(mesh) = node.mesh else { continue };
-        for instance in node.instances.as_deref().unwrap_or(&[bvhcook::scene::IDENTITY]) {
-            let matrix = DMat4::from_cols_array(&node.transform) * DMat4::from_cols_array(instance);
-            for primitive in &scene.meshes[mesh as usize].primitives {
-                let place = |vertex: u32| {
-                    matrix.transform_point3(wide(primitive.positions[vertex as usize])).as_vec3().as_dvec3()
-                };
-                triangles.extend(primitive.triangles.iter().map(|corners| corners.map(place)));
-            }
-        }
-    }
-    triangles
+    bvhcook_tests::oracle::world_triangles(scene).into_iter().map(|corners| corners.map(wide)).collect()
 }
 
 pub const TARGETS: [&str; 4] = ["soa", "q16", "gpu", "gpu8"];

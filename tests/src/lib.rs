@@ -1,15 +1,21 @@
-//! What the tests share: seeded scenes and rays, a brute-force oracle, and ways to compare and to forge levels.
+//! What the tests share: seeded scenes and rays, a brute-force oracle, a folder to run the command in, and ways to
+//! compare and to tamper with levels.
 
 pub mod agree;
+mod allocator;
 pub mod example;
-pub mod forge;
+pub mod folder;
 pub mod frozen;
+mod harness;
 pub mod oracle;
 pub mod rays;
 pub mod scenes;
+pub mod tamper;
 
+pub use allocator::allocations;
 use bvhcook::{Instances, Options, Quality, Scene};
 use bvhcook_loader::{Level, OpenOptions};
+pub use harness::{skip, skip_gpu, time_limit};
 
 pub const TARGETS: [&str; 4] = ["gpu", "gpu8", "q16", "soa"];
 pub const QUALITIES: [Quality; 3] = [Quality::Fast, Quality::Default, Quality::Best];

@@ -44,6 +44,15 @@ pub fn place(scene: &Scene) -> Vec<Placed> {
 
 /// The same, with the whole scene moved.
 pub fn place_under(scene: &Scene, world: DMat4) -> Vec<Placed> {
+    place_all(scene, world).into_iter().filter(|triangle| triangle.normal != DVec3::ZERO).collect()
+}
+
+/// The rounded corners of every placed triangle, by id.
+pub fn world_triangles(scene: &Scene) -> Vec<[[f32; 3]; 3]> {
+    place_all(scene, DMat4::IDENTITY).iter().map(|it| it.corners.map(|corner| corner.as_vec3().into())).collect()
+}
+
+fn place_all(scene: &Scene, world: DMat4) -> Vec<Placed> {
     let mut placed = Vec::new();
     for (source, node) in scene.nodes.iter().zip(0..) {
         let Some(mesh) = source.mesh else { continue };
@@ -72,7 +81,6 @@ pub fn place_under(scene: &Scene, world: DMat4) -> Vec<Placed> {
             }
         }
     }
-    placed.retain(|triangle| triangle.normal != DVec3::ZERO);
     placed
 }
 

@@ -11,7 +11,7 @@ pub struct Job {
     pub output: PathBuf,
 }
 
-pub fn plan(mut inputs: Vec<PathBuf>, output: Option<PathBuf>, out_dir: Option<&Path>) -> Result<Vec<Job>> {
+pub fn list(mut inputs: Vec<PathBuf>, output: Option<PathBuf>, out_dir: Option<&Path>) -> Result<Vec<Job>> {
     // Globs overlap.
     let mut seen = HashSet::new();
     inputs.retain(|input| seen.insert(input.clone()));

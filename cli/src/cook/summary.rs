@@ -8,7 +8,8 @@ use bvhcook::Cooked;
 use bvhcook::scene::RuleCount;
 use indicatif::{HumanBytes, HumanCount};
 
-use crate::output::{count, printable};
+use crate::failure::printable;
+use crate::output::count;
 
 pub fn warn(cooked: &Cooked, level: &Path) {
     for warning in &cooked.notes().warnings {

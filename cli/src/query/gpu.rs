@@ -57,7 +57,7 @@ impl Gpu {
             (Some((hit, ray)), _) => answers.ray_hit(ray, hit.as_ref()),
             (_, Some(&occluded)) => answers.whether(occluded),
             // Errors, queries that have no shader, and rays that were cut short.
-            _ => super::answer_all(&requests[index..=index], answers),
+            _ => super::cpu::answer_all(&requests[index..=index], answers),
         };
         (0..requests.len()).try_for_each(write).and_then(|()| answers.flush()).map_err(Failure::output)
     }

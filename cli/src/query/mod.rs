@@ -2,6 +2,7 @@
 
 mod answer;
 mod collide;
+mod cpu;
 mod filter;
 #[cfg(feature = "gpu")]
 mod gpu;
@@ -9,14 +10,14 @@ mod rays;
 mod request;
 mod shapes;
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader};
 use std::path::PathBuf;
 
-use bvhcook_loader::{OpenOptions, Scratch};
+use bvhcook_loader::OpenOptions;
 
 use self::answer::Answers;
 use self::filter::Names;
-use self::request::{Query, Request};
+use self::request::Request;
 use crate::failure::{Failure, Result};
 
 /// The most input that is answered as one batch.
@@ -76,7 +77,7 @@ pub fn run(args: Args) -> Result<()> {
             if let Some(gpu) = &gpu {
                 gpu.answer_all(&std::mem::take(&mut pending), &mut answers)?;
             }
-            answer_all(&pending, &mut answers).map_err(Failure::output)?;
+            cpu::answer_all(&pending, &mut answers).map_err(Failure::output)?;
             pending.clear();
         }
     }
@@ -84,30 +85,4 @@ pub fn run(args: Args) -> Result<()> {
         0 => Ok(()),
         _ => Err(Failure::Input(format!("{refused} of {queries} lines got an error for an answer"))),
     }
-}
-
-/// Answers in order. Neighbours that ask alike go as one batch.
-fn answer_all(requests: &[Result<Request, String>], answers: &mut Answers<impl Write>) -> io::Result<()> {
-    let scratch = &mut Scratch::new();
-    for run in requests.chunk_by(|a, b| matches!((a, b), (Ok(a), Ok(b)) if a.asks_like(b))) {
-        let Request { query, filter } = match &run[0] {
-            Ok(first) => first,
-            Err(message) => {
-                answers.error(message)?;
-                continue;
-            }
-        };
-        let queries = run.iter().flatten().map(|request| &request.query);
-        let view = filter.apply(answers.level);
-        match query {
-            Query::Ray(_) => rays::nearest(&view, queries, answers)?,
-            Query::Occluded(_) => rays::occluded(&view, queries, answers)?,
-            Query::AllHits(ray) => collide::all_hits(&view, ray, scratch, answers)?,
-            Query::Closest { point, max } => collide::closest(&view, *point, *max, answers)?,
-            Query::Overlap(volume) => collide::overlap(&view, volume, scratch, answers)?,
-            Query::Sweep(sweep) => collide::sweep(&view, *sweep, answers)?,
-            Query::Contacts(shape) => collide::contacts(&view, *shape, scratch, answers)?,
-        }
-    }
-    answers.flush()
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use super::{Checked, Outcome};
+use super::outcome::{Checked, Outcome};
 
 pub fn write(out: &mut impl Write, outcome: &Outcome) -> io::Result<()> {
     let failed = outcome.files.iter().filter(|file| !file.passed).count();

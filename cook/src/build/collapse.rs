@@ -5,12 +5,13 @@ use std::vec::IntoIter;
 use bvhcook_format::tree::{self, Tree};
 use rayon::prelude::*;
 
-use super::{Aabb, Bvh, Node, TASK};
+use super::aabb::Aabb;
+use super::bvh::{Bvh, Node, TASK};
 
 const MAX_WIDTH: usize = 8;
 
 /// The trees that a layout can hold, and what it costs to walk them.
-pub struct Shape<'a> {
+pub struct CostModel<'a> {
     /// The most children of a node: 2 to 8.
     pub width: usize,
     /// The most items in a leaf. Every leaf of the binary tree must be one.
@@ -34,10 +35,10 @@ struct Subtree {
 
 impl Bvh {
     /// Node 0 is the root, and each node's children follow it side by side.
-    pub fn collapse(&self, shape: &Shape) -> Tree {
+    pub fn collapse(&self, model: &CostModel) -> Tree {
         let mut costs = vec![[0.0; MAX_WIDTH]; self.nodes.len()];
-        price(&self.nodes, &self.items, &mut costs, shape, Aabb::from(self.nodes[0].bounds).unit_scale());
-        let emitter = Emitter { bvh: self, costs: &costs, width: shape.width };
+        price(&self.nodes, &self.items, &mut costs, model, Aabb::from(self.nodes[0].bounds).unit_scale());
+        let emitter = Emitter { bvh: self, costs: &costs, width: model.width };
         let mut tasks = Vec::new();
         emitter.list_tasks(Subtree::default(), &mut tasks);
         let parts: Vec<Tree> = tasks.into_par_iter().map(|task| emitter.part(task)).collect();
@@ -49,9 +50,9 @@ impl Bvh {
     }
 }
 
-fn price(nodes: &[Node], items: &[u32], costs: &mut [Costs], shape: &Shape, scale: f32) {
+fn price(nodes: &[Node], items: &[u32], costs: &mut [Costs], model: &CostModel, scale: f32) {
     let (node, area) = (&nodes[0], Aabb::from(nodes[0].bounds).area(scale) + f32::MIN_POSITIVE);
-    let as_leaf = if items.len() <= shape.max_leaf { (shape.leaf_cost)(items) } else { None };
+    let as_leaf = if items.len() <= model.max_leaf { (model.leaf_cost)(items) } else { None };
     let as_leaf = as_leaf.map_or(f32::INFINITY, |cost| cost * area);
     if node.right == 0 {
         costs[0] = [as_leaf; MAX_WIDTH];
@@ -63,9 +64,9 @@ fn price(nodes: &[Node], items: &[u32], costs: &mut [Costs], shape: &Shape, scal
     let is_large = items.len() > TASK;
     let side = |nodes, items: &[u32], costs: &mut [Costs]| {
         if is_large && items.len() <= TASK {
-            (shape.expect)(items);
+            (model.expect)(items);
         }
-        price(nodes, items, costs, shape, scale)
+        price(nodes, items, costs, model, scale)
     };
     let mut left = || side(&nodes[1..], left_items, left_costs);
     let mut right = || side(&nodes[node.right as usize..], right_items, right_costs);
@@ -81,7 +82,7 @@ fn price(nodes: &[Node], items: &[u32], costs: &mut [Costs], shape: &Shape, scal
             shared[left + right + 1] = least(shared[left + right + 1], left_costs[0][left] + right_costs[0][right]);
         }
     }
-    let alone = least(as_leaf, area + shared[shape.width - 1]);
+    let alone = least(as_leaf, area + shared[model.width - 1]);
     own[0] = shared.map(|cost| least(cost, alone));
     own[0][MAX_WIDTH - 1] = as_leaf;
 }

@@ -1,53 +1,34 @@
 //! Builds a binary tree over boxes, top down by the surface area heuristic. It knows nothing of glTF or of layouts.
 
 mod aabb;
+mod bvh;
 mod collapse;
-mod hasty;
 mod object;
 mod occlusion;
 mod partition;
 mod refine;
 mod reinsert;
+mod sampled;
 mod spatial;
 
 pub use aabb::{Aabb, Reference};
+pub use bvh::Bvh;
+use bvh::{Node, RUN, TASK};
 use bvhcook_format::MAX_DEPTH;
 use bvhcook_format::tree::{Geometry, concat};
-pub use collapse::Shape;
+pub use collapse::CostModel;
 use object::Bins;
 pub use occlusion::order_for_occlusion;
-use partition::partition;
+use spatial::Range;
 
 use crate::Quality;
-
-/// A subtree of no more references is one thread's work, and stays in its cache.
-const TASK: usize = 1024;
-/// The references that one thread takes at a time, in a pass over many.
-const RUN: usize = 4096;
-
-/// A binary tree in pre-order. The items of any subtree lie side by side.
-#[derive(Default)]
-pub struct Bvh {
-    pub nodes: Vec<Node>,
-    pub items: Vec<u32>,
-}
-
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub struct Node {
-    pub bounds: bvhcook_format::Bounds,
-    /// How far on the right child is; 0 for a leaf. The left child is the next node.
-    pub right: u32,
-    /// The items below it.
-    pub items: u32,
-}
 
 /// How hard to look for splits.
 #[derive(Clone, Copy)]
 struct Effort {
     bins: usize,
-    /// Whether splits are found by [`hasty`]. Those leave a [`Range`]'s bounds too large for spatial splits.
-    is_hasty: bool,
+    /// Whether splits are found by [`sampled`]. Those leave a [`Range`]'s bounds too large for spatial splits.
+    is_sampled: bool,
     /// The references that spatial splits may add, for each one given.
     spare: f32,
     /// A spatial split is tried where the sides of the best plain one overlap by this much of the level's area.
@@ -59,15 +40,15 @@ struct Effort {
 impl From<Quality> for Effort {
     fn from(quality: Quality) -> Self {
         match quality {
-            Quality::Fast => Self { bins: 16, is_hasty: true, spare: 0.0, overlap: 0.0, reinsertion: (256, 1) },
-            Quality::Default => Self { bins: 16, is_hasty: false, spare: 0.3, overlap: 2e-3, reinsertion: (32, 1) },
-            Quality::Best => Self { bins: 32, is_hasty: false, spare: 1.0, overlap: 1e-4, reinsertion: (2, 3) },
+            Quality::Fast => Self { bins: 16, is_sampled: true, spare: 0.0, overlap: 0.0, reinsertion: (256, 1) },
+            Quality::Default => Self { bins: 16, is_sampled: false, spare: 0.3, overlap: 2e-3, reinsertion: (32, 1) },
+            Quality::Best => Self { bins: 32, is_sampled: false, spare: 1.0, overlap: 1e-4, reinsertion: (2, 3) },
         }
     }
 }
 
 /// What the items are, and when a few of them make a leaf.
-pub struct Job<'a> {
+pub struct Input<'a> {
     pub quality: Quality,
     /// The triangles that the items index, if they are triangles. Only those can be split.
     pub geometry: Option<&'a Geometry>,
@@ -77,7 +58,7 @@ pub struct Job<'a> {
 }
 
 struct Builder<'a> {
-    job: &'a Job<'a>,
+    input: &'a Input<'a>,
     effort: Effort,
     /// The root's [`Aabb::unit_scale`].
     scale: f32,
@@ -88,31 +69,15 @@ struct Builder<'a> {
 #[derive(Default)]
 struct Scratch {
     bins: Bins,
-    sample: hasty::Sample,
-}
-
-/// The references of one node, followed by its share of the room for more.
-struct Range<'r> {
-    room: &'r mut [Reference],
-    count: usize,
-    /// Around them all.
-    bounds: Aabb,
-    depth: usize,
-}
-
-/// The bounds of the two sides of a split, and its cost in units of the node's own size.
-#[derive(Clone, Copy)]
-struct Sides {
-    bounds: [Aabb; 2],
-    cost: f32,
+    sample: sampled::Sample,
 }
 
 /// Gives the same tree whatever the threads and the CPU.
-pub fn build(references: impl rayon::iter::IndexedParallelIterator<Item = Reference>, job: &Job) -> Bvh {
+pub fn build(references: impl rayon::iter::IndexedParallelIterator<Item = Reference>, input: &Input) -> Bvh {
     use rayon::prelude::*;
 
-    let (count, effort) = (references.len(), Effort::from(job.quality));
-    let spare = if job.geometry.is_some() { (count as f32 * effort.spare) as usize } else { 0 };
+    let (count, effort) = (references.len(), Effort::from(input.quality));
+    let spare = if input.geometry.is_some() { (count as f32 * effort.spare) as usize } else { 0 };
     let mut room = Vec::with_capacity(count + spare);
     room.par_extend(references.with_min_len(RUN));
     if count == 0 {
@@ -124,7 +89,7 @@ pub fn build(references: impl rayon::iter::IndexedParallelIterator<Item = Refere
     // A stray object makes the root large, but not the level.
     let level_area = if spare > 0 { bounds.area(scale).min(areas.collect::<Vec<f32>>().iter().sum()) } else { 0.0 };
     room.resize(count + spare, room[0]);
-    let builder = Builder { job, effort, scale, least_overlap: effort.overlap * level_area };
+    let builder = Builder { input, effort, scale, least_overlap: effort.overlap * level_area };
     let runs = builder.grow(Range { room: &mut room, count, bounds, depth: 1 }, count);
     drop(room);
     let whole = Bvh {
@@ -142,11 +107,11 @@ impl Builder<'_> {
         let mut scratch = Scratch::default();
         if range.count <= TASK {
             let mut run = Bvh { nodes: Vec::with_capacity(range.count), items: Vec::with_capacity(range.room.len()) };
-            if let Some(geometry) = self.job.geometry {
+            if let Some(geometry) = self.input.geometry {
                 geometry.warm(range.room[..range.count].iter().map(Reference::item));
             }
             self.grow_alone(range, &mut scratch, &mut run);
-            (self.job.progress)(share);
+            (self.input.progress)(share);
             return vec![run];
         }
         let [left, right] = self.split(range, &mut scratch);
@@ -163,7 +128,7 @@ impl Builder<'_> {
     /// Returns the subtree's bounds.
     fn grow_alone(&self, range: Range, scratch: &mut Scratch, run: &mut Bvh) -> Aabb {
         let (index, first_item, references) = (run.nodes.len(), run.items.len(), &range.room[..range.count]);
-        if range.count == 1 || (self.job.is_leaf)(references) {
+        if range.count == 1 || (self.input.is_leaf)(references) {
             let bounds = Aabb::around(references);
             run.nodes.push(Node { bounds: bounds.into(), right: 0, items: range.count as u32 });
             run.items.extend(references.iter().map(Reference::item));
@@ -201,13 +166,13 @@ impl Builder<'_> {
 
     /// Reorders the references, and may add some. Returns how many are on the left, and the bounds of each side.
     fn split_by_cost(&self, range: &mut Range, scratch: &mut Scratch) -> Option<(usize, [Aabb; 2])> {
-        let (references, Effort { bins, is_hasty, .. }) = (&mut range.room[..range.count], self.effort);
-        if is_hasty && let Some(left) = hasty::split(references, bins, &mut scratch.bins, &mut scratch.sample) {
+        let (references, Effort { bins, is_sampled, .. }) = (&mut range.room[..range.count], self.effort);
+        if is_sampled && let Some(left) = sampled::split(references, bins, &mut scratch.bins, &mut scratch.sample) {
             return Some((left, [range.bounds; 2]));
         }
-        let (split, sides) = object::find(references, bins, !is_hasty, range.bounds.unit_scale(), &mut scratch.bins)?;
+        let (split, sides) = object::find(references, bins, !is_sampled, range.bounds.unit_scale(), &mut scratch.bins)?;
         let overlap = sides.bounds[0].intersection(sides.bounds[1]);
-        if let Some(geometry) = self.job.geometry
+        if let Some(geometry) = self.input.geometry
             && overlap.area(self.scale) > self.least_overlap
             && !overlap.is_empty()
             && range.room.len() > range.count

@@ -5,7 +5,9 @@ use std::ops::{Mul, Sub};
 use glam::{Vec4, Vec4Swizzles};
 use rayon::prelude::*;
 
-use super::{Aabb, RUN, Reference, Sides, partition};
+use super::aabb::{Aabb, Reference};
+use super::bvh::RUN;
+use super::partition::partition;
 
 pub const MAX_BINS: usize = 32;
 
@@ -103,6 +105,13 @@ impl Slots {
     pub fn on(&self, axis: usize) -> usize {
         self.0.as_ref()[axis % 4].to_bits() as usize % MAX_BINS
     }
+}
+
+/// The bounds of the two sides of a split, and its cost in units of the node's own size.
+#[derive(Clone, Copy)]
+pub struct Sides {
+    pub bounds: [Aabb; 2],
+    pub cost: f32,
 }
 
 pub struct Split {

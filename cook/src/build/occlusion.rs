@@ -31,7 +31,7 @@ pub fn order_for_occlusion(tree: &mut Tree, geometry: &Geometry) {
                 let [a, b, c] = three!(|corner| Vec3::from(corners[corner]) * scale);
                 (b - a).cross(c - a).length() / 2.0
             });
-            // A random line through a box meets a flat shape inside as their areas stand to each other (Crofton).
+            // A random line through a box meets a flat model inside as their areas stand to each other (Crofton).
             prospects[index] = Prospect { stopped: (covered.sum::<f32>() / area).min(1.0), steps: 1.0 };
             continue;
         }

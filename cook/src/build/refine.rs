@@ -2,7 +2,8 @@
 
 use bvhcook_format::tree::Geometry;
 
-use super::{Aabb, Bvh, Node};
+use super::aabb::Aabb;
+use super::bvh::{Bvh, Node};
 
 /// Every way to split a leaf is tried, so it must have no more items than this.
 const MOST_ITEMS: usize = 4;

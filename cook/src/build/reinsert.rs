@@ -1,4 +1,4 @@
-//! Improves the crown of a tree by moving each node to where it costs least (Bittner, Hapala and Havran 2013).
+//! Improves the top of a tree by moving each node to where it costs least (Bittner, Hapala and Havran 2013).
 //!
 //! Most of a ray's steps are among the largest boxes, so only those take part. What hangs below them moves whole.
 
@@ -9,7 +9,8 @@ use bvhcook_format::tree::concat;
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 
-use super::{Aabb, Bvh, Node};
+use super::aabb::Aabb;
+use super::bvh::{Bvh, Node};
 
 const NONE: usize = usize::MAX;
 
@@ -23,7 +24,7 @@ struct Branch {
     subtree: (usize, usize),
 }
 
-struct Crown {
+struct TopNodes {
     branches: Vec<Branch>,
     root: usize,
     scale: f32,
@@ -35,26 +36,26 @@ pub fn reinsert(bvh: Bvh, count: usize, passes: usize) -> Bvh {
     if count <= 3 {
         return bvh;
     }
-    let mut crown = Crown::of(&bvh, count);
+    let mut top = TopNodes::of(&bvh, count);
     let mut pending = Vec::new();
     for _ in 0..passes {
-        for branch in 0..crown.branches.len() {
-            crown.reinsert(branch, &mut pending);
+        for branch in 0..top.branches.len() {
+            top.reinsert(branch, &mut pending);
         }
     }
-    let sizes = Vec::from_par_iter(crown.branches.par_iter().with_min_len(64).map(|branch| match branch.children {
+    let sizes = Vec::from_par_iter(top.branches.par_iter().with_min_len(64).map(|branch| match branch.children {
         [NONE, _] => measure(&bvh.nodes[branch.subtree.0..]),
         _ => (0, 0),
     }));
     let mut parts = Vec::with_capacity(sizes.len());
-    if crown.emit(crown.root, 1, (&bvh, &sizes), &mut parts).is_none() {
+    if top.emit(top.root, 1, (&bvh, &sizes), &mut parts).is_none() {
         return bvh;
     }
-    drop((crown, sizes));
+    drop((top, sizes));
     Bvh { nodes: concat(parts.iter().map(Part::nodes)), items: concat(parts.iter().map(Part::items)) }
 }
 
-impl Crown {
+impl TopNodes {
     /// Branches are in order of falling area, but for siblings.
     fn of(bvh: &Bvh, count: usize) -> Self {
         let branch = |parent, subtree: (usize, usize)| Branch {

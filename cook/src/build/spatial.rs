@@ -4,8 +4,19 @@ use bvhcook_format::tree::Geometry;
 use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
+use super::aabb::{Aabb, Reference};
+use super::bvh::RUN;
 use super::object::{MAX_BINS, Row, Ruler};
-use super::{Aabb, RUN, Range, Reference, partition};
+use super::partition::partition;
+
+/// The references of one node, followed by its share of the room for more.
+pub struct Range<'r> {
+    pub room: &'r mut [Reference],
+    pub count: usize,
+    /// Around them all.
+    pub bounds: Aabb,
+    pub depth: usize,
+}
 
 const BINS: usize = 16;
 

@@ -1,30 +1,15 @@
-//! Refuses options and scenes that cannot be cooked.
+//! Refuses scenes that cannot be cooked.
 
 use bvhcook_format::MAX_COORDINATE;
-use bvhcook_format::layouts::gpu::MAX_LEAF;
 use rayon::prelude::*;
 
-use super::footprint::{MOST_STORED, PLACEMENT_BYTES};
-use crate::pack::Target;
 use crate::scene::Primitive;
-use crate::{Error, Options, Origin, Result, Scene, memory};
+use crate::{Error, Options, Result, Scene, memory};
 
-impl Options {
-    /// Says what is wrong with the options, without a level.
-    pub fn check(&self) -> Result<()> {
-        Target::all_of(self)?;
-        if !(1..=MAX_LEAF).contains(&self.max_leaf) {
-            return Err(Error::Usage(format!("--max-leaf is {}, but must be from 1 to {MAX_LEAF}", self.max_leaf)));
-        }
-        if !(self.scale > 0.0 && self.scale.is_finite()) {
-            return Err(Error::Usage(format!("--scale is {}, but must be above 0", self.scale)));
-        }
-        if let Some(Origin::At(point)) = self.origin.filter(|origin| !origin.is_finite()) {
-            return Err(Error::Usage(format!("--origin is {point:?}, but must be finite")));
-        }
-        Ok(())
-    }
-}
+/// Keeps every index of the builder and of the format in range.
+pub const MOST_STORED: u64 = 500_000_000;
+/// The most memory that a placement takes during a cook.
+pub const PLACEMENT_BYTES: u64 = 800;
 
 fn describe(kind: &str, index: usize, name: Option<&String>) -> String {
     name.map_or_else(|| format!("{kind} {index}"), |name| format!("{kind} {index} {name:?}"))

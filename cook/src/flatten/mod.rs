@@ -2,8 +2,7 @@
 
 pub mod check;
 pub mod divide;
-pub mod footprint;
+pub mod geometry;
 pub mod origin;
 pub mod plan;
-pub mod stamp;
 mod weld;

@@ -1,14 +1,11 @@
 //! Chooses the cooked origin, and warns of a level that lies too far from it for `f32`.
 
-use std::str::FromStr;
-
 use bvhcook_format::Run;
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
-use serde::{Deserialize, Deserializer, Serialize, de};
 
-use crate::Scene;
 use crate::bounds::Box3;
+use crate::{Origin, Scene};
 
 /// The triangles that stand for a level when its rounding is judged.
 const SAMPLE: u32 = 1024;
@@ -20,53 +17,8 @@ const RUINOUS_SHARE: f64 = 1.0 / 4.0;
 /// Another origin is worth a warning where it is this many times nearer.
 const WORTHWHILE_GAIN: f64 = 16.0;
 
-/// The point of the source that becomes the cooked origin. Written `X,Y,Z` or `auto`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Origin {
-    /// A round point near the middle of the level.
-    Auto,
-    /// This point, in glTF's axes and metres.
-    #[serde(untagged)]
-    At([f64; 3]),
-}
-
-impl Origin {
-    pub(crate) fn is_finite(&self) -> bool {
-        if let Self::At(point) = self { DVec3::from(*point).is_finite() } else { true }
-    }
-
-    pub(crate) fn point(self, scene: &Scene) -> [f64; 3] {
-        if let Self::At(point) = self { point } else { round_middle(scene).into() }
-    }
-}
-
-impl FromStr for Origin {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let numbers: Option<Vec<f64>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
-        match numbers.and_then(|numbers| numbers.try_into().ok()) {
-            Some(point) => Ok(Self::At(point)),
-            None if text == "auto" => Ok(Self::Auto),
-            None => Err("write an origin as three numbers, such as 4510000,0,-120.5, or as auto"),
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for Origin {
-    fn deserialize<D: Deserializer<'de>>(value: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        #[serde(untagged, expecting = "expected a list of three numbers, or \"auto\"")]
-        enum Written {
-            Point([f64; 3]),
-            Text(String),
-        }
-        match Written::deserialize(value)? {
-            Written::Point(point) => Ok(Self::At(point)),
-            Written::Text(text) => text.parse().map_err(de::Error::custom),
-        }
-    }
+pub fn point(origin: Origin, scene: &Scene) -> [f64; 3] {
+    if let Origin::At(point) = origin { point } else { round_middle(scene).into() }
 }
 
 /// The middle of the level to a power of ten metres, so that a small edit seldom moves it.

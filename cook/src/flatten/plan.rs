@@ -5,16 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use bvhcook_format::{NONE, Run, SourcePart, SourcePrimitive, Transform};
 
 use super::check::at_node;
-use super::footprint::{self, MeshCounts};
-use crate::scene::{IDENTITY, Matrix, Node, Primitive};
+use crate::scene::{IDENTITY, MeshCounts, Node, Primitive};
 use crate::{Axes, Options, Result, Scene};
 
 /// A primitive to copy into a group.
-pub struct Stamp<'a> {
+pub struct PrimitiveCopy<'a> {
     pub primitive: &'a Primitive,
     pub transform: Transform,
-    /// See [`Node::as_written`]. `None` for a mesh that is placed more than once, whose copies must all agree.
-    pub as_written: Option<&'a Matrix>,
     pub first_id: u32,
     pub node: u32,
 }
@@ -32,7 +29,7 @@ pub struct Use {
 /// Triangles that are stored together: all that is flattened into one part and set of layers, or an instanced mesh.
 #[derive(Default)]
 pub struct Group<'a> {
-    pub stamps: Vec<Stamp<'a>>,
+    pub copies: Vec<PrimitiveCopy<'a>>,
     pub uses: Vec<Use>,
 }
 
@@ -54,7 +51,7 @@ enum GroupKey {
 }
 
 /// One placing of a mesh.
-struct Copy<'a> {
+struct MeshCopy<'a> {
     run: &'a Run,
     instance: u32,
     mesh: u32,
@@ -62,29 +59,32 @@ struct Copy<'a> {
 }
 
 impl<'a> Plan<'a> {
-    /// `origin` is in glTF's axes and metres.
-    pub fn new(scene: &'a Scene, options: &Options, origin: [f64; 3]) -> Result<Self> {
+    /// `origin` is in glTF's axes and metres. `choose` says which meshes stay instances, or refuses the level.
+    pub fn new(
+        scene: &'a Scene,
+        options: &Options,
+        origin: [f64; 3],
+        choose: impl FnOnce(&[MeshCounts]) -> Result<Vec<bool>>,
+    ) -> Result<Self> {
         let frame = Frame { axes: axes_matrix(options), origin };
         let (runs, primitives, ids) = number(scene)?;
-        let counts = count_meshes(scene, copies(scene, &runs, &frame));
-        let instanced = footprint::admit(&counts, scene.layers.len() + 1, 0, options)?.instanced;
-        let owners: BTreeSet<_> = copies(scene, &runs, &frame).filter_map(|copy| copy.owner(scene)).collect();
+        let counts = count_meshes(scene, mesh_copies(scene, &runs, &frame));
+        let instanced = choose(&counts)?;
+        let owners: BTreeSet<_> = mesh_copies(scene, &runs, &frame).filter_map(|copy| copy.owner(scene)).collect();
         let owners = Vec::from_iter(owners);
 
         let mut groups = BTreeMap::<GroupKey, Group>::new();
-        for copy in copies(scene, &runs, &frame) {
-            let Copy { run: &Run { node, .. }, mesh, transform, .. } = copy;
+        for copy in mesh_copies(scene, &runs, &frame) {
+            let MeshCopy { run: &Run { node, .. }, mesh, transform, .. } = copy;
             let part = copy.owner(scene).map_or(NONE, |owner| owners.partition_point(|&other| other < owner) as u32);
             let first_id = copy.run.first_id + copy.instance * copy.run.ids_per_instance;
             let stays = instanced[mesh as usize] && transform.is_well_conditioned();
             let source = &scene.nodes[node as usize];
-            let is_plain =
-                matches!(counts[mesh as usize], MeshCounts { sound: 1, singular: 0, .. }) && source.instances.is_none();
             let numbered = &primitives[copy.run.first_primitive as usize..];
             for (primitive, numbered) in scene.meshes[mesh as usize].primitives.iter().zip(numbered) {
                 let material_layers = primitive.material.map_or(0, |index| scene.materials[index as usize].layers);
                 let layers = (source.layers | material_layers).max(1);
-                let (key, stamp, used) = match stays {
+                let (key, stored, used) = match stays {
                     true => {
                         (GroupKey::Instanced { mesh, material_layers }, (Transform::IDENTITY, 0), (transform, first_id))
                     }
@@ -95,11 +95,10 @@ impl<'a> Plan<'a> {
                     group.uses.push(Use { transform: used.0, first_id: used.1, layers, part, node });
                 }
                 if group.uses.len() == 1 {
-                    group.stamps.push(Stamp {
+                    group.copies.push(PrimitiveCopy {
                         primitive,
-                        transform: stamp.0,
-                        as_written: source.as_written.as_ref().filter(|_| is_plain),
-                        first_id: stamp.1 + numbered.first_triangle,
+                        transform: stored.0,
+                        first_id: stored.1 + numbered.first_triangle,
                         node,
                     });
                 }
@@ -171,11 +170,11 @@ fn to_world(node: &Node, instance: u32, frame: &Frame) -> Transform {
     frame.axes.after(&placed).after(&Transform::from_columns(instance))
 }
 
-fn copies<'a>(scene: &'a Scene, runs: &'a [Run], frame: &'a Frame) -> impl Iterator<Item = Copy<'a>> {
+fn mesh_copies<'a>(scene: &'a Scene, runs: &'a [Run], frame: &'a Frame) -> impl Iterator<Item = MeshCopy<'a>> {
     runs.iter().flat_map(move |run| {
         let node = &scene.nodes[run.node as usize];
         let mesh = node.mesh.expect("a node with a run has a mesh");
-        (0..run.instances).map(move |instance| Copy {
+        (0..run.instances).map(move |instance| MeshCopy {
             run,
             instance,
             mesh,
@@ -184,7 +183,7 @@ fn copies<'a>(scene: &'a Scene, runs: &'a [Run], frame: &'a Frame) -> impl Itera
     })
 }
 
-impl Copy<'_> {
+impl MeshCopy<'_> {
     /// The node and instance of the part that this copy is in. Each instance of a separate node is a part.
     fn owner(&self, scene: &Scene) -> Option<(u32, u32)> {
         let part = scene.nodes[self.run.node as usize].part?;
@@ -192,7 +191,7 @@ impl Copy<'_> {
     }
 }
 
-fn count_meshes<'a>(scene: &Scene, copies: impl Iterator<Item = Copy<'a>>) -> Vec<MeshCounts> {
+fn count_meshes<'a>(scene: &Scene, copies: impl Iterator<Item = MeshCopy<'a>>) -> Vec<MeshCounts> {
     let mut counts = Vec::from_iter(scene.meshes.iter().map(|mesh| MeshCounts {
         triangles: mesh.triangles() as u64,
         vertices: mesh.primitives.iter().map(|primitive| primitive.positions.len() as u64).sum(),

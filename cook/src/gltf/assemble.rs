@@ -1,35 +1,35 @@
-//! Decodes the meshes that a plan asks for, and places them.
+//! Decodes the meshes that a list asks for, and places them.
 
 use glam::DMat4;
 use rayon::prelude::*;
 
-use super::collision::solid;
-use super::fault::{Context, Fallible, label};
+use super::collision::tessellate;
+use super::fault::{Context, Fallible, in_order, label};
 use super::hierarchy::Hierarchy;
+use super::mesh_list::{ColliderMesh, ListedMesh, MeshList};
 use super::options::ImportOptions;
-use super::plan::{Plan, Planned, PlannedCollider};
 use super::pose::{self, Pose, Skin};
 use super::select::Selection;
 use super::storage::Storage;
-use super::{in_order, json, primitive, transform};
+use super::{json, primitive, transform};
 use crate::scene::{IDENTITY, Mesh, Node};
 
 pub struct Assembly<'a> {
     storage: &'a Storage<'a>,
     hierarchy: &'a Hierarchy,
-    plan: &'a Plan,
-    /// The joints' matrices, for each of [`Plan::skins`].
+    list: &'a MeshList,
+    /// The joints' matrices, for each of [`MeshList::skins`].
     skins: Vec<Vec<DMat4>>,
 }
 
 impl<'a> Assembly<'a> {
-    pub fn new(storage: &'a Storage<'a>, hierarchy: &'a Hierarchy, plan: &'a Plan) -> Fallible<Self> {
-        let skins = in_order(plan.skins.par_iter().map(|&skin| pose::joint_matrices(storage, hierarchy, skin)))?;
-        Ok(Self { storage, hierarchy, plan, skins })
+    pub fn new(storage: &'a Storage<'a>, hierarchy: &'a Hierarchy, list: &'a MeshList) -> Fallible<Self> {
+        let skins = in_order(list.skins.par_iter().map(|&skin| pose::joint_matrices(storage, hierarchy, skin)))?;
+        Ok(Self { storage, hierarchy, list, skins })
     }
 
     fn skin(&self, mesh: u32) -> Fallible<Option<Skin<'_>>> {
-        let Planned::Posed(posed) = &self.plan.meshes[mesh as usize] else { return Ok(None) };
+        let ListedMesh::Posed(posed) = &self.list.meshes[mesh as usize] else { return Ok(None) };
         let Some(skin) = posed.skin else { return Ok(None) };
         Ok(Some(Skin {
             joints: &self.skins[skin.slot],
@@ -38,17 +38,17 @@ impl<'a> Assembly<'a> {
     }
 
     pub fn meshes(&self, options: &ImportOptions) -> Fallible<Vec<Mesh>> {
-        let planned = &self.plan.meshes;
-        let mut meshes = in_order(planned.par_iter().enumerate().map(|(index, planned)| {
-            let Planned::Posed(posed) = planned else { return Ok(Mesh::default()) };
+        let listed = &self.list.meshes;
+        let mut meshes = in_order(listed.par_iter().enumerate().map(|(index, listed)| {
+            let ListedMesh::Posed(posed) = listed else { return Ok(Mesh::default()) };
             let pose = Pose { weights: &posed.weights, skin: self.skin(index as u32)? };
             primitive::decode_mesh(self.storage, posed.mesh, &pose, options)
         }))?;
-        let colliders = in_order(planned.par_iter().map(|planned| match planned {
-            Planned::Collider(collider) => self.collider(collider, &meshes).map(Some),
-            Planned::Posed(_) => Ok(None),
+        let colliders = in_order(listed.par_iter().map(|listed| match listed {
+            ListedMesh::Collider(collider) => self.collider(collider, &meshes).map(Some),
+            ListedMesh::Posed(_) => Ok(None),
         }))?;
-        for ((mesh, collider), counts) in meshes.iter_mut().zip(colliders).zip(&self.plan.counts) {
+        for ((mesh, collider), counts) in meshes.iter_mut().zip(colliders).zip(&self.list.counts) {
             if collider.is_some() || counts.sound == 0 {
                 *mesh = collider.unwrap_or_default();
             }
@@ -56,11 +56,11 @@ impl<'a> Assembly<'a> {
         Ok(meshes)
     }
 
-    fn collider(&self, collider: &PlannedCollider, meshes: &[Mesh]) -> Fallible<Mesh> {
+    fn collider(&self, collider: &ColliderMesh, meshes: &[Mesh]) -> Fallible<Mesh> {
         let gltf = self.storage.gltf;
         let mut primitives = match collider {
-            PlannedCollider::Shape(shape) => vec![shape.primitive()],
-            PlannedCollider::Merged { sources, convex } => {
+            ColliderMesh::Shape(shape) => vec![shape.primitive()],
+            ColliderMesh::Merged { sources, convex } => {
                 let mut placed = Vec::new();
                 for source in sources {
                     let (mut matrix, mut instances) = (source.transform, None);
@@ -74,7 +74,7 @@ impl<'a> Assembly<'a> {
                     let copies = instances.as_deref().unwrap_or(&[IDENTITY]).iter().map(DMat4::from_cols_array);
                     placed.extend(copies.map(|instance| (&meshes[source.mesh as usize], matrix * instance)));
                 }
-                solid::merge(&placed, *convex)
+                tessellate::merge(&placed, *convex)
             }
         };
         primitives.retain(|primitive| !primitive.triangles.is_empty());
@@ -90,8 +90,7 @@ impl<'a> Assembly<'a> {
                 extras: node.extras.as_deref().map(json::compact),
                 parent: hierarchy.parent[index].map(|parent| parent as u32),
                 transform: hierarchy.world[index].to_cols_array(),
-                as_written: Some(hierarchy.as_written[index].to_cols_array()),
-                mesh: self.plan.mesh_of_node[index],
+                mesh: self.list.mesh_of_node[index],
                 instances: None,
                 layers: layers[index],
                 part: selection.part[index].map(|part| part as u32),
@@ -99,7 +98,7 @@ impl<'a> Assembly<'a> {
             if let Some(mesh) = placed.mesh {
                 hierarchy.sound_world(gltf, index)?;
                 if let Some(skin) = self.skin(mesh)? {
-                    (placed.transform, placed.as_written) = (skin.frame().to_cols_array(), None);
+                    placed.transform = skin.frame().to_cols_array();
                 }
                 placed.instances = transform::instances(self.storage, node).within(|| label(&gltf.nodes, index))?;
             }

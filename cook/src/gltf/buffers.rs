@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::container::refuse_lfs_pointer;
 use super::fault::{Context, Fallible, find, in_file, label, quote};
 use super::json::{Gltf, Int};
-use super::uri::{self, Folders, Found};
+use super::uri::{self, Folders, Resolved};
 use crate::scene::SourceFile;
 use crate::{Error, Inputs, Result};
 
@@ -50,7 +50,7 @@ impl Buffers {
                 Some(uri) => {
                     let action = format!("{level:?}: {place}: cannot read");
                     let found = folders.resolve(uri).map_err(fault)?;
-                    let Found { real: path, named } =
+                    let Resolved { real: path, named } =
                         found.map_err(|missing| Error::io(&action, missing.path)(missing.cause))?;
                     read.push(named);
                     let content = *content_of_file.entry(path.clone()).or_insert(contents.len());

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::fault::Fallible;
+use crate::output::is_lfs_pointer;
 
 pub const GLTF_1: &str = "this is glTF 1.0, and only 2.0 is read: export it again, or convert it with gltf-pipeline";
 
@@ -17,11 +18,6 @@ pub fn split(file: &[u8]) -> Fallible<(&str, Option<Range<usize>>)> {
         .map_err(|error| format!("byte {} of the JSON is not UTF-8: save the level as UTF-8", error.valid_up_to()))?;
     // Some exporters pad the JSON chunk with zeros in place of spaces.
     Ok((text.trim_end_matches(['\0', ' ']), binary))
-}
-
-/// Whether this is the stub that a checkout without Git LFS leaves in an asset's place.
-pub fn is_lfs_pointer(file: &[u8]) -> bool {
-    file.starts_with(b"version https://git-lfs")
 }
 
 pub fn refuse_lfs_pointer(file: &[u8]) -> Fallible<()> {

@@ -5,7 +5,7 @@ use draco_core::{DataType, DecodeLimits, DecoderBuffer, ErrorKind, Mesh, MeshDec
 use super::accessor::{Accessor, Component};
 use super::fault::Fallible;
 use super::json::Int;
-use super::storage::Shape;
+use super::storage::AccessorType;
 
 pub struct Decoded(Mesh);
 
@@ -34,12 +34,12 @@ impl Decoded {
     }
 
     /// An attribute, with a value for each point.
-    pub fn attribute(&self, Int(id): Int, shapes: &[Shape], normalized: bool) -> Fallible<Accessor<'_>> {
+    pub fn attribute(&self, Int(id): Int, types: &[AccessorType], normalized: bool) -> Fallible<Accessor<'_>> {
         let attribute = u32::try_from(id).ok().and_then(|id| self.0.attribute_by_unique_id(id));
         let attribute = attribute.ok_or_else(|| format!("the Draco data has no attribute {id}"))?;
         let width = usize::from(attribute.num_components());
-        if shapes.iter().all(|shape| shape.1 != width) {
-            return Err(format!("Draco attribute {id} has {width} components, where {} is needed", shapes[0].0));
+        if types.iter().all(|kind| kind.1 != width) {
+            return Err(format!("Draco attribute {id} has {width} components, where {} is needed", types[0].0));
         }
         let component = match attribute.data_type() {
             DataType::Int8 => Component::I8,

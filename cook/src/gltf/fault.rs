@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::fmt::Display;
 use std::path::Path;
 
+use rayon::prelude::*;
+
 use super::json::{self, Int};
 use crate::Error;
 
@@ -91,4 +93,9 @@ pub fn some_names<'a>(names: impl Iterator<Item = &'a str>) -> String {
         1..=SHOWN => format!("the names are {}", names.join(", ")),
         _ => format!("the names include {}", names[..SHOWN].join(", ")),
     }
+}
+
+/// Collects results, reporting the first fault in the level's order rather than the first that a thread meets.
+pub fn in_order<T: Send>(results: impl IndexedParallelIterator<Item = Fallible<T>>) -> Fallible<Vec<T>> {
+    results.collect::<Vec<_>>().into_iter().collect()
 }

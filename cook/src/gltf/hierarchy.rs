@@ -4,15 +4,13 @@ use glam::DMat4;
 
 use super::fault::{Context, Fallible, find, label, quote, some_names};
 use super::json::{Gltf, Int};
-use super::transform::{self, Quaternions};
+use super::transform;
 
 /// Each vector has an entry for every node.
 pub struct Hierarchy {
     pub parent: Vec<Option<usize>>,
     /// Not finite below a broken transform, which is no fault until it places something.
     pub world: Vec<DMat4>,
-    /// See [`Node::as_written`](crate::scene::Node::as_written).
-    pub as_written: Vec<DMat4>,
     /// In the chosen scene, and not a coarser level of detail.
     pub in_scene: Vec<bool>,
     /// The nodes, each after its parent.
@@ -23,14 +21,10 @@ impl Hierarchy {
     pub fn new(gltf: &Gltf, scene: Option<&str>) -> Fallible<Self> {
         let parent = parents(gltf)?;
         let top_down = top_down(gltf, &parent)?;
-        let mut hierarchy = Self { parent, world: Vec::new(), as_written: Vec::new(), in_scene: Vec::new(), top_down };
+        let mut hierarchy = Self { parent, world: Vec::new(), in_scene: Vec::new(), top_down };
 
-        let to_world = |quaternions| {
-            let locals =
-                (0..gltf.nodes.len()).map(|node| transform::local(gltf, node, quaternions).unwrap_or(DMat4::NAN));
-            hierarchy.inherit(locals.collect(), |above, own| above * own)
-        };
-        (hierarchy.world, hierarchy.as_written) = (to_world(Quaternions::Normalised), to_world(Quaternions::AsWritten));
+        let locals = (0..gltf.nodes.len()).map(|node| transform::local(gltf, node).unwrap_or(DMat4::NAN));
+        hierarchy.world = hierarchy.inherit(locals.collect(), |above, own| above * own);
 
         let members = match choose_scene(gltf, scene)? {
             Some(scene) => hierarchy.members(gltf, scene).within(|| label(&gltf.scenes, scene))?,
@@ -47,7 +41,7 @@ impl Hierarchy {
             return Ok(self.world[node]);
         }
         for above in std::iter::successors(Some(node), |&node| self.parent[node]) {
-            transform::local(gltf, above, Quaternions::Normalised).within(|| label(&gltf.nodes, above))?;
+            transform::local(gltf, above).within(|| label(&gltf.nodes, above))?;
         }
         Err(format!("{}: its transform, with those of the nodes above it, overflows", label(&gltf.nodes, node)))
     }

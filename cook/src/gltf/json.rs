@@ -162,7 +162,7 @@ pub struct Accessor {
     pub normalized: bool,
     pub count: Int,
     #[serde(rename = "type")]
-    pub shape: String,
+    pub kind: String,
     pub sparse: Option<Sparse>,
     #[serde(default)]
     pub min: Deferred<Option<[f64; 3]>>,

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::fault::{Context, Fallible, label, quote};
+use super::fault::{Context, Fallible, label};
 use super::hierarchy::Hierarchy;
 use super::json::{Gltf, Node};
 use super::names::Names;
-use super::options::{ImportOptions, LayerRule};
+use super::options::{ImportOptions, LayerNames, LayerRule};
 use super::select::Selection;
 
 /// A name that no exporter writes by itself: CAD tools fill `layer` with hundreds of values.
@@ -70,25 +70,4 @@ fn from_extras(node: &Node, names: &mut LayerNames) -> Fallible<u32> {
     };
     let mut listed = listed.iter().map(|name| name.trim()).filter(|name| !name.is_empty());
     listed.try_fold(0, |mask, name| Ok(mask | names.bit(name)?))
-}
-
-/// The layers met so far, without `default`.
-#[derive(Default)]
-pub struct LayerNames(Vec<String>);
-
-impl LayerNames {
-    /// A layer's bit in a mask. A new name takes the next one.
-    pub fn bit(&mut self, name: &str) -> Fallible<u32> {
-        match name {
-            "" => return Err("a layer needs a name: write the rule as NAME=GLOB".into()),
-            "default" => return Ok(1),
-            _ => {}
-        }
-        let index = self.0.iter().position(|known| known == name).unwrap_or_else(|| {
-            self.0.push(name.into());
-            self.0.len() - 1
-        });
-        let bit = 1u32.checked_shl(index as u32 + 1);
-        bit.ok_or_else(|| format!("layer {} is past the limit of 32 layers, `default` among them", quote(name)))
-    }
 }

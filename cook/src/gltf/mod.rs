@@ -12,35 +12,32 @@ mod hierarchy;
 mod json;
 mod layers;
 mod material;
+mod mesh_list;
 mod meshopt;
 mod names;
 mod options;
-mod plan;
 mod pose;
 mod primitive;
 mod select;
 mod storage;
 mod transform;
 mod uri;
+mod vertices;
 mod warnings;
 
 use std::path::Path;
 
-use rayon::prelude::*;
-
-pub(crate) use container::is_lfs_pointer;
 pub use options::{Collision, ImportOptions, LayerRule, Limits};
 
-use crate::flatten::footprint;
+use crate::pack::footprint;
 use crate::scene::{Matrix, Scene, SourceFile};
 use crate::{Error, Inputs, Options, Result, memory};
 use assemble::Assembly;
 use buffers::Buffers;
 use collision::unreal;
-use fault::Fallible;
 use hierarchy::Hierarchy;
 use json::Gltf;
-use plan::{Budget, Plan};
+use mesh_list::{MeshList, Quota};
 use select::Selection;
 use storage::Storage;
 
@@ -76,48 +73,43 @@ fn read(path: &Path, asset_root: Option<&Path>) -> Result<(Gltf, Buffers)> {
 }
 
 fn assemble(gltf: &Gltf, buffers: &Buffers, options: &ImportOptions, cook: Option<&Options>) -> Result<Scene> {
-    let (storage, mut budget) = (Storage::new(gltf, buffers), Budget::new(&options.limits));
+    let (storage, mut quota) = (Storage::new(gltf, buffers), Quota::new(&options.limits));
     let hierarchy = Hierarchy::new(gltf, options.scene.as_deref()).map_err(Error::Input)?;
-    budget.charge_storage(gltf).map_err(Error::Input)?;
+    quota.charge_storage(gltf).map_err(Error::Input)?;
     let require_memory = |bytes| memory::require(bytes, cook.and_then(|it| it.max_memory), "use a smaller level");
 
     let mut pairs = None;
     if options.collision == Some(Collision::Unreal) {
-        // Pairing expands instances and buffer views before there is a plan.
+        // Pairing expands instances and buffer views before there is a list.
         let room = options.limits.decoded_bytes / size_of::<Matrix>() as u64;
         let instances = gltf.nodes.iter().filter_map(|node| transform::instance_count(gltf, node).ok()?);
         let instances = instances.map(|count| count as u64).filter(|&count| count <= room).fold(0, u64::saturating_add);
         let needed = instances.min(room).saturating_mul(unreal::PLACEMENT_BYTES);
-        require_memory(needed.saturating_add(budget.bytes.used as u64))?;
+        require_memory(needed.saturating_add(quota.bytes.used as u64))?;
         pairs = Some(unreal::Pairs::find(&storage, &hierarchy, room));
     }
     let selection = Selection::new(gltf, &hierarchy, pairs, options).map_err(Error::Input)?;
     let layers = layers::assign(gltf, &hierarchy, &selection, options).map_err(Error::Input)?;
-    let plan = Plan::new(gltf, &selection, budget, options.surfaces).map_err(Error::Input)?;
+    let list = MeshList::new(gltf, &selection, quota, options.surfaces).map_err(Error::Input)?;
     match cook {
-        Some(cook) => drop(footprint::admit(&plan.counts, layers.names.len() + 1, plan.held_bytes, cook)?),
-        None => require_memory(plan.held_bytes)?,
+        Some(cook) => drop(footprint::admit(&list.counts, layers.names.len() + 1, list.held_bytes, cook)?),
+        None => require_memory(list.held_bytes)?,
     }
 
     let decode = || {
-        let assembly = Assembly::new(&storage, &hierarchy, &plan)?;
+        let assembly = Assembly::new(&storage, &hierarchy, &list)?;
         let mut scene = Scene {
             meshes: assembly.meshes(options)?,
             nodes: assembly.nodes(&selection, &layers.of_node)?,
             materials: gltf.materials.iter().zip(layers.of_material).map(material::convert).collect(),
             layers: layers.names,
-            skipped_primitives: plan.skipped_primitives,
+            skipped_primitives: list.skipped_primitives,
             notes: selection.notes.clone(),
             ..Scene::default()
         };
-        plan::check_decoded(&scene, &options.limits)?;
+        mesh_list::check_decoded(&scene, &options.limits)?;
         scene.notes.warnings.extend(warnings::passed_over(gltf, &hierarchy, &selection, &scene));
         Ok(scene)
     };
     decode().map_err(Error::Input)
-}
-
-/// Collects results, reporting the first fault in the level's order rather than the first that a thread meets.
-fn in_order<T: Send>(results: impl IndexedParallelIterator<Item = Fallible<T>>) -> Fallible<Vec<T>> {
-    results.collect::<Vec<_>>().into_iter().collect()
 }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::layers::LayerNames;
+use super::fault::{Fallible, quote};
 use crate::{Error, Result};
 
 /// Which of a level's geometry is read, and how it is grouped.
@@ -112,5 +112,26 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self { triangles: 100_000_000, placed_triangles: 2_000_000_000, decoded_bytes: 4 << 30 }
+    }
+}
+
+/// The layers met so far, without `default`.
+#[derive(Default)]
+pub struct LayerNames(pub Vec<String>);
+
+impl LayerNames {
+    /// A layer's bit in a mask. A new name takes the next one.
+    pub fn bit(&mut self, name: &str) -> Fallible<u32> {
+        match name {
+            "" => return Err("a layer needs a name: write the rule as NAME=GLOB".into()),
+            "default" => return Ok(1),
+            _ => {}
+        }
+        let index = self.0.iter().position(|known| known == name).unwrap_or_else(|| {
+            self.0.push(name.into());
+            self.0.len() - 1
+        });
+        let bit = 1u32.checked_shl(index as u32 + 1);
+        bit.ok_or_else(|| format!("layer {} is past the limit of 32 layers, `default` among them", quote(name)))
     }
 }

@@ -5,9 +5,9 @@ use glam::{DMat3, DMat4, DVec3, Vec3};
 use super::accessor::Accessor;
 use super::fault::{Context, Fallible, find, label};
 use super::hierarchy::Hierarchy;
-use super::primitive::Vertices;
-use super::storage::{MAT4, Shape, Storage, VEC4};
+use super::storage::{AccessorType, MAT4, Storage, VEC4};
 use super::transform;
+use super::vertices::Vertices;
 use crate::scene::Primitive;
 
 pub struct Pose<'a> {
@@ -47,12 +47,12 @@ impl Pose<'_> {
         &self,
         vertices: &Vertices,
         name: &str,
-        shapes: &[Shape],
+        types: &[AccessorType],
     ) -> Fallible<Vec<[f32; N]>> {
-        let Some(base) = vertices.attribute(name, shapes)? else { return Ok(Vec::new()) };
+        let Some(base) = vertices.attribute(name, types)? else { return Ok(Vec::new()) };
         let mut targets = Vec::new();
         for &(target, weight) in self.weights {
-            targets.extend(vertices.displacements(target, name, shapes)?.map(|accessor| (accessor, weight)));
+            targets.extend(vertices.displacements(target, name, types)?.map(|accessor| (accessor, weight)));
         }
         if targets.is_empty() {
             return Ok(base.gather(&vertices.used));

@@ -2,13 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::accessor::Accessor;
-use super::fault::{Context, Fallible, find, label};
+use super::draco;
+use super::fault::{Context, Fallible, find, in_order, label};
 use super::json::{self, Gltf, Int};
 use super::options::ImportOptions;
 use super::pose::Pose;
-use super::storage::{SCALAR, Shape, Storage, VEC2, VEC3, VEC4};
-use super::{draco, in_order};
+use super::storage::{SCALAR, Storage, VEC2, VEC3, VEC4};
+use super::vertices::Vertices;
 use crate::scene::{Mesh, Primitive, Surface};
 
 #[derive(Clone, Copy)]
@@ -166,42 +166,4 @@ fn compact(triangles: &mut [[u32; 3]], vertices: usize) -> Fallible<Vec<u32>> {
         corners.iter_mut().for_each(|corner| *corner = numbers[(*corner - low) as usize]);
     }
     Ok(used)
-}
-
-/// A primitive's attributes, compressed or not.
-pub struct Vertices<'a> {
-    storage: &'a Storage<'a>,
-    source: &'a json::Primitive,
-    draco: Option<draco::Decoded>,
-    /// The vertices that its triangles use, ascending. Every accessor handed out has them all.
-    pub used: Vec<u32>,
-}
-
-impl Vertices<'_> {
-    pub fn attribute(&self, name: &str, shapes: &[Shape]) -> Fallible<Option<Accessor<'_>>> {
-        let Some(&index) = self.source.attributes.get(name) else { return Ok(None) };
-        let id = self.source.extensions.draco.as_ref().and_then(|extension| extension.attributes.get(name));
-        let accessor = match self.draco.as_ref().zip(id) {
-            Some((draco, &id)) => {
-                find(&self.storage.gltf.accessors, index).and_then(|it| draco.attribute(id, shapes, it.normalized))
-            }
-            None => self.storage.accessor(index, shapes),
-        };
-        self.covering(index, accessor).within(|| name)
-    }
-
-    /// A morph target's displacements of an attribute.
-    pub fn displacements(&self, target: usize, name: &str, shapes: &[Shape]) -> Fallible<Option<Accessor<'_>>> {
-        let Some(&index) = self.source.targets.get(target).and_then(|target| target.get(name)) else { return Ok(None) };
-        self.covering(index, self.storage.accessor(index, shapes)).within(|| format!("morph target {target}: {name}"))
-    }
-
-    fn covering<'a>(&self, Int(index): Int, accessor: Fallible<Accessor<'a>>) -> Fallible<Option<Accessor<'a>>> {
-        let accessor = accessor?;
-        if let Some(vertex) = self.used.last().filter(|&&vertex| vertex as usize >= accessor.count) {
-            let place = label(&self.storage.gltf.accessors, index);
-            return Err(format!("{place} has {} elements, but vertex {vertex} is used", accessor.count));
-        }
-        Ok(Some(accessor))
-    }
 }

@@ -9,13 +9,13 @@ use super::json::{self, Gltf, Int};
 use super::meshopt;
 
 /// An accessor `type`, and its number of components.
-pub type Shape = (&'static str, usize);
+pub type AccessorType = (&'static str, usize);
 
-pub const SCALAR: Shape = ("SCALAR", 1);
-pub const VEC2: Shape = ("VEC2", 2);
-pub const VEC3: Shape = ("VEC3", 3);
-pub const VEC4: Shape = ("VEC4", 4);
-pub const MAT4: Shape = ("MAT4", 16);
+pub const SCALAR: AccessorType = ("SCALAR", 1);
+pub const VEC2: AccessorType = ("VEC2", 2);
+pub const VEC3: AccessorType = ("VEC3", 3);
+pub const VEC4: AccessorType = ("VEC4", 4);
+pub const MAT4: AccessorType = ("MAT4", 16);
 
 /// Made by the first thread that needs it.
 type Shared<T> = OnceLock<Fallible<Vec<T>>>;
@@ -48,15 +48,15 @@ impl<'a> Storage<'a> {
         .within(|| label(&self.gltf.buffer_views, index.0))
     }
 
-    /// Opens an accessor, which must have one of `shapes`.
-    pub fn accessor(&self, index: Int, shapes: &[Shape]) -> Fallible<Accessor<'_>> {
+    /// Opens an accessor, which must have one of `types`.
+    pub fn accessor(&self, index: Int, types: &[AccessorType]) -> Fallible<Accessor<'_>> {
         let accessor = find(&self.gltf.accessors, index)?;
-        self.open(index, accessor, shapes).within(|| label(&self.gltf.accessors, index.0))
+        self.open(index, accessor, types).within(|| label(&self.gltf.accessors, index.0))
     }
 
-    fn open(&self, index: Int, accessor: &json::Accessor, shapes: &[Shape]) -> Fallible<Accessor<'_>> {
-        let Some(&(_, width)) = shapes.iter().find(|(name, _)| *name == accessor.shape) else {
-            return Err(format!("its type is {}, where {} is needed", quote(&accessor.shape), shapes[0].0));
+    fn open(&self, index: Int, accessor: &json::Accessor, types: &[AccessorType]) -> Fallible<Accessor<'_>> {
+        let Some(&(_, width)) = types.iter().find(|(name, _)| *name == accessor.kind) else {
+            return Err(format!("its type is {}, where {} is needed", quote(&accessor.kind), types[0].0));
         };
         let component = Component::from_code(accessor.component_type)?;
         let (Int(count), size) = (accessor.count, width * component.size());

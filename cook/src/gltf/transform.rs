@@ -9,15 +9,8 @@ use crate::scene::Matrix;
 
 const NO_ROTATION: [f64; 4] = [0.0, 0.0, 0.0, 1.0];
 
-/// What to make of a quaternion whose length is not exactly 1.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Quaternions {
-    Normalised,
-    AsWritten,
-}
-
 /// From a node's space to its parent's.
-pub fn local(gltf: &Gltf, index: usize, quaternions: Quaternions) -> Fallible<DMat4> {
+pub fn local(gltf: &Gltf, index: usize) -> Fallible<DMat4> {
     let node = &gltf.nodes[index];
     let wrong = |member| move |cause| format!("the JSON is wrong at `nodes[{index}].{member}`: {cause}");
     let matrix = node.matrix.get().map_err(wrong("matrix"))?.as_deref().map(DMat4::from_cols_array);
@@ -28,7 +21,6 @@ pub fn local(gltf: &Gltf, index: usize, quaternions: Quaternions) -> Fallible<DM
             *node.translation.get().map_err(wrong("translation"))?,
             *node.rotation.get().map_err(wrong("rotation"))?,
             *node.scale.get().map_err(wrong("scale"))?,
-            quaternions,
         )),
     }
 }
@@ -60,9 +52,9 @@ pub fn instance_count(gltf: &Gltf, node: &Node) -> Fallible<Option<usize>> {
 /// From each instance's space to its node's.
 pub fn instances(storage: &Storage, node: &Node) -> Fallible<Option<Vec<Matrix>>> {
     let Some(count) = instance_count(storage.gltf, node)? else { return Ok(None) };
-    let open = |name: &str, shape| {
+    let open = |name: &str, kind| {
         let index = node.extensions.instancing.attributes.get(name);
-        index.map(|&index| storage.accessor(index, &[shape])).transpose().within(|| format!("instance {name}"))
+        index.map(|&index| storage.accessor(index, &[kind])).transpose().within(|| format!("instance {name}"))
     };
     let (translation, rotation, scale) = (open("TRANSLATION", VEC3)?, open("ROTATION", VEC4)?, open("SCALE", VEC3)?);
     let mut matrices = Vec::with_capacity(count);
@@ -71,7 +63,6 @@ pub fn instances(storage: &Storage, node: &Node) -> Fallible<Option<Vec<Matrix>>
             translation.as_ref().map(|it| it.get(index)),
             rotation.as_ref().map(|it| it.get(index)),
             scale.as_ref().map(|it| it.get(index)),
-            Quaternions::Normalised,
         );
         if !matrix.is_finite() {
             return Err(format!("instance {index} has NaN or infinity in its transform"));
@@ -83,14 +74,9 @@ pub fn instances(storage: &Storage, node: &Node) -> Fallible<Option<Vec<Matrix>>
 
 /// Normalising divides by the quaternion's squared length and takes no root, so that a rounded quarter turn is an
 /// exact one and tiles still meet. A quaternion of zeros, an exporter's unset field, turns nothing.
-fn compose(
-    translation: Option<[f64; 3]>,
-    rotation: Option<[f64; 4]>,
-    scale: Option<[f64; 3]>,
-    quaternions: Quaternions,
-) -> DMat4 {
+fn compose(translation: Option<[f64; 3]>, rotation: Option<[f64; 4]>, scale: Option<[f64; 3]>) -> DMat4 {
     let [x, y, z, w] = rotation.filter(|rotation| *rotation != [0.0; 4]).unwrap_or(NO_ROTATION);
-    let half = if quaternions == Quaternions::Normalised { (x * x + y * y + z * z + w * w) / 2.0 } else { 0.5 };
+    let half = (x * x + y * y + z * z + w * w) / 2.0;
     let scale = scale.unwrap_or([1.0; 3]);
     let column =
         |axis: usize, turn: [f64; 3]| ((DVec3::AXES[axis] + DVec3::from(turn) / half) * scale[axis]).extend(0.0);

@@ -35,7 +35,7 @@ pub struct Missing {
     pub cause: io::Error,
 }
 
-pub struct Found {
+pub struct Resolved {
     /// The canonical path, which is the one that was checked, and so the one to open.
     pub real: PathBuf,
     /// As a build system knows the file: from the level's path as it was given, and through any links.
@@ -63,7 +63,7 @@ impl Folders {
     }
 
     /// The file that `uri` names.
-    pub fn resolve(&self, uri: &str) -> Fallible<Result<Found, Missing>> {
+    pub fn resolve(&self, uri: &str) -> Fallible<Result<Resolved, Missing>> {
         const LONGEST: usize = 4096;
         if uri.len() > LONGEST {
             return Err(format!("{} is too long for a file's name, and is no `data:` URI", quote(uri)));
@@ -82,8 +82,8 @@ impl Folders {
         let without_query = unescaped.split_once('?').map_or(&*unescaped, |(name, _)| name);
         let path = self.level.join(&unescaped);
         let mut spellings = [written, without_query].into_iter();
-        let find = |name: &str| -> io::Result<Found> {
-            Ok(Found { real: self.level.join(name).canonicalize()?, named: self.as_given.join(name) })
+        let find = |name: &str| -> io::Result<Resolved> {
+            Ok(Resolved { real: self.level.join(name).canonicalize()?, named: self.as_given.join(name) })
         };
         let found = find(&unescaped).or_else(|cause| spellings.find_map(|name| find(name).ok()).ok_or(cause));
         // A missing file is judged by its nearest folder, so that the answer never tells what exists outside.

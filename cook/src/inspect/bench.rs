@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use bvhcook_loader::{OpenOptions, Ray, View};
+use bvhcook_loader::{Level, OpenOptions, Ray};
 use fastrand::Rng;
 use serde::Serialize;
 
@@ -60,15 +60,15 @@ pub struct Speed {
     pub pareto: bool,
 }
 
-/// Times every target of a view's file on about `count` rays of each kind, for about `time` in all.
-pub fn bench(view: &View, count: usize, time: Duration) -> Result<Bench, Finding> {
-    let mut levels = super::targets(view).collect::<Result<Vec<_>, _>>()?;
-    let (spots, mut random) = (super::spots(view, count)?, Rng::with_seed(1));
+/// Times every target of a level's file on about `count` rays of each kind, for about `time` in all.
+pub fn bench(file: &Level, count: usize, time: Duration) -> Result<Bench, Finding> {
+    let mut levels = super::targets(file).collect::<Result<Vec<_>, _>>()?;
+    let (spots, mut random) = (super::spots(file, count)?, Rng::with_seed(1));
     if levels.iter().any(|level| level.description().is_some()) {
         // `gpu` and `q16` would otherwise win by being built in, and not by their bytes.
         let alike = OpenOptions::new().layouts(crate::layouts::views_on_equal_footing()).lazy(true);
         for level in levels.iter_mut().filter(|level| level.custom_layout().is_none()) {
-            let reopened = alike.target(level.target()).borrow(view.container().bytes());
+            let reopened = alike.target(level.target()).borrow(file.container().bytes());
             *level = reopened.expect("a target that has opened once opens again");
         }
     }
@@ -77,7 +77,7 @@ pub fn bench(view: &View, count: usize, time: Duration) -> Result<Bench, Finding
     }
     let mut diffuse = Vec::from_iter(spots.iter().map(|spot| rays::bounce(spot, &mut random)));
     random.shuffle(&mut diffuse);
-    let kinds = [primary(view, &spots, count, &mut random), diffuse];
+    let kinds = [primary(file, &spots, count, &mut random), diffuse];
 
     let untimed = kinds.each_ref().map(|rays| vec![Duration::MAX; rays.len().div_ceil(BATCH)]);
     let (mut quickest, started) = (vec![untimed; levels.len()], Instant::now());
@@ -119,11 +119,11 @@ pub fn bench(view: &View, count: usize, time: Duration) -> Result<Bench, Finding
 }
 
 /// A compressed target is as large as any other once it is open.
-fn decoded_bytes(view: &View) -> u64 {
-    let sections = view.container().sections().iter();
+fn decoded_bytes(level: &Level) -> u64 {
+    let sections = level.container().sections().iter();
     let decoded =
         Vec::from_iter(sections.map(|&section| bvhcook_format::Section { stored_bytes: section.bytes, ..section }));
-    bvhcook_format::Table(&decoded).target_bytes(view.target())
+    bvhcook_format::Table(&decoded).target_bytes(level.target())
 }
 
 fn is_on_front(own: (u64, Duration), all: &[(u64, Duration)]) -> bool {
@@ -131,11 +131,11 @@ fn is_on_front(own: (u64, Duration), all: &[(u64, Duration)]) -> bool {
 }
 
 /// Cameras within the level, each aimed at a spot. Pixels go tile by tile.
-fn primary(view: &View, spots: &[Spot], count: usize, random: &mut Rng) -> Vec<Ray> {
+fn primary(level: &Level, spots: &[Spot], count: usize, random: &mut Rng) -> Vec<Ray> {
     let (bulk, tiles) = (rays::bulk(spots), (count / CAMERAS / (TILE * TILE)).isqrt().max(1));
     let camera = |_| {
         let (eye, target) = (rays::viewpoint(bulk, random), spots[random.usize(..spots.len())].position);
-        let lens = Lens::new(view, &Camera { eye: eye.into(), look_at: target.into(), fov: 60.0 }, [tiles * TILE; 2]);
+        let lens = Lens::new(level, &Camera { eye: eye.into(), look_at: target.into(), fov: 60.0 }, [tiles * TILE; 2]);
         (0..(tiles * TILE).pow(2)).map(move |index| {
             let (tile, pixel) = (index / (TILE * TILE), index % (TILE * TILE));
             let at = [tile % tiles * TILE + pixel % TILE, tile / tiles * TILE + pixel / TILE];

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use bvhcook_loader::{Ray, View};
+use bvhcook_loader::{Level, Ray};
 use serde::Serialize;
 
-use self::print::{Print, Prints};
+use self::fingerprint::{Fingerprint, Fingerprints};
 use crate::validate::stored::Stored;
 use crate::validate::{Finding, NodeName, rays};
 
-mod print;
+mod fingerprint;
 
 /// How two cooks differ. Each pair is the old value and then the new one.
 #[derive(Clone, Debug, Serialize)]
@@ -68,19 +68,19 @@ pub enum Change {
 
 /// Compares two cooks. Nodes are matched by name, so one that only has a new index is the same.
 ///
-/// A finding comes with the index of the view that it is about.
-pub fn diff(views: [&View; 2]) -> Result<Diff, (usize, Finding)> {
+/// A finding comes with the index of the level that it is about.
+pub fn diff(levels: [&Level; 2]) -> Result<Diff, (usize, Finding)> {
     let blame = |side: usize| move |found| (side, found);
-    let stored = [Stored::new(views[0]).map_err(blame(0))?, Stored::new(views[1]).map_err(blame(1))?];
-    let (old, new) = rayon::join(|| Prints::of(&stored[0]), || Prints::of(&stored[1]));
+    let stored = [Stored::new(levels[0]).map_err(blame(0))?, Stored::new(levels[1]).map_err(blame(1))?];
+    let (old, new) = rayon::join(|| Fingerprints::of(&stored[0]), || Fingerprints::of(&stored[1]));
     let mut prints = [old.map_err(blame(0))?, new.map_err(blame(1))?];
     for side in 0..2 {
         let flat_names = prints[1 - side].flat_sizes(&stored[1 - side]);
         prints[side].flatten(&stored[side], flat_names).map_err(blame(side))?;
     }
     let mut diff = Diff {
-        bytes: views.map(|view| view.container().header().file_bytes),
-        triangles: views.map(|view| view.summary().triangles),
+        bytes: levels.map(|level| level.container().header().file_bytes),
+        triangles: levels.map(|level| level.summary().triangles),
         targets: BTreeMap::new(),
         added: Vec::new(),
         removed: Vec::new(),
@@ -90,11 +90,11 @@ pub fn diff(views: [&View; 2]) -> Result<Diff, (usize, Finding)> {
     diff.match_nodes(&stored, &prints);
 
     let rays: Vec<Ray> = prints.iter().flat_map(|prints| rays::mixed(&prints.spots)).collect();
-    for (side, view) in views.into_iter().enumerate() {
-        for level in super::targets(view) {
+    for (side, level) in levels.into_iter().enumerate() {
+        for level in super::targets(level) {
             let level = level.map_err(blame(side))?;
             let change = diff.targets.entry(level.target().into()).or_default();
-            change.bytes[side] = Some(view.container().target_bytes(level.target()));
+            change.bytes[side] = Some(level.container().target_bytes(level.target()));
             change.cost[side] = Some(rays::trace(&level, &rays).cost);
         }
     }
@@ -103,9 +103,10 @@ pub fn diff(views: [&View; 2]) -> Result<Diff, (usize, Finding)> {
 
 impl Diff {
     /// Of several nodes with one name, those with the same geometry are paired first, and the rest in order.
-    fn match_nodes(&mut self, stored: &[Stored; 2], prints: &[Prints; 2]) {
+    fn match_nodes(&mut self, stored: &[Stored; 2], prints: &[Fingerprints; 2]) {
         let mut left = prints.each_ref().map(|prints| BTreeSet::from_iter(prints.runs().map(|(run, _)| run)));
-        let keys: [fn(&Print) -> Option<u64>; 3] = [|print| print.flattened, |print| Some(print.stored), |_| Some(0)];
+        let keys: [fn(&Fingerprint) -> Option<u64>; 3] =
+            [|print| print.flattened, |print| Some(print.stored), |_| Some(0)];
         let mut pairs = Vec::new();
         for key in keys {
             let key = |side: usize, run: usize| Some((stored[side].name(run), key(&prints[side].all[run])?));

@@ -3,29 +3,28 @@
 use std::collections::BTreeMap;
 
 use bvhcook_format::{AlphaMode, NONE, Transform};
-use bvhcook_loader::View;
+use bvhcook_loader::Level;
 use bvhcook_loader::anatomy::StoredTriangle;
 use glam::{DMat3, DMat4, DVec3};
-use serde_json::{Value, json};
+use gltf::binary::{Glb, Header};
+use gltf::json::accessor::{ComponentType, GenericComponentType, Type};
+use gltf::json::mesh::{Mode, Semantic};
+use gltf::json::validation::Checked::Valid;
+use gltf::json::{self, Index};
+use serde::Serialize;
 
 use crate::build::Aabb;
+use crate::output::GLB_GENERATOR;
 use crate::validate::stored::{OpenPiece, Stored};
 use crate::validate::{Code, Finding};
-
-const GENERATOR: &str = "bvhcook export";
 
 /// Triangles by material, counter-clockwise from the front. Without normals or indices, viewers shade each face flat.
 type Mesh = BTreeMap<u32, Vec<[[f32; 3]; 3]>>;
 
-/// Whether these are the first bytes of a GLB that [`export_glb`] wrote.
-pub fn is_exported_glb(start: &[u8]) -> bool {
-    start.starts_with(b"glTF") && start.windows(GENERATOR.len()).take(256).any(|text| text == GENERATOR.as_bytes())
-}
-
 /// The parts of a GLB file, in order, in glTF's axes and metres.
-pub fn export_glb(view: &View) -> Result<Vec<Vec<u8>>, Finding> {
-    let stored = Stored::new(view)?;
-    let (mut document, mut flattened) = (Document::default(), BTreeMap::<usize, Mesh>::new());
+pub fn export_glb(level: &Level) -> Result<Vec<Vec<u8>>, Finding> {
+    let stored = Stored::new(level)?;
+    let (mut geometry, mut flattened) = (Geometry::default(), BTreeMap::<usize, Mesh>::new());
     for (meshes, uses) in stored.each_piece(|piece| (meshes(piece), piece.is_shared().then(|| piece.uses.to_vec())))? {
         for (run, mesh) in meshes {
             let Some(uses) = &uses else {
@@ -33,17 +32,17 @@ pub fn export_glb(view: &View) -> Result<Vec<Vec<u8>>, Finding> {
                 mesh.into_iter().for_each(|(material, more)| whole.entry(material).or_default().extend(more));
                 continue;
             };
-            let mesh = document.add_mesh(mesh);
+            let mesh = geometry.add_mesh(mesh);
             for placement in uses.iter().map(|&index| &stored.records.placements[index]) {
-                document.place(&stored, stored.object(placement.first_id).run, mesh, &placement.transform());
+                geometry.place(&stored, stored.object(placement.first_id).run, mesh, &placement.transform());
             }
         }
     }
     for (run, mesh) in flattened {
-        let mesh = document.add_mesh(mesh);
-        document.place(&stored, run, mesh, &Transform::IDENTITY);
+        let mesh = geometry.add_mesh(mesh);
+        geometry.place(&stored, run, mesh, &Transform::IDENTITY);
     }
-    document.finish(view)
+    geometry.finish(level)
 }
 
 /// A shared piece as one mesh in its own space; another as a mesh for each run, in the world.
@@ -58,103 +57,143 @@ fn meshes(piece: &OpenPiece) -> BTreeMap<usize, Mesh> {
     meshes
 }
 
-#[derive(Default)]
+/// glTF allows no empty list. The fields are in our order, since the generator's name must come first.
+#[derive(Default, Serialize)]
 struct Document {
-    nodes: Vec<Value>,
-    /// The children of the root.
-    placed: Vec<usize>,
-    meshes: Vec<Value>,
-    accessors: Vec<Value>,
-    chunks: Vec<Vec<u8>>,
-    bytes: usize,
+    asset: json::Asset,
+    scene: u32,
+    scenes: [Scene; 1],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    materials: Vec<json::Material>,
+    #[serde(flatten)]
+    geometry: Option<Geometry>,
 }
 
-impl Document {
-    fn add_mesh(&mut self, mesh: Mesh) -> usize {
+#[derive(Default, Serialize)]
+struct Scene {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    nodes: Option<[Index<json::Node>; 1]>,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Geometry {
+    nodes: Vec<Node>,
+    meshes: Vec<json::Mesh>,
+    accessors: Vec<json::Accessor>,
+    buffer_views: Vec<json::buffer::View>,
+    buffers: Vec<json::Buffer>,
+    /// The children of the root.
+    #[serde(skip)]
+    placed: Vec<Index<json::Node>>,
+    #[serde(skip)]
+    positions: Vec<u8>,
+}
+
+/// The `gltf` crate's matrices are `f32`, which would move a level that has a distant origin.
+#[derive(Serialize)]
+struct Node {
+    #[serde(flatten)]
+    rest: json::Node,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    matrix: Option<[f64; 16]>,
+}
+
+impl Geometry {
+    fn add_mesh(&mut self, mesh: Mesh) -> Index<json::Mesh> {
         let primitives = mesh.into_iter().map(|(material, triangles)| {
             let bounds = triangles.iter().map(|&corners| Aabb::of_points(corners)).fold(Aabb::EMPTY, Aabb::union);
-            let [min, max] = [bounds.min, bounds.max].map(|corner| corner.truncate().to_array());
-            self.accessors.push(json!({
-                "bufferView": 0, "byteOffset": self.bytes, "componentType": 5126, "type": "VEC3",
-                "count": 3 * triangles.len(), "min": min, "max": max,
-            }));
-            self.bytes += size_of_val(triangles.as_slice());
-            self.chunks.push(bytemuck::cast_slice(&triangles).to_vec());
-            let mut primitive = json!({"attributes": {"POSITION": self.accessors.len() - 1}});
-            if material != NONE {
-                primitive["material"] = material.into();
+            let [min, max] = [bounds.min, bounds.max].map(|corner| Some(corner.truncate().to_array().into()));
+            let accessor = json::Accessor {
+                buffer_view: Some(Index::new(0)),
+                byte_offset: Some(self.positions.len().into()),
+                count: (3 * triangles.len()).into(),
+                component_type: Valid(GenericComponentType(ComponentType::F32)),
+                type_: Valid(Type::Vec3),
+                min,
+                max,
+                normalized: false,
+                sparse: None,
+                name: None,
+                extensions: None,
+                extras: Default::default(),
+            };
+            self.positions.extend_from_slice(bytemuck::cast_slice(&triangles));
+            json::mesh::Primitive {
+                attributes: [(Valid(Semantic::Positions), Index::push(&mut self.accessors, accessor))].into(),
+                material: (material != NONE).then(|| Index::new(material)),
+                mode: Valid(Mode::Triangles),
+                indices: None,
+                targets: None,
+                extensions: None,
+                extras: Default::default(),
             }
-            primitive
         });
-        let mesh = json!({"primitives": Vec::from_iter(primitives)});
-        self.meshes.push(mesh);
-        self.meshes.len() - 1
+        let primitives = primitives.collect();
+        let mesh = json::Mesh { primitives, weights: None, name: None, extensions: None, extras: Default::default() };
+        Index::push(&mut self.meshes, mesh)
     }
 
-    fn place(&mut self, stored: &Stored, run: usize, mesh: usize, transform: &Transform) {
-        let mut node = json!({"mesh": mesh});
-        if let Some(name) = stored.node(run).name {
-            node["name"] = name.into();
-        }
+    fn add_node(&mut self, rest: json::Node, linear: DMat3, shift: DVec3) -> Index<json::Node> {
+        let matrix = DMat4::from_mat3_translation(linear, shift);
+        self.nodes.push(Node { rest, matrix: (matrix != DMat4::IDENTITY).then(|| matrix.to_cols_array()) });
+        Index::new(self.nodes.len() as u32 - 1)
+    }
+
+    fn place(&mut self, stored: &Stored, run: usize, mesh: Index<json::Mesh>, transform: &Transform) {
+        let mut node = json::Node { mesh: Some(mesh), name: stored.node(run).name, ..Default::default() };
         let [x, y, z, shift] = [0, 1, 2, 3].map(|column| DVec3::from(transform.0.map(|row| row[column])));
         let (outer, turn) = without_shear([x, y, z]);
         if let Some(turn) = turn {
-            set_matrix(&mut node, turn, DVec3::ZERO);
-            self.nodes.push(node);
-            node = json!({"children": [self.nodes.len() - 1]});
+            node = json::Node { children: Some(vec![self.add_node(node, turn, DVec3::ZERO)]), ..Default::default() };
         }
-        set_matrix(&mut node, outer, shift);
-        self.placed.push(self.nodes.len());
-        self.nodes.push(node);
+        let placed = self.add_node(node, outer, shift);
+        self.placed.push(placed);
     }
 
-    fn finish(mut self, view: &View) -> Result<Vec<Vec<u8>>, Finding> {
-        let materials = (0..).map_while(|index| view.material(index)).map(|material| {
-            let alpha_mode = match material.alpha_mode {
-                AlphaMode::Opaque => "OPAQUE",
-                AlphaMode::Mask => "MASK",
-                AlphaMode::Blend => "BLEND",
-            };
-            let mut json = json!({
-                "doubleSided": material.double_sided, "alphaMode": alpha_mode,
-                "pbrMetallicRoughness": {"baseColorFactor": [0.8, 0.8, 0.8, 1.0], "metallicFactor": 0.0},
+    fn finish(mut self, level: &Level) -> Result<Vec<Vec<u8>>, Finding> {
+        let mut document = Document::default();
+        document.asset.generator = Some(GLB_GENERATOR.into());
+        document.materials.extend((0..).map_while(|index| level.material(index)).map(material));
+        let positions = std::mem::take(&mut self.positions);
+        if !positions.is_empty() {
+            let root = json::Node { children: Some(std::mem::take(&mut self.placed)), ..Default::default() };
+            let from_gltf = DMat3::from_cols_array_2d(&level.summary().from_gltf).transpose();
+            let root = self.add_node(root, from_gltf.inverse(), super::origin(level).unwrap_or_default().into());
+            let (byte_length, extras) = (positions.len().into(), json::Extras::default);
+            let buffer = json::Buffer { byte_length, uri: None, name: None, extensions: None, extras: extras() };
+            self.buffer_views.push(json::buffer::View {
+                buffer: Index::push(&mut self.buffers, buffer),
+                byte_length,
+                byte_stride: Some(json::buffer::Stride(12)),
+                target: Some(Valid(json::buffer::Target::ArrayBuffer)),
+                byte_offset: None,
+                name: None,
+                extensions: None,
+                extras: extras(),
             });
-            material.name.into_iter().for_each(|name| json["name"] = name.into());
-            json
-        });
-        let mut lists = vec![("materials", Vec::from_iter(materials)), ("scenes", vec![json!({})])];
-        if self.bytes > 0 {
-            let mut root = json!({"children": self.placed});
-            let from_gltf = DMat3::from_cols_array_2d(&view.summary().from_gltf).transpose();
-            set_matrix(&mut root, from_gltf.inverse(), super::origin(view).unwrap_or_default().into());
-            lists[1].1[0]["nodes"] = json!([self.nodes.len()]);
-            self.nodes.push(root);
-            let positions = json!({"buffer": 0, "byteLength": self.bytes, "byteStride": 12, "target": 34962});
-            lists.extend([("nodes", self.nodes), ("meshes", self.meshes), ("accessors", self.accessors)]);
-            lists.extend([("bufferViews", vec![positions]), ("buffers", vec![json!({"byteLength": self.bytes})])]);
+            (document.scenes[0].nodes, document.geometry) = (Some([root]), Some(self));
         }
-        // The generator comes first, for `is_exported_glb`. glTF allows no empty list.
-        let mut text = format!(r#"{{"asset":{{"generator":"{GENERATOR}","version":"2.0"}},"scene":0"#);
-        for (name, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
-            text += &format!(r#","{name}":{}"#, Value::from(list));
-        }
-        let mut text = (text + "}").into_bytes();
-        text.resize(text.len().next_multiple_of(4), b' ');
-
-        let total = 20 + text.len() + if self.bytes > 0 { 8 + self.bytes } else { 0 };
+        let text = serde_json::to_vec(&document).expect("the document's keys are text");
+        let total = 28 + text.len().next_multiple_of(4) + positions.len();
         let too_large = |_| Finding::new(Code::OverBytes, format!("it needs {total} bytes, and a GLB holds 4 GiB"));
-        let total = u32::try_from(total).map_err(too_large)?;
-        let header = [*b"glTF", 2u32.to_le_bytes(), total.to_le_bytes(), (text.len() as u32).to_le_bytes(), *b"JSON"];
-        let binary_header = (self.bytes > 0).then(|| [(self.bytes as u32).to_le_bytes(), *b"BIN\0"].concat());
-        Ok([header.concat(), text].into_iter().chain(binary_header).chain(self.chunks).collect())
+        let header = Header { magic: *b"glTF", version: 2, length: total.try_into().map_err(too_large)? };
+        let glb = Glb { header, json: text.into(), bin: (!positions.is_empty()).then(|| positions.into()) };
+        Ok(vec![glb.to_vec().expect("a vector takes any write")])
     }
 }
 
-fn set_matrix(node: &mut Value, DMat3 { x_axis, y_axis, z_axis }: DMat3, shift: DVec3) {
-    let matrix = DMat4::from_cols(x_axis.extend(0.0), y_axis.extend(0.0), z_axis.extend(0.0), shift.extend(1.0));
-    if matrix != DMat4::IDENTITY {
-        node["matrix"] = json!(matrix.to_cols_array());
-    }
+fn material(source: bvhcook_loader::Material) -> json::Material {
+    let mut material = json::Material { double_sided: source.double_sided, ..Default::default() };
+    material.name = source.name.map(String::from);
+    material.alpha_mode = Valid(match source.alpha_mode {
+        AlphaMode::Opaque => json::material::AlphaMode::Opaque,
+        AlphaMode::Mask => json::material::AlphaMode::Mask,
+        AlphaMode::Blend => json::material::AlphaMode::Blend,
+    });
+    material.pbr_metallic_roughness.base_color_factor.0 = [0.8, 0.8, 0.8, 1.0];
+    material.pbr_metallic_roughness.metallic_factor.0 = 0.0;
+    material
 }
 
 /// glTF allows no shear in a node's matrix, so a sheared one becomes a turn under a matrix without any. The columns

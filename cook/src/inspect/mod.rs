@@ -1,4 +1,4 @@
-//! Ways to see into a cooked level: measure it, draw it, compare it, time it and export it.
+//! Inspects a cooked level: measures, draws, compares, times and exports it.
 //!
 //! Each costs the level's stored size, however often its meshes are placed. Each fails with a [`Finding`] where the
 //! level's records or trees are not sound.
@@ -10,10 +10,9 @@ mod render;
 mod survey;
 
 pub use bench::{Bench, Reach, Speed, Timing, bench};
-use bvhcook_loader::{Error, Level, OpenOptions, View};
+use bvhcook_loader::{Error, Level, OpenOptions};
 pub use diff::{Change, Diff, NodeChange, TargetChange, diff};
 pub use export::export_glb;
-pub(crate) use export::is_exported_glb;
 pub use render::{Camera, Mode, Picture, RenderOptions, render};
 pub use survey::{NodeCost, Survey, TreeQuality, survey};
 
@@ -21,26 +20,26 @@ use crate::validate::Finding;
 use crate::validate::rays::{self, Spot};
 use crate::validate::stored::Stored;
 
-/// Every target of a view's file that this program can read, in the file's order. Each is opened as it is reached.
-fn targets<'a>(view: &'a View) -> impl Iterator<Item = Result<Level<'a>, Finding>> + Send {
-    let container = view.container();
+/// Every target of a level's file that this program can read, in the file's order. Each is opened as it is reached.
+fn targets<'a>(level: &'a Level) -> impl Iterator<Item = Result<Level<'a>, Finding>> + Send {
+    let container = level.container();
     let open = move |name| OpenOptions::new().layouts(crate::layouts::views()).target(name).borrow(container.bytes());
     let opened = Vec::from_iter(container.targets()).into_iter().map(open);
     opened.filter(|level| !matches!(level, Err(Error::UnknownTarget(_)))).map(|level| Ok(level?))
 }
 
 /// About `count` points on a level's triangles.
-fn spots(view: &View, count: usize) -> Result<Vec<Spot>, Finding> {
-    let stored = Stored::new(view)?;
+fn spots(level: &Level, count: usize) -> Result<Vec<Spot>, Finding> {
+    let stored = Stored::new(level)?;
     let placed = stored.placed_triangles();
     Ok(stored.each_piece(|piece| rays::spots(piece, count, placed))?.concat())
 }
 
 /// The point of the source, in glTF's axes and metres, that `--origin` made this level's origin.
-pub fn origin(view: &View) -> Option<[f64; 3]> {
+pub fn origin(level: &Level) -> Option<[f64; 3]> {
     #[derive(serde::Deserialize)]
     struct Record {
         origin: [f64; 3],
     }
-    serde_json::from_str(view.record()).ok().map(|record: Record| record.origin)
+    serde_json::from_str(level.record()).ok().map(|record: Record| record.origin)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bvhcook_loader::View;
+use bvhcook_loader::Level;
 use bvhcook_loader::anatomy::PieceTree;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -53,9 +53,9 @@ pub struct NodeCost {
     pub share: f64,
 }
 
-/// Measures every target of a view's file. The nodes' costs are those in the view's own target.
-pub fn survey(view: &View) -> Result<Survey, Finding> {
-    let stored = Stored::new(view)?;
+/// Measures every target of a level's file. The nodes' costs are those in the level's own target.
+pub fn survey(level: &Level) -> Result<Survey, Finding> {
+    let stored = Stored::new(level)?;
     let (placed, scale) = (stored.placed_triangles(), Scale::of(&stored));
     let pieces = stored.each_piece(|piece| (shares(piece, &scale), rays::spots(piece, rays::COST_RAYS, placed)))?;
     let (shares, spots): (Vec<_>, Vec<_>) = pieces.into_iter().unzip();
@@ -70,7 +70,7 @@ pub fn survey(view: &View) -> Result<Survey, Finding> {
     nodes.sort_by(|a, b| b.share.total_cmp(&a.share));
 
     let rays = rays::mixed(&spots.concat());
-    let trees = super::targets(view).par_bridge().map(|level| {
+    let trees = super::targets(level).par_bridge().map(|level| {
         let level = level?;
         let quality = TreeQuality { cost: rays::trace(&level, &rays).cost, ..measure(&Stored::new(&level)?)? };
         Ok((level.target().to_string(), quality))

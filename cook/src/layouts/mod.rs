@@ -10,7 +10,7 @@ pub use bvhcook_format::layouts::interpret::Interpreter;
 use bvhcook_layout::{BUILT_IN, MAX_BYTES, built_in};
 pub(crate) use verify::pack;
 
-use crate::{Error, Options, Result, Scene};
+use crate::{Error, Options, Result};
 
 mod compiled {
     use bvhcook_loader::CustomLayout;
@@ -63,17 +63,4 @@ impl Options {
     pub fn layout_files(&self) -> impl Iterator<Item = &Path> {
         self.targets.iter().filter(|target| is_path(target)).map(Path::new)
     }
-}
-
-/// Cooks a few hundred triangles of awkward sizes in a layout, to find the mistakes that only values show.
-pub fn try_out(target: &str) -> Result<()> {
-    // Multiples of irrational numbers scatter evenly, and round in every direction.
-    let scatter = |index: u32| [0.819_172_5, 0.671_043_6, 0.549_700_5].map(|ratio| (index as f32 * ratio).fract());
-    let corner = |index: u32| {
-        let (centre, offset) = (scatter(index / 3), scatter(7 * index));
-        std::array::from_fn(|axis| 100.0 * centre[axis] - 30.0 + 5.0 * offset[axis])
-    };
-    let triangles = (0..300).map(|index| [3 * index, 3 * index + 1, 3 * index + 2]).collect();
-    let scene = Scene::from_triangles((0..900).map(corner).collect(), triangles);
-    crate::cook(&scene, &Options { targets: vec![target.into()], ..Options::default() }).map(drop)
 }

@@ -5,8 +5,8 @@ use std::mem::offset_of;
 use bvhcook_format::{Header, MAGIC, Section};
 use bvhcook_layout::BUILT_IN;
 
-use crate::gltf::is_lfs_pointer;
-use crate::inspect::is_exported_glb;
+/// An exported GLB names this near its start.
+pub const GLB_GENERATOR: &str = "bvhcook export";
 
 /// What an [`Output`](super::Output) holds, and so what it may replace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +56,7 @@ impl OutputKind {
             Self::Level => is_level(start),
             Self::Depfile => is_depfile(&text),
             Self::Picture => start.starts_with(b"\x89PNG"),
-            Self::Glb => is_exported_glb(start),
+            Self::Glb => start.starts_with(b"glTF") && text.find(GLB_GENERATOR).is_some_and(|at| at < 256),
             Self::Code => text.starts_with("// Made by bvhcook"),
             Self::Description => BUILT_IN.iter().any(|(_, source)| source.lines().eq(text.lines())),
             Self::Manual => text.lines().take(4).any(|line| line.starts_with(".TH bvhcook")),
@@ -65,6 +65,11 @@ impl OutputKind {
         };
         is_alike || start.is_empty() || is_lfs_pointer(start)
     }
+}
+
+/// Whether this is the stub that a checkout without Git LFS leaves in an asset's place.
+pub fn is_lfs_pointer(file: &[u8]) -> bool {
+    file.starts_with(b"version https://git-lfs")
 }
 
 /// Either the magic, as far as text mode and truncation leave it, or the name of the first section will do.

@@ -1,13 +1,17 @@
 //! The one rule for every file that is written: it replaces only an empty file, or one of its own kind.
 
 mod kind;
+mod links;
 mod replace;
 
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub use kind::OutputKind;
+pub(crate) use kind::{GLB_GENERATOR, is_lfs_pointer};
+pub use links::follow_links;
+use links::links;
 pub use replace::{abandon_writes, write_atomically};
 use same_file::Handle;
 
@@ -99,17 +103,4 @@ fn stream<'p>(mut out: impl Write, parts: impl IntoIterator<Item = &'p [u8]>) ->
 fn is_descriptor(path: &Path) -> bool {
     let folder = path.parent().and_then(|folder| folder.canonicalize().ok()).unwrap_or_default();
     folder == Path::new("/dev/fd") || (folder.starts_with("/proc") && folder.ends_with("fd"))
-}
-
-/// The path, then what each link in turn points to.
-fn links(path: &Path) -> impl Iterator<Item = PathBuf> {
-    /// More than any system follows, so that a loop ends on a link.
-    const MOST_LINKS: usize = 64;
-    let next = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
-    std::iter::successors(Some(path.to_owned()), next).take(MOST_LINKS)
-}
-
-/// The file that writing to `path` makes or replaces. Unlike [`Path::canonicalize`], it need not exist.
-pub fn follow_links(path: &Path) -> PathBuf {
-    links(path).last().unwrap_or_default()
 }

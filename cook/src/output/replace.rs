@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::follow_links;
+use super::links::follow_links;
 use crate::{Error, Result};
 
 /// The temporary files that are being written.

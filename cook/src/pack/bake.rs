@@ -9,7 +9,7 @@ use glam::{DMat3, DVec3, Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::Target;
-use crate::flatten::plan::{Plan, Stamp};
+use crate::flatten::plan::{Plan, PrimitiveCopy};
 use crate::scene::Material;
 use crate::{Error, Instances, Options, Result, Scene};
 
@@ -34,7 +34,7 @@ pub fn flattening(options: &Options) -> Options {
     Options { instances: Instances::Flatten, ..options.clone() }
 }
 
-/// As [`crate::cook::trees`], for `gpu-bake`.
+/// As [`super::trees::trees`], for `gpu-bake`.
 pub fn trees(
     scene: &Scene,
     options: &Options,
@@ -42,11 +42,11 @@ pub fn trees(
     owner: &str,
     progress: &(dyn Fn(f32) + Sync),
 ) -> Result<(Summary, Vec<Draft>)> {
-    let (summary, mut drafts) = crate::cook::trees(scene, options, plan, owner, &[Target::BAKE], progress)?;
-    let mut stamps = Vec::from_iter(plan.groups.iter().flat_map(|group| &group.stamps));
-    stamps.retain(|stamp| !stamp.primitive.triangles.is_empty());
-    stamps.sort_by_key(|stamp| stamp.first_id);
-    let sources = Sources { scene, runs: &plan.runs, stamps };
+    let (summary, mut drafts) = super::trees::trees(scene, options, plan, owner, &[Target::BAKE], progress)?;
+    let mut copies = Vec::from_iter(plan.groups.iter().flat_map(|group| &group.copies));
+    copies.retain(|copy| !copy.primitive.triangles.is_empty());
+    copies.sort_by_key(|copy| copy.first_id);
+    let sources = Sources { scene, runs: &plan.runs, copies };
     for draft in drafts.iter_mut().filter(|draft| draft.entry.name.as_str() == "triangles") {
         let chunks = draft.chunks.par_iter().map(|piece| sources.widen_piece(piece)).collect();
         *draft = Draft::new(Target::BAKE.name(), "triangles", size_of::<Triangle>() as u32, chunks);
@@ -58,7 +58,7 @@ struct Sources<'a> {
     scene: &'a Scene,
     runs: &'a [Run],
     /// In order of id.
-    stamps: Vec<&'a Stamp<'a>>,
+    copies: Vec<&'a PrimitiveCopy<'a>>,
 }
 
 impl Sources<'_> {
@@ -75,14 +75,14 @@ impl Sources<'_> {
 
     /// `None` for the padding of an empty level.
     fn widen(&self, shape: gpu::Triangle) -> Option<Triangle> {
-        let stamp = self.stamps[..self.stamps.partition_point(|stamp| stamp.first_id <= shape.id)].last()?;
+        let copy = self.copies[..self.copies.partition_point(|copy| copy.first_id <= shape.id)].last()?;
         let run = self.runs[..self.runs.partition_point(|run| run.first_id <= shape.id)].last()?;
-        let (primitive, number) = (stamp.primitive, shape.id - stamp.first_id);
+        let (primitive, number) = (copy.primitive, shape.id - copy.first_id);
         let corners = primitive.triangles[number as usize].map(|vertex| vertex as usize);
 
         // Normals move by the inverse transpose, which is this but for its length.
         let mirror = if shape.flipped == 0 { 1.0 } else { -1.0 };
-        let to_world = DMat3::from_cols_array_2d(&stamp.transform.cofactors()).transpose() * mirror;
+        let to_world = DMat3::from_cols_array_2d(&copy.transform.cofactors()).transpose() * mirror;
         let [a, b, c] = corners.map(|vertex| Vec3::from(primitive.positions[vertex]).as_dvec3());
         let face_normal = unit(to_world * (b - a).cross(c - a))?;
         let [normal_a, normal_b, normal_c] = corners.map(|vertex| {
@@ -101,7 +101,7 @@ impl Sources<'_> {
         Some(Triangle {
             shape: gpu::Triangle { reserved: primitive.material.unwrap_or(NONE), ..shape },
             normal_a,
-            node: stamp.node,
+            node: copy.node,
             normal_b,
             instance: (shape.id - run.first_id) / run.ids_per_instance,
             normal_c,

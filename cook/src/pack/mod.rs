@@ -2,8 +2,10 @@
 
 pub mod bake;
 pub mod compress;
+pub mod footprint;
 pub mod metadata;
 pub mod piece;
 pub mod target;
+pub mod trees;
 
 pub use target::Target;

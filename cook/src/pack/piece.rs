@@ -36,11 +36,11 @@ impl<'a> BuiltPiece<'a> {
         let most = targets.iter().map(Target::leaf_limit).fold(options.max_leaf.min(LEAF_TRIANGLES), u32::min) as usize;
         let is_leaf =
             |some: &[Reference]| some.len() <= most && soa::fits_leaf(some.iter().map(Reference::item), geometry);
-        let job = build::Job { quality: options.quality, geometry: Some(geometry), is_leaf: &is_leaf, progress };
+        let input = build::Input { quality: options.quality, geometry: Some(geometry), is_leaf: &is_leaf, progress };
         let references = geometry.triangles.par_iter().enumerate();
         let bvh = build::build(
             references.map(|(item, triangle)| Reference::new(item as u32, Aabb::of_points(geometry.corners(triangle)))),
-            &job,
+            &input,
         );
         Self {
             packed: targets.par_iter().map(|target| target.pack(&bvh, geometry, options)).collect(),

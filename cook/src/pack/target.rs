@@ -13,8 +13,7 @@ use bvhcook_loader::CustomLayout;
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 
-use super::piece::BuiltPiece;
-use crate::build::{Bvh, Shape, order_for_occlusion};
+use crate::build::{Bvh, CostModel, order_for_occlusion};
 use crate::layouts::{self, Interpreter};
 use crate::{Error, Options, Quality, Result};
 
@@ -129,13 +128,13 @@ impl Target {
             Self::Native(Native { leaves: Leaves::Quads, .. }) => {
                 let is_quad = |items: &[u32]| gpu8::fits_leaf(items, geometry);
                 let leaf_cost = |items: &[u32]| is_quad(items).then_some(QUAD_COST);
-                let shape = Shape { width: 8, max_leaf: 2, expect: &|_| {}, leaf_cost: &leaf_cost };
+                let shape = CostModel { width: 8, max_leaf: 2, expect: &|_| {}, leaf_cost: &leaf_cost };
                 return bvh.refined(geometry, &is_quad).collapse(&shape);
             }
             Self::Native(Native { leaves: Leaves::Soa, .. }) => {
                 let leaf_cost =
                     |items: &[u32]| soa::fits_leaf(items.iter().copied(), geometry).then_some(SOA_LEAF_COST);
-                let mut tree = bvh.collapse(&Shape {
+                let mut tree = bvh.collapse(&CostModel {
                     width: 8,
                     max_leaf: soa::MAX_LEAF,
                     expect: &|items| geometry.warm(items.iter().copied()),
@@ -148,7 +147,7 @@ impl Target {
             }
         };
         let leaf_cost = |items: &[u32]| Some(items.len() as f32 * BINARY_TRIANGLE_COST);
-        bvh.collapse(&Shape {
+        bvh.collapse(&CostModel {
             width,
             max_leaf: options.max_leaf.min(cap) as usize,
             expect: &|_| {},
@@ -181,7 +180,7 @@ impl Target {
         Ok(PackedPiece { record, arrays })
     }
 
-    fn sections(&self, pieces: Vec<PackedPiece>) -> Vec<Draft> {
+    pub fn sections(&self, pieces: Vec<PackedPiece>) -> Vec<Draft> {
         let kinds = match self {
             Self::Native(native) => native.arrays.to_vec(),
             Self::Described(layout) => layout.shape().arrays().collect(),
@@ -209,15 +208,4 @@ fn no_such_target(fault: &str) -> Error {
         BUILT_IN.iter().map(|(name, _)| *name).filter(|name| NATIVE.iter().all(|native| native.name != *name));
     let known: Vec<_> = NATIVE.iter().map(|native| native.name).chain(described).collect();
     Error::Usage(format!("{fault}: --targets takes {}, or a .layout file", known.join(", ")))
-}
-
-/// Every target's sections.
-pub fn sections(targets: &[Target], pieces: Vec<BuiltPiece>) -> Result<Vec<Draft>> {
-    let mut by_target: Vec<Vec<PackedPiece>> = targets.iter().map(|_| Vec::new()).collect();
-    for piece in pieces {
-        for (pieces, packed) in by_target.iter_mut().zip(piece.packed) {
-            pieces.push(packed?);
-        }
-    }
-    Ok(targets.par_iter().zip(by_target).flat_map_iter(|(target, pieces)| target.sections(pieces)).collect())
 }

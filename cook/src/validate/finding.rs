@@ -8,6 +8,8 @@ use serde::Serialize;
 
 use super::{Code, Severity};
 
+/// A report lists this many findings of each kind.
+pub const LISTED: usize = 20;
 /// A name is cut after this many characters, so that a report's size does not depend on a level's whims.
 const NAME_CHARS: usize = 256;
 

@@ -1,12 +1,12 @@
 //! Checks that a cooked file is whole, sound, fresh and within its budget.
 //!
-//! No file, however it was forged, makes a check panic or take time or memory out of proportion to its bytes.
+//! No file, however malformed, makes a check panic or take time or memory out of proportion to its bytes.
 
-mod artists;
 mod budget;
 mod code;
 mod cover;
 mod finding;
+mod mesh_lint;
 pub(crate) mod rays;
 mod records;
 mod rules;
@@ -26,6 +26,7 @@ pub use budget::{Budget, TargetBudget};
 use bvhcook_format::Container;
 use bvhcook_loader::{CPU_TARGETS, Level, OpenOptions, default_max_decoded_bytes};
 pub use code::{Code, Severity};
+use finding::LISTED;
 pub use finding::{Finding, NodeName, Place};
 use rayon::prelude::*;
 pub use rules::Rules;
@@ -34,9 +35,6 @@ pub use source::Source;
 use stored::Stored;
 use targets::{Duties, Examined};
 pub use tree::IndexedTree;
-
-/// A report lists this many findings of each kind.
-const LISTED: usize = 20;
 
 /// What to check besides the file itself.
 #[derive(Clone, Debug, Default)]
@@ -95,7 +93,7 @@ fn map(path: &Path) -> io::Result<memmap2::Mmap> {
 /// Checks the bytes of a file, which must start on a multiple of 8.
 ///
 /// ```
-/// use bvhcook_cook::check::{Checks, validate};
+/// use bvhcook_cook::validate::{Checks, validate};
 ///
 /// let scene = bvhcook_cook::Scene::from_triangles(vec![[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]], vec![[0, 1, 2]]);
 /// let mut bytes = bvhcook_cook::cook(&scene, &Default::default())?.to_bytes();

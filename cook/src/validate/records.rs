@@ -1,12 +1,15 @@
-//! Checks the records around the trees: names, the way back to the source, pieces' ranges, placements and parts.
+//! Checks the records around the pieces: names, the way back to the source, ranges, placements, parts and the top tree.
 //!
 //! Each check takes time in proportion to its section. What passes can be indexed without fear.
 
-use bvhcook_format::{MAX_ARRAYS, NONE, Placement, Text, Transform};
+use std::array::from_fn;
+
+use bvhcook_format::{Bounds, Kind, MAX_ARRAYS, MAX_DEPTH, NONE, Placement, Ref, Text, Transform};
 use bvhcook_loader::anatomy::Records;
 
 use super::Finding;
 use super::finding::require;
+use crate::build::Aabb;
 
 type Check = fn(&Records) -> Result<(), Finding>;
 
@@ -147,4 +150,38 @@ fn parts(records: &Records) -> Result<(), Finding> {
         require!(invertible, BadRecord, "the pose of part {index} has no inverse");
     }
     Ok(())
+}
+
+/// Walks the top tree. Returns, for each placement, the space in which a query can reach it.
+pub fn placement_boxes(Records { top, placements, .. }: &Records) -> Result<Vec<Aabb>, Finding> {
+    let (mut boxes, mut opened) = (vec![None; placements.len()], vec![false; top.len()]);
+    let everywhere = Aabb { min: Aabb::EMPTY.max, max: Aabb::EMPTY.min };
+    let mut pending = vec![(Ref::new(Kind::Top, 0), everywhere, u32::MAX, 1)];
+    while let Some((at, within, layers, depth)) = pending.pop() {
+        let index = at.index();
+        require!(depth <= MAX_DEPTH, TooDeep, "it is deeper than the limit of {MAX_DEPTH}");
+        if at.kind() == Kind::Placement {
+            require!(index < placements.len(), BadTree, "placement {index} does not exist");
+            require!(boxes[index].replace(within).is_none(), BadTree, "placement {index} is in it twice");
+            require!(placements[index].layers & !layers == 0, Unreachable, "it hides a layer of placement {index}");
+            continue;
+        }
+        require!(at.kind() == Kind::Top && index < top.len(), BadTree, "a node that it refers to does not exist");
+        require!(!std::mem::replace(&mut opened[index], true), BadTree, "node {index} is in it twice");
+        let node = &top[index];
+        for lane in (0..8).filter(|&lane| node.layers[lane] != 0) {
+            let [min, max] = [0, 1].map(|side| from_fn(|axis| node.planes[axis][side][lane]));
+            let is_finite = min.iter().chain(&max).all(|plane| plane.is_finite());
+            require!(is_finite, BadTree, "a box of node {index} is not finite");
+            let within = within.intersection(Bounds { min, max }.into());
+            pending.push((Ref(node.children[lane]), within, layers & node.layers[lane], depth + 1));
+        }
+    }
+    // A query's walk gives up after this many.
+    require!(top.len() <= placements.len() + 1, BadTree, "it has more nodes than placements");
+    let reached = |(index, bounds): (usize, Option<Aabb>)| {
+        require!(bounds.is_some() || placements[index].layers == 0, Unreachable, "placement {index} is not in it");
+        Ok(bounds.unwrap_or(Aabb::EMPTY))
+    };
+    boxes.into_iter().enumerate().map(reached).collect()
 }

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use bvhcook_loader::{CustomLayout, OpenOptions, View};
+use bvhcook_loader::{CustomLayout, Level, OpenOptions};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use super::finding::LISTED;
 use super::{Code, Finding};
 use crate::{ImportOptions, Options, Result, layouts};
 
@@ -41,7 +42,7 @@ impl Rules {
         Ok(Self { options: options.record()?.into_iter().chain(import.record()).collect(), layouts })
     }
 
-    pub(super) fn compare(&self, level: &View) -> Vec<Finding> {
+    pub(super) fn compare(&self, level: &Level) -> Vec<Finding> {
         let changed = self.layouts.iter().filter_map(|layout| {
             let (container, (name, _)) = (level.container(), layout.origin());
             let cooked = OpenOptions::new().section(container, container.find(name, "description")?).ok()?;
@@ -67,7 +68,7 @@ impl Rules {
                 || format!("{} was {} in the cook, and is now {}", show(Some(key)), show(cooked), show(wanted));
             (!mean_the_same(key, cooked, wanted)).then(|| Finding::new(Code::StaleRules, message()))
         });
-        stale.take(super::LISTED).collect()
+        stale.take(LISTED).collect()
     }
 }
 

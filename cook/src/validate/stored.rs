@@ -1,16 +1,16 @@
 //! One target of a level whose records are sound, piece by piece. It costs the level's stored size, not its placed one.
 
 use bvhcook_format::{Placement, Run, Transform};
-use bvhcook_loader::View;
+use bvhcook_loader::Level;
 use bvhcook_loader::anatomy::{Records, StoredTriangle};
 use rayon::prelude::*;
 
 use super::finding::require;
-use super::{Finding, IndexedTree, NodeName, records, top};
+use super::{Finding, IndexedTree, NodeName, records};
 use crate::build::Aabb;
 
 pub struct Stored<'a> {
-    pub view: &'a View<'a>,
+    pub level: &'a Level<'a>,
     pub records: Records<'a>,
     /// Each placement's box in the world.
     pub boxes: Vec<Aabb>,
@@ -35,20 +35,20 @@ pub struct Object {
 }
 
 impl<'a> Stored<'a> {
-    pub fn new(view: &'a View<'a>) -> Result<Self, Finding> {
-        let records = view.records();
+    pub fn new(level: &'a Level<'a>) -> Result<Self, Finding> {
+        let records = level.records();
         let check = || {
             records::check(&records)?;
-            let boxes = top::placement_boxes(&records).map_err(|found| found.in_section("top"))?;
+            let boxes = records::placement_boxes(&records).map_err(|found| found.in_section("top"))?;
             let mut uses = vec![Vec::new(); records.pieces.len()];
             for (index, placement) in records.placements.iter().enumerate() {
                 uses[placement.piece as usize].push(index);
             }
             let unused = uses.iter().position(Vec::is_empty);
             require!(unused.is_none(), Unreachable, "piece {} has no placement", unused.unwrap_or_default());
-            Ok(Self { view, records, boxes, uses })
+            Ok(Self { level, records, boxes, uses })
         };
-        check().map_err(|found| found.in_target(view.target()))
+        check().map_err(|found| found.in_target(level.target()))
     }
 
     /// The ids that the runs give out.
@@ -76,7 +76,7 @@ impl<'a> Stored<'a> {
 
     /// The whole name of a run's node.
     pub fn name(&self, run: usize) -> Option<&'a str> {
-        self.view.node(self.records.runs[run].node)?.name()
+        self.level.node(self.records.runs[run].node)?.name()
     }
 
     /// The node of a run.
@@ -93,7 +93,7 @@ impl<'a> Stored<'a> {
 
     pub fn open(&self, index: usize) -> Result<OpenPiece<'_>, Finding> {
         let open = || {
-            let indexed = IndexedTree::new(self.view.piece_tree(index)?, &self.records.pieces[index])?;
+            let indexed = IndexedTree::new(self.level.piece_tree(index)?, &self.records.pieces[index])?;
             let piece = OpenPiece { stored: self, index, indexed, uses: &self.uses[index] };
             piece.check_ids()?;
             Ok(piece)
@@ -110,7 +110,7 @@ impl<'a> Stored<'a> {
     /// Puts a finding in one of this target's pieces.
     pub fn locate(&self, piece: usize, mut found: Finding) -> Finding {
         found.place.piece = Some(piece);
-        found.in_target(self.view.target())
+        found.in_target(self.level.target())
     }
 }
 

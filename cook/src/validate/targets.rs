@@ -3,7 +3,7 @@
 use bvhcook_loader::{Hit, Ray};
 use rayon::prelude::*;
 
-use super::artists::{self, Blemishes};
+use super::mesh_lint::{self, Defects};
 use super::rays::{self, Spot};
 use super::stored::{OpenPiece, Stored};
 use super::tree::digest;
@@ -25,7 +25,7 @@ pub struct Examined<'a> {
 pub struct Duties {
     /// The top tree, the placements and the totals.
     pub placements: bool,
-    /// The artists' warnings, and this many spots for rays.
+    /// The mesh lint, and this many spots for rays.
     pub spots: Option<usize>,
 }
 
@@ -38,30 +38,30 @@ pub fn examine(stored: Stored, duties: Duties) -> Result<Examined, Finding> {
             Vec::from_iter(found.into_iter().map(|found| stored.locate(piece.index, found)))
         };
         let contents = || {
-            let looks = duties.spots.map(|count| (Blemishes::of(piece), rays::spots(piece, count, placed)));
+            let looks = duties.spots.map(|count| (Defects::of(piece), rays::spots(piece, count, placed)));
             (piece.indexed.digest(), duties.placements.then(|| totals::Ids::of(piece)), looks)
         };
         (piece.indexed.tree.depth, rayon::join(boxes, contents))
     })?;
 
     let mut target = Examined { stored, depth: 0, spots: Vec::new(), findings: Vec::new(), digests: Vec::new() };
-    let (mut all_ids, mut all_blemishes) = (Vec::new(), Vec::new());
+    let (mut all_ids, mut all_defects) = (Vec::new(), Vec::new());
     for (depth, (findings, (digest, ids, looks))) in pieces {
         target.depth = target.depth.max(depth);
         target.findings.extend(findings);
         target.digests.push(digest);
         all_ids.extend(ids);
-        if let Some((blemishes, spots)) = looks {
-            all_blemishes.push(blemishes);
+        if let Some((defects, spots)) = looks {
+            all_defects.push(defects);
             target.spots.extend(spots);
         }
     }
     if duties.placements {
         let found = [totals::check_summary(&target.stored), totals::check_ids(&target.stored, all_ids)];
-        let name = target.stored.view.target();
+        let name = target.stored.level.target();
         target.findings.extend(found.into_iter().filter_map(Result::err).map(|found| found.in_target(name)));
     }
-    target.findings.extend(artists::warnings(&target.stored, all_blemishes));
+    target.findings.extend(mesh_lint::warnings(&target.stored, all_defects));
     Ok(target)
 }
 
@@ -94,11 +94,11 @@ pub fn compare_placed(reference: &Examined, other: &Examined) -> Result<(), Find
     let same = (ours.is_flat() || theirs.is_flat())
         && ours.placed_triangles() == theirs.placed_triangles()
         && sum(ours.each_piece(in_world)?) == sum(theirs.each_piece(in_world)?);
-    if same { Ok(()) } else { Err(differs(reference).in_target(theirs.view.target())) }
+    if same { Ok(()) } else { Err(differs(reference).in_target(theirs.level.target())) }
 }
 
 fn differs(reference: &Examined) -> Finding {
-    Finding::new(Code::TargetsDiffer, format!("its triangles are not those of {}", reference.stored.view.target()))
+    Finding::new(Code::TargetsDiffer, format!("its triangles are not those of {}", reference.stored.level.target()))
 }
 
 /// Every target must give the very same hit.

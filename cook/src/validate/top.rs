@@ -1,12 +1,11 @@
-//! Checks the tree over placements, and that each placement's triangles stay in its box.
+//! Checks that each placement's triangles stay in the box that the top tree gives it.
 
 use std::array::from_fn;
 
-use bvhcook_format::{Bounds, Kind, MAX_DEPTH, Ref, Transform};
-use bvhcook_loader::anatomy::{PieceTree, Records};
+use bvhcook_format::Transform;
+use bvhcook_loader::anatomy::PieceTree;
 use rayon::prelude::*;
 
-use super::finding::require;
 use super::stored::OpenPiece;
 use super::{Code, Finding};
 use crate::build::Aabb;
@@ -14,45 +13,13 @@ use crate::build::Aabb;
 /// A proof may visit this many nodes for each placement, and the whole tree this many times besides.
 const PATIENCE: [usize; 2] = [2048, 256];
 
-/// Walks the top tree. Returns, for each placement, the space in which a query can reach it.
-pub fn placement_boxes(Records { top, placements, .. }: &Records) -> Result<Vec<Aabb>, Finding> {
-    let (mut boxes, mut opened) = (vec![None; placements.len()], vec![false; top.len()]);
-    let everywhere = Aabb { min: Aabb::EMPTY.max, max: Aabb::EMPTY.min };
-    let mut pending = vec![(Ref::new(Kind::Top, 0), everywhere, u32::MAX, 1)];
-    while let Some((at, within, layers, depth)) = pending.pop() {
-        let index = at.index();
-        require!(depth <= MAX_DEPTH, TooDeep, "it is deeper than the limit of {MAX_DEPTH}");
-        if at.kind() == Kind::Placement {
-            require!(index < placements.len(), BadTree, "placement {index} does not exist");
-            require!(boxes[index].replace(within).is_none(), BadTree, "placement {index} is in it twice");
-            require!(placements[index].layers & !layers == 0, Unreachable, "it hides a layer of placement {index}");
-            continue;
-        }
-        require!(at.kind() == Kind::Top && index < top.len(), BadTree, "a node that it refers to does not exist");
-        require!(!std::mem::replace(&mut opened[index], true), BadTree, "node {index} is in it twice");
-        let node = &top[index];
-        for lane in (0..8).filter(|&lane| node.layers[lane] != 0) {
-            let [min, max] = [0, 1].map(|side| from_fn(|axis| node.planes[axis][side][lane]));
-            let is_finite = min.iter().chain(&max).all(|plane| plane.is_finite());
-            require!(is_finite, BadTree, "a box of node {index} is not finite");
-            let within = within.intersection(Bounds { min, max }.into());
-            pending.push((Ref(node.children[lane]), within, layers & node.layers[lane], depth + 1));
-        }
-    }
-    // A query's walk gives up after this many.
-    require!(top.len() <= placements.len() + 1, BadTree, "it has more nodes than placements");
-    let reached = |(index, bounds): (usize, Option<Aabb>)| {
-        require!(bounds.is_some() || placements[index].layers == 0, Unreachable, "placement {index} is not in it");
-        Ok(bounds.unwrap_or(Aabb::EMPTY))
-    };
-    boxes.into_iter().enumerate().map(reached).collect()
-}
-
 /// Checks that a piece, whose own boxes are sound, lies in the box of each of its placements.
 pub fn check_placed(piece: &OpenPiece) -> Result<(), Finding> {
     let (stored, tree) = (piece.stored, &piece.indexed.tree);
-    let placed =
-        |index: usize| Placed { transform: stored.records.placements[index].transform(), room: stored.boxes[index] };
+    let placed = |index: usize| PlacementBox {
+        transform: stored.records.placements[index].transform(),
+        room: stored.boxes[index],
+    };
     let whole = stored.records.pieces[piece.index].bounds().into();
     if tree.triangles.is_empty() || piece.uses.iter().all(|&index| placed(index).holds(whole)) {
         return Ok(());
@@ -81,12 +48,12 @@ fn tight_boxes(tree: &PieceTree) -> Vec<Aabb> {
     boxes
 }
 
-struct Placed {
+struct PlacementBox {
     transform: Transform,
     room: Aabb,
 }
 
-impl Placed {
+impl PlacementBox {
     /// Rounding is monotonic, so on each axis no point of a box is placed beyond two of its corners.
     fn holds(&self, bounds: Aabb) -> bool {
         let [min, max] = [bounds.min, bounds.max].map(|corner| corner.truncate().to_array());

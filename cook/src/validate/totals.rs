@@ -9,7 +9,7 @@ use super::stored::{OpenPiece, Stored};
 use crate::build::Aabb;
 
 pub fn check_summary(stored: &Stored) -> Result<(), Finding> {
-    let summary = stored.view.summary();
+    let summary = stored.level.summary();
     let (placed, stated) = (stored.placed_triangles(), summary.triangles);
     require!(placed == stated, WrongTotals, "it places {placed} triangles, and the summary says {stated}");
     let (ids, dropped) = (u64::from(stored.ids()), summary.degenerate_triangles);

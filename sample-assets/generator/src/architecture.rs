@@ -62,13 +62,13 @@ impl Side {
 }
 
 #[derive(Default)]
-pub struct Plan {
+pub struct FloorPlan {
     pub edits: Vec<(Edit, Block)>,
     /// What is not made of boxes.
     shaped: Vec<(&'static str, Patch)>,
 }
 
-impl Plan {
+impl FloorPlan {
     pub fn draw() -> Self {
         let mut plan = Self::default();
         plan.shell();
@@ -187,7 +187,7 @@ impl Plan {
 
 /// The building's patches by node, all in one lightmap.
 pub fn lightmapped() -> BTreeMap<&'static str, Vec<Patch>> {
-    let plan = Plan::draw();
+    let plan = FloorPlan::draw();
     let mut nodes = BTreeMap::<_, Vec<_>>::new();
     for (node, patch) in blocks::skin(&plan.edits).into_iter().chain(plan.shaped) {
         nodes.entry(node).or_default().push(patch);

@@ -2,27 +2,21 @@
 
 use std::collections::BTreeMap;
 
+use gltf::json::accessor::{ComponentType, GenericComponentType, Type};
+use gltf::json::buffer::{Target, View};
+use gltf::json::mesh::{Mode, Primitive, Semantic};
+use gltf::json::validation::Checked::Valid;
+use gltf::json::{Accessor, Index, Mesh, Root};
 use serde_json::{Value, json};
 
 use crate::shapes::{Patch, Vertex};
 
-const FLOAT: u32 = 5126;
-const UNSIGNED_SHORT: u32 = 5123;
-const ARRAY_BUFFER: u32 = 34962;
-const ELEMENT_ARRAY_BUFFER: u32 = 34963;
-
 #[derive(Default)]
 pub struct Document {
     buffer: Vec<u8>,
-    views: Vec<Value>,
-    accessors: Vec<Value>,
-    meshes: Vec<Value>,
+    root: Root,
+    /// The `gltf` crate's nodes have no instancing.
     nodes: Vec<Value>,
-}
-
-fn push(list: &mut Vec<Value>, item: Value) -> usize {
-    list.push(item);
-    list.len() - 1
 }
 
 /// Rounded to a tenth of a millimetre, for a file that people read.
@@ -32,7 +26,8 @@ pub fn numbers(values: &[f32]) -> Value {
 
 impl Document {
     pub fn node(&mut self, node: Value) -> usize {
-        push(&mut self.nodes, node)
+        self.nodes.push(node);
+        self.nodes.len() - 1
     }
 
     pub fn group(&mut self, name: &str, children: Vec<usize>) -> usize {
@@ -44,10 +39,12 @@ impl Document {
         let mut by_material = BTreeMap::<_, Vec<_>>::new();
         patches.iter().for_each(|patch| by_material.entry(patch.material).or_default().push(patch));
         let primitives: Vec<_> = by_material.values().map(|patches| self.primitive(patches)).collect();
-        push(&mut self.meshes, json!({"name": name, "primitives": primitives}))
+        let mesh =
+            Mesh { name: Some(name.into()), primitives, weights: None, extensions: None, extras: Default::default() };
+        self.root.push(mesh).value()
     }
 
-    fn primitive(&mut self, patches: &[&Patch]) -> Value {
+    fn primitive(&mut self, patches: &[&Patch]) -> Primitive {
         let (mut vertices, mut indices) = (Vec::<Vertex>::new(), Vec::new());
         for patch in patches {
             let narrow = |index: &usize| u16::try_from(vertices.len() + index).expect("primitives are small");
@@ -56,52 +53,83 @@ impl Document {
         }
         // Adding zero turns -0 into 0: which of the two is the lesser differs by platform.
         let positions = vertices.iter().map(|vertex| vertex.position + 0.0);
-        let position = self.floats(positions.clone().map(Into::<[f32; 3]>::into), Some(ARRAY_BUFFER));
-        self.accessors[position]["min"] = json!(positions.clone().reduce(glam::Vec3::min).map(|min| min.to_array()));
-        self.accessors[position]["max"] = json!(positions.reduce(glam::Vec3::max).map(|max| max.to_array()));
-        let mut attributes = json!({
-            "POSITION": position,
-            "NORMAL": self.floats(vertices.iter().map(|vertex| vertex.normal.to_array()), Some(ARRAY_BUFFER)),
-            "TEXCOORD_0": self.floats(vertices.iter().map(|vertex| vertex.uv.to_array()), Some(ARRAY_BUFFER)),
-        });
+        let target = Some(Target::ArrayBuffer);
+        let position = self.floats(positions.clone().map(Into::<[f32; 3]>::into), target);
+        let accessor = &mut self.root.accessors[position.value()];
+        accessor.min = positions.clone().reduce(glam::Vec3::min).map(|min| json!(min.to_array()));
+        accessor.max = positions.reduce(glam::Vec3::max).map(|max| json!(max.to_array()));
+        let mut attributes = vec![
+            (Semantic::Positions, position),
+            (Semantic::Normals, self.floats(vertices.iter().map(|vertex| vertex.normal.to_array()), target)),
+            (Semantic::TexCoords(0), self.floats(vertices.iter().map(|vertex| vertex.uv.to_array()), target)),
+        ];
         if !patches[0].lightmap.is_empty() {
             let lightmap = patches.iter().flat_map(|patch| &patch.lightmap).map(glam::Vec2::to_array);
-            attributes["TEXCOORD_1"] = self.floats(lightmap, Some(ARRAY_BUFFER)).into();
+            attributes.push((Semantic::TexCoords(1), self.floats(lightmap, target)));
         }
         let bytes = indices.iter().flat_map(|index| index.to_le_bytes()).collect();
-        let accessor = json!({"componentType": UNSIGNED_SHORT, "type": "SCALAR", "count": indices.len()});
-        let indices = self.accessor(accessor, bytes, Some(ELEMENT_ARRAY_BUFFER));
-        json!({"attributes": attributes, "indices": indices, "material": patches[0].material as usize})
+        Primitive {
+            attributes: attributes.into_iter().map(|(name, accessor)| (Valid(name), accessor)).collect(),
+            indices: Some(self.accessor(ComponentType::U16, Type::Scalar, bytes, Some(Target::ElementArrayBuffer))),
+            material: Some(Index::new(patches[0].material as u32)),
+            mode: Valid(Mode::Triangles),
+            targets: None,
+            extensions: None,
+            extras: Default::default(),
+        }
     }
 
     /// An accessor of vectors.
-    pub fn floats<const N: usize>(&mut self, rows: impl Iterator<Item = [f32; N]>, target: Option<u32>) -> usize {
-        let bytes: Vec<_> = rows.flatten().flat_map(f32::to_le_bytes).collect();
-        let accessor = json!({"componentType": FLOAT, "type": format!("VEC{N}"), "count": bytes.len() / (4 * N)});
-        self.accessor(accessor, bytes, target)
+    pub fn floats<const N: usize>(
+        &mut self,
+        rows: impl Iterator<Item = [f32; N]>,
+        target: Option<Target>,
+    ) -> Index<Accessor> {
+        let bytes = rows.flatten().flat_map(f32::to_le_bytes).collect();
+        self.accessor(ComponentType::F32, [Type::Vec2, Type::Vec3][N - 2], bytes, target)
     }
 
-    fn accessor(&mut self, mut accessor: Value, bytes: Vec<u8>, target: Option<u32>) -> usize {
-        let mut view = json!({"buffer": 0, "byteOffset": self.buffer.len(), "byteLength": bytes.len()});
-        if let Some(target) = target {
-            view["target"] = target.into();
-        }
-        self.buffer.extend(bytes);
+    fn accessor(&mut self, part: ComponentType, kind: Type, bytes: Vec<u8>, target: Option<Target>) -> Index<Accessor> {
+        let view = self.root.push(View {
+            buffer: Index::new(0),
+            byte_offset: Some(self.buffer.len().into()),
+            byte_length: bytes.len().into(),
+            target: target.map(Valid),
+            byte_stride: None,
+            name: None,
+            extensions: None,
+            extras: Default::default(),
+        });
+        self.buffer.extend(&bytes);
         self.buffer.resize(self.buffer.len().next_multiple_of(4), 0);
-        accessor["bufferView"] = push(&mut self.views, view).into();
-        push(&mut self.accessors, accessor)
+        self.root.push(Accessor {
+            buffer_view: Some(view),
+            count: (bytes.len() / part.size() / kind.multiplicity()).into(),
+            component_type: Valid(GenericComponentType(part)),
+            type_: Valid(kind),
+            byte_offset: None,
+            min: None,
+            max: None,
+            normalized: false,
+            sparse: None,
+            name: None,
+            extensions: None,
+            extras: Default::default(),
+        })
     }
 
     /// The JSON, with a line for each object, and the buffer that it finds at `uri`.
     pub fn finish(self, name: &str, roots: Vec<usize>, uri: &str) -> (String, Vec<u8>) {
+        let root = json!(self.root);
+        let list = |key: &str| root[key].as_array().cloned().unwrap_or_default();
         let lists = [
             ("extensionsUsed", vec![json!("EXT_mesh_gpu_instancing"), json!("KHR_materials_emissive_strength")]),
             ("scenes", vec![json!({"name": name, "nodes": roots})]),
             ("nodes", self.nodes),
             ("materials", crate::materials::to_json()),
-            ("meshes", self.meshes),
-            ("accessors", self.accessors),
-            ("bufferViews", self.views),
+            ("meshes", list("meshes")),
+            ("accessors", list("accessors")),
+            ("bufferViews", list("bufferViews")),
             ("buffers", vec![json!({"uri": uri, "byteLength": self.buffer.len()})]),
         ];
         let lists = lists.map(|(key, mut items)| {

@@ -18,7 +18,7 @@ fn committed_files_are_fresh() {
 #[test]
 fn the_building_is_a_closed_surface() {
     let mut balance = BTreeMap::<_, i32>::new();
-    for (_, patch) in blocks::skin(&architecture::Plan::draw().edits) {
+    for (_, patch) in blocks::skin(&architecture::FloorPlan::draw().edits) {
         for triangle in &patch.triangles {
             let [a, b, c] = triangle.map(|index| patch.vertices[index].position.to_array().map(f32::to_bits));
             for (from, to) in [(a, b), (b, c), (c, a)] {

@@ -1,11 +1,13 @@
 //! `--compress`: the same level in fewer bytes, and a decoder that trusts none of them.
 
 use bvhcook::{Options, Quality};
-use bvhcook_format::writer::{Draft, Image};
+use bvhcook_format::writer::Draft;
 use bvhcook_format::{BLOCK_BYTES, Block, Container, Section};
 use bvhcook_loader::{Error, OpenOptions, Ray};
+use bvhcook_tests::folder::{Folder, SAMPLE};
+use bvhcook_tests::tamper::with_sections;
 
-use super::support::{Folder, SAMPLE, terrain};
+use super::levels::terrain;
 
 fn cook(cells: u32, compress: bool) -> Vec<u8> {
     let options = Options { compress, quality: Quality::Fast, ..Options::default() };
@@ -13,18 +15,12 @@ fn cook(cells: u32, compress: bool) -> Vec<u8> {
 }
 
 /// The file with `q16/nodes` changed, and with checksums that fit.
-fn forged(file: &[u8], change: impl Fn(&mut Draft)) -> Vec<u8> {
-    let container = Container::parse(file).unwrap();
-    let drafts = container.sections().iter().map(|section| {
-        let (chunks, blocks) = (vec![container.stored(section).into()], container.blocks(section).into());
-        let mut draft = Draft { entry: *section, chunks, blocks };
-        if section.id().to_string() == "q16/nodes" {
-            assert_eq!(section.codec, Section::ZSTD);
-            change(&mut draft);
-        }
-        draft
-    });
-    Vec::from_iter(Image::new(drafts.collect()).parts()).concat()
+fn malformed(file: &[u8], change: impl Fn(&mut Draft)) -> Vec<u8> {
+    with_sections(file, |drafts| {
+        let draft = drafts.iter_mut().find(|draft| draft.entry.id().to_string() == "q16/nodes").unwrap();
+        assert_eq!(draft.entry.codec, Section::ZSTD);
+        change(draft);
+    })
 }
 
 fn store(draft: &mut Draft, frames: Vec<Vec<u8>>, bytes: u64) {
@@ -64,7 +60,7 @@ fn every_section_decodes_to_that_of_a_plain_cook() {
 #[test]
 fn q16_takes_at_most_20_bytes_a_triangle() {
     let folder = Folder::new();
-    folder.run_args(&[SAMPLE, "-o", "level.bvh", "--compress", "--instances", "flatten"], 0);
+    folder.run(&[SAMPLE, "-o", "level.bvh", "--compress", "--instances", "flatten"], 0);
     let level = bvhcook_loader::Level::open(folder.path("level.bvh")).unwrap();
     assert!(level.container().target_bytes("q16") <= 20 * level.summary().triangles);
 }
@@ -81,7 +77,7 @@ fn a_config_file_can_ask_for_it_and_a_flag_can_decline() {
     let folder = Folder::new();
     folder.write("rules.toml", "compress = true");
     let cook = |flags: &[&str]| {
-        folder.run_args(&[&[SAMPLE, "-o", "level.bvh", "--targets", "q16"], flags].concat(), 0);
+        folder.run(&[&[SAMPLE, "-o", "level.bvh", "--targets", "q16"], flags].concat()[..], 0);
         folder.read("level.bvh")
     };
     let (plain, packed) = (cook(&[]), cook(&["--compress"]));
@@ -104,7 +100,7 @@ fn the_limit_counts_the_opened_target_alone() {
 fn a_small_file_that_decodes_to_a_gibibyte_is_refused_by_default() {
     let mut zeros = Vec::with_capacity(1000);
     zstd_safe::compress(&mut zeros, &vec![0; BLOCK_BYTES as usize], 1).unwrap();
-    let bomb = forged(&cook(20, true), |draft| store(draft, vec![zeros.clone(); 1024], 1 << 30));
+    let bomb = malformed(&cook(20, true), |draft| store(draft, vec![zeros.clone(); 1024], 1 << 30));
     assert!(bomb.len() < 200_000);
     assert!(matches!(q16_error(OpenOptions::new(), &bomb), Error::DecodeLimit { .. }));
 }
@@ -112,8 +108,8 @@ fn a_small_file_that_decodes_to_a_gibibyte_is_refused_by_default() {
 /// Reserving a tebibyte would fail, and give another error.
 #[test]
 #[cfg(target_pointer_width = "64")]
-fn a_forged_size_is_not_allocated_even_without_a_limit() {
-    let file = forged(&cook(20, true), |draft| {
+fn a_malformed_size_is_not_allocated_even_without_a_limit() {
+    let file = malformed(&cook(20, true), |draft| {
         draft.entry.bytes = 1 << 40;
         draft.blocks.resize(1 << 20, Block::of(&[]));
     });
@@ -134,7 +130,7 @@ fn a_block_that_is_not_what_the_table_says_is_refused() {
         (|draft| draft.entry.filter = 2, "newer reader"),
     ];
     for (change, cause) in changes {
-        let file = forged(&file, change);
+        let file = malformed(&file, change);
         for lazy in [false, true] {
             let message = q16_error(OpenOptions::new().lazy(lazy), &file).to_string();
             assert!(message.contains("q16/nodes") && message.contains(cause), "{message}");

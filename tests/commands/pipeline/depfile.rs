@@ -3,7 +3,9 @@
 use std::fs::{self, File};
 use std::time::{Duration, SystemTime};
 
-use super::support::{Folder, exits, gltf, mentions, triangle};
+use bvhcook_tests::folder::{Folder, exits};
+
+use super::levels::{Levels, gltf, triangle};
 
 fn depfile(folder: &Folder) -> String {
     String::from_utf8(folder.read("out.d")).unwrap()
@@ -33,19 +35,19 @@ fn it_lists_the_level_its_buffers_and_the_config_as_they_were_named() {
 
 #[test]
 fn make_sees_each_change_through_awkward_names() {
-    if Folder::new().command("make", &["--version"]).output().is_err() {
-        return eprintln!("skipped: GNU Make is not installed");
+    if Folder::new().program("make", &["--version"]).output().is_err() {
+        return bvhcook_tests::skip("GNU Make is not installed");
     }
     for stem in ["a b", "#1", "$(x) $y", "c:d", "50%", "x=1", "[a]", "a*", "a?", "a|b", "it's \"a\" & (b)", "地図"] {
         let (folder, [level, buffer, output]) =
             (Folder::new(), ["gltf", "bin", "bvh"].map(|it| format!("{stem}.{it}")));
         folder.level(&level, 0.0);
-        folder.run_args(&[&level, "--depfile", "out.d"], 0);
+        folder.run(&[&level, "--depfile", "out.d"], 0);
         let goal = depfile(&folder).split_once(": \\\n").unwrap().0.replace("\\%", "%").replace('|', "\\|");
         folder.write("Makefile", format!("all: {goal}\n%.bvh:\n\t@false\ninclude out.d\n"));
         // What a wildcard in a name would match, were it left as one.
-        ["a.bin", "ax.bin"].into_iter().for_each(|decoy| folder.write(decoy, ""));
-        let is_stale = |stale: bool| exits(folder.command("make", &["--question"]).output().unwrap(), stale.into());
+        ["a.bin", "ax.bin"].into_iter().for_each(|decoy| _ = folder.write(decoy, ""));
+        let is_stale = |stale: bool| exits(folder.program("make", &["--question"]), stale.into());
         [(&level, 1), (&buffer, 1), (&output, 2)].into_iter().for_each(|(name, days)| date(&folder, name, days));
         is_stale(false);
         for input in [&level, &buffer] {
@@ -64,7 +66,7 @@ fn a_name_that_no_escape_makes_safe_is_refused() {
         let folder = Folder::new();
         folder.write("a.gltf", gltf(buffer));
         folder.write(buffer, triangle(0.0));
-        mentions(&folder.run("a.gltf --depfile out.d", 1), &[&format!("{buffer:?}"), "rename"]);
+        folder.run("a.gltf --depfile out.d", 1).mentions(&[&format!("{buffer:?}"), "rename"]);
         assert!(!folder.path("out.d").exists() && !folder.path("a.bvh").exists());
     }
 }
@@ -100,8 +102,8 @@ fn it_replaces_no_input_and_no_output() {
     let names = ["a.gltf", "a.bin", "rules.toml", "a.bvh"];
     let before = names.map(|name| folder.read(name));
     for name in names {
-        mentions(&folder.run(&format!("a.gltf --config rules.toml --depfile ./{name}"), 2), &[name]);
+        folder.run(&format!("a.gltf --config rules.toml --depfile ./{name}"), 2).mentions(&[name]);
     }
-    mentions(&folder.run("a.gltf --depfile gone/out.d", 3), &["out.d"]);
+    folder.run("a.gltf --depfile gone/out.d", 3).mentions(&["out.d"]);
     assert!(names.map(|name| folder.read(name)) == before);
 }

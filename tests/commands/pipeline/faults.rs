@@ -9,8 +9,9 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::Stdio;
 
 use bvhcook_loader::{Level, Ray};
+use bvhcook_tests::folder::{Folder, SAMPLE, bvhcook, exits};
 
-use super::support::{BVHCOOK, Folder, SAMPLE, exits, mentions, run_after};
+use super::levels::{Levels, after};
 
 const OLD: f32 = 1.0;
 const NEW: f32 = 2.0;
@@ -36,7 +37,7 @@ fn a_kill_in_mid_write_leaves_the_old_file() {
     for blocks in size_limits(&stale_cook()) {
         let folder = stale_cook();
         // The system kills a process at the byte where it passes the limit, and no clean-up runs.
-        let output = run_after(&folder, &format!("ulimit -c 0; ulimit -f {blocks}"), COOK);
+        let output = after(&folder, &format!("ulimit -c 0; ulimit -f {blocks}"), COOK).output().unwrap();
         assert!(output.status.signal().is_some(), "{output:?}");
         assert_eq!(folder.cooked_height("out/level.bvh"), OLD);
         let [partial, _] = &folder.list("out")[..] else { panic!("{:?}", folder.list("out")) };
@@ -54,8 +55,8 @@ fn a_full_disk_leaves_the_old_file_and_no_litter() {
     for blocks in size_limits(&folder) {
         for line in [COOK, "strip out/level.bvh --targets gpu,q16,soa -o out/level.bvh"] {
             // With the signal ignored, the write that passes the limit fails, as on a full disk.
-            let output = run_after(&folder, &format!("trap '' XFSZ; ulimit -f {blocks}"), line);
-            mentions(&exits(output, 3), &["cannot write", "level.bvh"]);
+            let cook = after(&folder, &format!("trap '' XFSZ; ulimit -f {blocks}"), line);
+            exits(cook, 3).mentions(&["cannot write", "level.bvh"]);
             assert!(folder.read("out/level.bvh") == old);
             assert_eq!(folder.list("out"), ["level.bvh"]);
         }
@@ -68,28 +69,28 @@ fn a_read_only_folder_leaves_the_old_file() {
     let folder = stale_cook();
     // Root may write anywhere, so its cook runs as another user, from a copy that this user can reach. Were the copy
     // made here, another test's child could inherit it open for writing, and it would not start.
-    exits(folder.command("cp", &[BVHCOOK, "bvhcook"]).output().unwrap(), 0);
+    exits(folder.program("cp", &[&bvhcook(), "bvhcook"]), 0);
     let allow = |name: &str, mode| fs::set_permissions(folder.path(name), Permissions::from_mode(mode)).unwrap();
     ["", "bvhcook", "level.gltf", "level.bin"].into_iter().for_each(|name| allow(name, 0o755));
     allow("out/level.bvh", 0o666);
-    let mut cook = folder.command(folder.path("bvhcook"), &Vec::from_iter(COOK.split(' ')));
+    let mut cook = folder.program(folder.path("bvhcook"), COOK);
     if fs::metadata(folder.path("out")).unwrap().uid() == 0 {
         cook.uid(NOBODY).gid(NOBODY);
     }
 
     allow("out", 0o555);
-    let refused = cook.output().unwrap();
+    let refused = exits(&mut cook, 3);
     allow("out", 0o777);
-    mentions(&exits(refused, 3), &["cannot write", "level.bvh", "denied"]);
+    refused.mentions(&["cannot write", "level.bvh", "denied"]);
     assert_eq!(folder.cooked_height("out/level.bvh"), OLD);
-    exits(cook.output().unwrap(), 0);
+    exits(cook, 0);
     assert_eq!(folder.cooked_height("out/level.bvh"), NEW);
 }
 
 #[test]
 fn a_cook_that_overtakes_another_in_mid_write_is_whole_and_so_is_the_other() {
     let folder = stale_cook();
-    folder.run_args(&[SAMPLE, "-o", "slow.bvh"], 0);
+    folder.run(&[SAMPLE, "-o", "slow.bvh"], 0);
     let slow = folder.read("slow.bvh");
     let halves = slow.chunks(slow.len().div_ceil(2)).enumerate().map(|(index, half)| {
         if index == 1 {
@@ -107,7 +108,7 @@ fn a_cook_that_overtakes_another_in_mid_write_is_whole_and_so_is_the_other() {
 #[test]
 fn cooks_that_race_for_one_path_all_succeed_and_one_wins() {
     let folder = stale_cook();
-    let start = |scale| folder.command(BVHCOOK, &["level.gltf", "-qo", "out/level.bvh", "--scale", scale]).spawn();
+    let start = |scale| folder.command(&["level.gltf", "-qo", "out/level.bvh", "--scale", scale]).spawn();
     for cook in ["2", "3", "4", "5"].map(start) {
         assert!(cook.unwrap().wait().unwrap().success());
     }
@@ -127,12 +128,12 @@ fn no_name_of_an_input_is_taken_as_the_output() {
         for output in
             [name, &link, &format!("here/{name}"), &format!("out/../{name}"), folder.path(name).to_str().unwrap()]
         {
-            mentions(&folder.run_args(&["level.gltf", "--config", "rules.toml", "-o", output], 2), &[name]);
+            folder.run(&["level.gltf", "--config", "rules.toml", "-o", output], 2).mentions(&[name]);
         }
         assert!(folder.read(name) == before);
     }
     fs::hard_link(folder.path("level.bin"), folder.path("hard.bvh")).unwrap();
-    mentions(&folder.run("level.gltf -o hard.bvh", 2), &["hard.bvh", "level.bin"]);
+    folder.run("level.gltf -o hard.bvh", 2).mentions(&["hard.bvh", "level.bin"]);
     // A level that is named as a cooked one would be its own output by default.
     folder.write("odd.bvh", folder.read("level.gltf"));
     folder.run("odd.bvh", 2);
@@ -153,7 +154,7 @@ fn a_new_output_has_the_mode_of_a_plain_create_and_a_replaced_one_keeps_its_own(
     let folder = stale_cook();
     fs::set_permissions(folder.path("out/level.bvh"), Permissions::from_mode(0o604)).unwrap();
     for (output, mode) in [("new.bvh", 0o640), ("out/level.bvh", 0o604)] {
-        exits(run_after(&folder, "umask 027", &format!("level.gltf -o {output}")), 0);
+        exits(after(&folder, "umask 027", &format!("level.gltf -o {output}")), 0);
         assert_eq!(
             (fs::metadata(folder.path(output)).unwrap().mode() & 0o777, folder.cooked_height(output)),
             (mode, NEW)
@@ -163,12 +164,13 @@ fn a_new_output_has_the_mode_of_a_plain_create_and_a_replaced_one_keeps_its_own(
 
 /// Cooks with some functions of the C library replaced.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-fn cook_with_shim(folder: &Folder, functions: &str, signals: &str) -> std::process::Output {
+fn cook_with_shim(folder: &Folder, functions: &str, signals: &str) -> std::process::Command {
     let headers = ["fcntl", "signal", "stdio", "sys/stat", "unistd"].map(|name| format!("#include <{name}.h>\n"));
     folder.write("shim.c", headers.concat() + functions);
-    exits(folder.command("cc", &["-shared", "-fPIC", "shim.c", "-o", "shim.so"]).output().unwrap(), 0);
-    let mut cook = folder.command("env", &[signals, "LD_PRELOAD=./shim.so", BVHCOOK]);
-    cook.args(COOK.split(' ')).output().unwrap()
+    exits(folder.program("cc", &["-shared", "-fPIC", "shim.c", "-o", "shim.so"]), 0);
+    let mut cook = folder.program("env", &[signals, "LD_PRELOAD=./shim.so", &bvhcook()]);
+    cook.args(COOK.split(' '));
+    cook
 }
 
 #[test]
@@ -178,7 +180,7 @@ fn an_interrupt_in_mid_write_leaves_the_old_file_and_no_litter() {
     for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
         // The alarm ends a cook that ignores the signal.
         let shim = format!("int fsync(int file) {{ alarm(60); kill(getpid(), {signal}); for (;;) pause(); }}");
-        assert_eq!(cook_with_shim(&folder, &shim, "--default-signal").status.signal(), Some(signal));
+        assert_eq!(cook_with_shim(&folder, &shim, "--default-signal").output().unwrap().status.signal(), Some(signal));
         assert_eq!((folder.list("out"), folder.cooked_height("out/level.bvh")), (vec!["level.bvh".into()], OLD));
     }
     let stays_ignored = "int fsync(int file) { return signal(SIGHUP, SIG_IGN) == SIG_IGN ? 0 : (_exit(9), 0); }";
@@ -198,13 +200,13 @@ fn the_file_is_flushed_before_the_rename_and_its_folder_after() {
             fputs(" rename ", stderr);
             return renameat(AT_FDCWD, from, AT_FDCWD, to);
         }"#;
-    assert_eq!(exits(cook_with_shim(&stale_cook(), shim, "--default-signal"), 0), "file rename folder");
+    assert_eq!(exits(cook_with_shim(&stale_cook(), shim, "--default-signal"), 0).stderr, "file rename folder");
 }
 
 #[test]
 fn a_running_reader_keeps_the_level_that_it_opened() {
     let folder = stale_cook();
-    let mut reader = folder.command(BVHCOOK, &["query", "out/level.bvh"]);
+    let mut reader = folder.command(&["query", "out/level.bvh"]);
     let mut reader = reader.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let (mut questions, mut answers) =
         (reader.stdin.take().unwrap(), BufReader::new(reader.stdout.take().unwrap()).lines());
@@ -229,8 +231,7 @@ fn closed_pipes_stop_no_cook_and_hide_no_failure() {
     let folder = stale_cook();
     folder.level("other.gltf", 3.0);
     let closed = || std::io::pipe().unwrap().1;
-    let status =
-        |args: &[&str]| folder.command(BVHCOOK, args).stdout(closed()).stderr(closed()).status().unwrap().code();
+    let status = |args: &[&str]| folder.command(args).stdout(closed()).stderr(closed()).status().unwrap().code();
     assert_eq!(status(&["level.gltf", "-o", "out/level.bvh"]), Some(0));
     assert_eq!(status(&["gone.gltf", "other.gltf", "--out-dir", "out"]), Some(3));
     assert_eq!(status(&["strip", "out/other.bvh", "--targets", "q16", "-o", "out/small.bvh"]), Some(0));
@@ -244,8 +245,8 @@ fn closed_pipes_stop_no_cook_and_hide_no_failure() {
 fn a_pipe_as_the_output_gets_the_level_and_stays_a_pipe() {
     let folder = stale_cook();
     folder.run(COOK, 0);
-    exits(folder.command("mkfifo", &["pipe"]).output().unwrap(), 0);
-    let cook = folder.command(BVHCOOK, &["level.gltf", "-qo", "pipe"]).spawn();
+    exits(folder.program("mkfifo", &["pipe"]), 0);
+    let cook = folder.command(&["level.gltf", "-qo", "pipe"]).spawn();
     let mut bytes = Vec::new();
     fs::File::open(folder.path("pipe")).unwrap().read_to_end(&mut bytes).unwrap();
     assert!(cook.unwrap().wait().unwrap().success());

@@ -1,6 +1,8 @@
 //! Many levels in one call.
 
-use super::support::{Folder, mentions};
+use bvhcook_tests::folder::Folder;
+
+use super::levels::Levels;
 
 #[test]
 fn each_level_gets_the_bytes_of_a_cook_by_itself() {
@@ -34,9 +36,9 @@ fn a_bad_level_does_not_stop_the_rest() {
         folder.level("z.gltf", 2.0);
         folder.write("out/nan.bvh", b"\x89BVH of an earlier cook");
         let message = folder.run(&format!("nan.gltf a.gltf --out-dir out --threads {threads}"), 1);
-        mentions(&message, &["nan.gltf", "1 of 2 levels failed"]);
+        message.mentions(&["nan.gltf", "1 of 2 levels failed"]);
         let message = folder.run(&format!("gone.gltf nan.gltf z.gltf --out-dir out --threads {threads}"), 3);
-        mentions(&message, &["gone.gltf", "nan.gltf", "2 of 3 levels failed"]);
+        message.mentions(&["gone.gltf", "nan.gltf", "2 of 3 levels failed"]);
         assert_eq!(["out/a.bvh", "out/z.bvh"].map(|name| folder.cooked_height(name)), [1.0, 2.0]);
         assert_eq!(folder.read("out/nan.bvh"), b"\x89BVH of an earlier cook");
     }
@@ -54,7 +56,7 @@ fn two_levels_with_one_output_are_refused_before_any_is_cooked() {
     for [first, second] in pairs {
         let folder = Folder::new();
         ["other.gltf", first, second].into_iter().for_each(|name| folder.level(name, 0.0));
-        mentions(&folder.run(&format!("other.gltf {first} {second} --out-dir out"), 2), &[first, "both"]);
+        folder.run(&format!("other.gltf {first} {second} --out-dir out"), 2).mentions(&[first, "both"]);
         assert!(!folder.path("out").exists());
     }
 }
@@ -67,7 +69,7 @@ fn two_outputs_that_a_link_makes_one_are_refused() {
     folder.level("b.gltf", 2.0);
     folder.write("out/a.bvh", b"\x89BVH of an earlier cook");
     std::os::unix::fs::symlink("a.bvh", folder.path("out/b.bvh")).unwrap();
-    mentions(&folder.run("a.gltf b.gltf --out-dir out", 2), &["a.gltf", "b.gltf"]);
+    folder.run("a.gltf b.gltf --out-dir out", 2).mentions(&["a.gltf", "b.gltf"]);
 }
 
 #[test]
@@ -75,10 +77,10 @@ fn wrong_usage_is_said_once_and_writes_nothing() {
     let folder = Folder::new();
     folder.level("a.gltf", 1.0);
     folder.level("b.gltf", 2.0);
-    mentions(&folder.run("a.gltf b.gltf -o out.bvh", 2), &["--out-dir"]);
-    mentions(&folder.run("a.gltf -o out.bvh --out-dir out", 2), &["--out-dir"]);
-    mentions(&folder.run("a.gltf out.bvh", 2), &["out.bvh", "-o"]);
-    assert_eq!(folder.run("a.gltf b.gltf --out-dir out --max-leaf 0", 2).lines().count(), 1);
+    folder.run("a.gltf b.gltf -o out.bvh", 2).mentions(&["--out-dir"]);
+    folder.run("a.gltf -o out.bvh --out-dir out", 2).mentions(&["--out-dir"]);
+    folder.run("a.gltf out.bvh", 2).mentions(&["out.bvh", "-o"]);
+    assert_eq!(folder.run("a.gltf b.gltf --out-dir out --max-leaf 0", 2).stderr.lines().count(), 1);
     assert_eq!(folder.list(""), ["a.bin", "a.gltf", "b.bin", "b.gltf"]);
 }
 

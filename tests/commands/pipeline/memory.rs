@@ -2,9 +2,10 @@
 
 use bvhcook_format::writer::{Draft, Image};
 use bvhcook_format::{BLOCK_BYTES, Block, Container, Piece, Section};
+use bvhcook_tests::folder::{Folder, SAMPLE, exits};
 use serde_json::{Value, json};
 
-use super::support::{Folder, SAMPLE, exits, mentions, run_after, terrain};
+use super::levels::{Levels, after, terrain};
 
 fn zeros(count: u64) -> Value {
     json!({"componentType": 5126, "type": "VEC3", "count": count})
@@ -28,8 +29,8 @@ fn a_tiny_file_within_the_default_limits_is_refused_under_either_ulimit() {
     let level = json!({"asset": {"version": "2.0"}, "nodes": [{"mesh": 0}], "meshes": meshes, "accessors": [zeros(240_000_000)]});
     folder.write("zeros.gltf", level.to_string());
     for limit in ["ulimit -d 2000000", "ulimit -v 2000000"] {
-        let message = exits(run_after(&folder, limit, "zeros.gltf --threads 2"), 1);
-        mentions(&message, &["zeros.gltf", "memory", "limit"]);
+        let message = exits(after(&folder, limit, "zeros.gltf --threads 2"), 1);
+        message.mentions(&["zeros.gltf", "memory", "limit"]);
     }
     assert_eq!(folder.list(""), ["zeros.gltf"]);
 }
@@ -38,8 +39,8 @@ fn a_tiny_file_within_the_default_limits_is_refused_under_either_ulimit() {
 fn flattening_is_refused_where_instances_fit() {
     let folder = Folder::new();
     crowded(&folder, 2000);
-    let cook = |mode| run_after(&folder, "ulimit -d 500000", &format!("level.gltf --threads 2 --instances {mode}"));
-    mentions(&exits(cook("flatten"), 1), &["memory", "--instances auto"]);
+    let cook = |mode| after(&folder, "ulimit -d 500000", &format!("level.gltf --threads 2 --instances {mode}"));
+    exits(cook("flatten"), 1).mentions(&["memory", "--instances auto"]);
     exits(cook("auto"), 0);
 }
 
@@ -50,12 +51,12 @@ fn a_level_that_needs_more_than_its_share_of_the_memory_cooks_alone() {
     folder.level("small.gltf", 1.0);
     let fits = |bytes: &u64| {
         let line = format!("level.gltf -qo alone.bvh --max-memory {bytes}");
-        run_after(&folder, ":", &line).status.success()
+        folder.command(&line).output().unwrap().status.success()
     };
     let least = (16..32).map(|bits| 1 << bits).find(fits).unwrap();
     folder.run(&format!("level.gltf small.gltf --threads 2 --max-memory {least}"), 0);
     assert!(folder.read("level.bvh") == folder.read("alone.bvh"));
-    mentions(&folder.run(&format!("level.gltf small.gltf --max-memory {}", least / 2), 1), &["1 of 2", "memory"]);
+    folder.run(&format!("level.gltf small.gltf --max-memory {}", least / 2), 1).mentions(&["1 of 2", "memory"]);
 }
 
 /// A section of this block, again and again.
@@ -79,10 +80,11 @@ fn drafts(targets: &str) -> Vec<Draft> {
     container.sections().iter().map(copy).collect()
 }
 
-fn validate(drafts: Vec<Draft>, kilobytes: u32) -> std::process::Output {
+fn validate(drafts: Vec<Draft>, kilobytes: u32, status: i32) -> String {
     let folder = Folder::new();
     folder.write("level.bvh", Vec::from_iter(Image::new(drafts).parts()).concat());
-    run_after(&folder, &format!("export RAYON_NUM_THREADS=2; ulimit -d {kilobytes}"), "validate level.bvh")
+    exits(after(&folder, &format!("export RAYON_NUM_THREADS=2; ulimit -d {kilobytes}"), "validate level.bvh"), status)
+        .stdout
 }
 
 #[test]
@@ -104,9 +106,8 @@ fn validate_stops_at_leaves_that_share_their_triangles() {
             *draft = Draft::of("gpu", "pieces", &[piece]);
         }
     }
-    let output = validate(drafts, 250_000);
-    mentions(&String::from_utf8_lossy(&output.stdout), &["bad-tree", "shared"]);
-    exits(output, 1);
+    let report = validate(drafts, 250_000, 1);
+    assert!(report.contains("bad-tree") && report.contains("shared"), "{report}");
 }
 
 #[test]
@@ -114,5 +115,5 @@ fn validate_does_not_hold_every_targets_decoding_at_once() {
     let mut drafts = drafts("gpu,q16,soa,pbrt,bvh8,sg-eq");
     let strings = drafts.iter_mut().find(|draft| draft.entry.name.as_str() == "strings").unwrap();
     repeat(strings, &vec![b'a'; BLOCK_BYTES as usize], 200);
-    exits(validate(drafts, 800_000), 0);
+    validate(drafts, 800_000, 0);
 }

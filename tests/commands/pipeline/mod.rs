@@ -5,10 +5,10 @@ mod compress;
 mod depfile;
 #[cfg(unix)]
 mod faults;
+mod levels;
 mod many;
 #[cfg(target_os = "linux")]
 mod memory;
 #[cfg(unix)]
 mod outputs;
 mod strip;
-mod support;

@@ -3,7 +3,9 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use super::support::{BVHCOOK, Folder, exits, mentions, run_after};
+use bvhcook_tests::folder::{Folder, exits};
+
+use super::levels::{Levels, after};
 
 const LFS_POINTER: &str = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n";
 const MOTION_CAPTURE: &str = "HIERARCHY\nROOT Hips\n{\n\tOFFSET 0 0 0\n}\nMOTION\nFrames: 1\n";
@@ -42,7 +44,7 @@ fn a_file_of_another_kind_is_kept_until_forced() {
                 symlink(folder.path(precious), folder.path(output)).unwrap();
             }
             let before = [folder.list(""), folder.list("out")];
-            mentions(&folder.run(line, 2), &[output, precious, "--force"]);
+            folder.run(line, 2).mentions(&[output, precious, "--force"]);
             assert_eq!(folder.read(precious), MOTION_CAPTURE.as_bytes());
             assert_eq!([folder.list(""), folder.list("out")], before);
 
@@ -104,7 +106,7 @@ fn force_never_replaces_an_input() {
     let folder = cooked();
     symlink("level.bvh", folder.path("view.png")).unwrap();
     for line in ["walk.gltf -o walk.bin", "walk.gltf --depfile walk.gltf", "render level.bvh -o view.png"] {
-        mentions(&folder.run(&format!("{line} --force"), 2), &["input"]);
+        folder.run(&format!("{line} --force"), 2).mentions(&["input"]);
     }
 }
 
@@ -135,7 +137,7 @@ fn a_dash_is_standard_output_and_messages_keep_out_of_it() {
     let folder = cooked();
     for (line, output) in WRITERS.into_iter().filter(|(line, output)| line.ends_with(&format!("-o {output}"))) {
         folder.run(line, 0);
-        let piped = folder.command(BVHCOOK, &Vec::from_iter(line.replace(output, "-").split(' '))).output().unwrap();
+        let piped = folder.command(&line.replace(output, "-")).output().unwrap();
         assert!(piped.status.success() && piped.stdout == folder.read(output), "{line}");
     }
     folder.run("export level.bvh --target q16 -o -", 2);
@@ -147,7 +149,7 @@ fn a_redirected_descriptor_is_appended_to() {
     let folder = cooked();
     for (output, redirect) in [("/dev/stdout", ">>"), ("-", ">>"), ("/dev/fd/3", "3>>")] {
         folder.write("archive", "head");
-        exits(run_after(&folder, ":", &format!("walk.gltf -o {output} {redirect} archive")), 0);
+        exits(after(&folder, ":", &format!("walk.gltf -o {output} {redirect} archive")), 0);
         assert!(folder.read("archive") == [b"head", &folder.read("level.bvh")[..]].concat(), "{output}");
     }
 }
@@ -164,7 +166,7 @@ fn an_export_takes_away_what_the_last_one_wrote_and_nothing_else() {
     assert_eq!(folder.list("out"), expected);
 
     folder.write("out/vertices.bin", "mine");
-    mentions(&folder.run("export level.bvh --target q16 -o out", 2), &["vertices.bin"]);
+    folder.run("export level.bvh --target q16 -o out", 2).mentions(&["vertices.bin"]);
     folder
         .write("out/manifest.json", r#"{"bvhcook_format": [1, 0], "buffers": [{"file": "../walk.bin", "bytes": 36}]}"#);
     folder.run("export level.bvh --target soa -o out --force", 0);

@@ -3,12 +3,11 @@
 use bvhcook_format::writer::{Draft, Image};
 use bvhcook_format::{Container, Section};
 use bvhcook_loader::{Level, OpenOptions, Ray};
-
-use super::support::{Folder, SAMPLE, mentions};
+use bvhcook_tests::folder::{Folder, SAMPLE};
 
 fn cooked(flags: &[&str]) -> Folder {
     let folder = Folder::new();
-    folder.run_args(&[&[SAMPLE, "-o", "all.bvh"], flags].concat(), 0);
+    folder.run(&[&[SAMPLE, "-o", "all.bvh"], flags].concat()[..], 0);
     folder
 }
 
@@ -35,7 +34,7 @@ fn each_target_alone_answers_as_before_and_is_still_the_cook_of_its_source() {
     let folder = cooked(&["--targets", "gpu,gpu-bake,q16,soa", "--compress"]);
     for target in ["gpu", "gpu-bake", "q16", "soa"] {
         folder.run(&format!("strip all.bvh --targets {target} -o one.bvh"), 0);
-        folder.run_args(&["validate", "one.bvh", "--source", SAMPLE], 0);
+        folder.run(&["validate", "one.bvh", "--source", SAMPLE], 0);
         let before = OpenOptions::new().target(target).open(folder.path("all.bvh")).unwrap();
         let after = Level::open(folder.path("one.bvh")).unwrap();
         assert_eq!(Vec::from_iter(after.container().targets()), [target]);
@@ -52,7 +51,7 @@ fn damage_stops_it_only_in_what_it_copies() {
     let offset = Container::parse(&file).unwrap().find("q16", "nodes").unwrap().offset;
     file[offset as usize] ^= 1;
     folder.write("all.bvh", &file);
-    mentions(&folder.run("strip all.bvh --targets q16 -o all.bvh", 1), &["all.bvh", "q16/nodes", "checksum"]);
+    folder.run("strip all.bvh --targets q16 -o all.bvh", 1).mentions(&["all.bvh", "q16/nodes", "checksum"]);
     assert!(folder.read("all.bvh") == file);
     folder.run("strip all.bvh --targets soa -o all.bvh", 0);
     assert_eq!(Level::open(folder.path("all.bvh")).unwrap().container().targets().count(), 1);
@@ -84,12 +83,12 @@ fn what_a_newer_minor_version_added_is_kept() {
 fn each_mistake_has_its_status_and_writes_nothing() {
     let folder = cooked(&["--targets", "gpu,q16"]);
     folder.write("level.gltf", "{}");
-    mentions(&folder.run("strip all.bvh --targets q16,soa -o out.bvh", 1), &["all.bvh", "\"soa\"", "gpu, q16"]);
-    mentions(&folder.run("strip level.gltf --targets q16 -o out.bvh", 1), &["level.gltf", "not a cooked level"]);
-    mentions(&folder.run("strip all.bvh -o out.bvh", 2), &["--targets"]);
-    mentions(&folder.run("strip all.bvh --targets q16", 2), &["--output"]);
-    mentions(&folder.run("strip all.bvh --targets q16 -o level.gltf", 2), &["level.gltf", "--force"]);
-    mentions(&folder.run("strip gone.bvh --targets q16 -o out.bvh", 3), &["gone.bvh"]);
+    folder.run("strip all.bvh --targets q16,soa -o out.bvh", 1).mentions(&["all.bvh", "\"soa\"", "gpu, q16"]);
+    folder.run("strip level.gltf --targets q16 -o out.bvh", 1).mentions(&["level.gltf", "not a cooked level"]);
+    folder.run("strip all.bvh -o out.bvh", 2).mentions(&["--targets"]);
+    folder.run("strip all.bvh --targets q16", 2).mentions(&["--output"]);
+    folder.run("strip all.bvh --targets q16 -o level.gltf", 2).mentions(&["level.gltf", "--force"]);
+    folder.run("strip gone.bvh --targets q16 -o out.bvh", 3).mentions(&["gone.bvh"]);
     assert_eq!(folder.list(""), ["all.bvh", "level.gltf"]);
     assert_eq!(folder.read("level.gltf"), b"{}");
 }
@@ -98,7 +97,7 @@ fn each_mistake_has_its_status_and_writes_nothing() {
 fn it_replaces_a_cooked_level_of_any_name_but_no_buffer() {
     let folder = cooked(&["--targets", "gpu,q16"]);
     folder.write("level.bin", "vertices");
-    mentions(&folder.run("strip all.bvh --targets q16 -o level.bin", 2), &["level.bin", "not a cooked level"]);
+    folder.run("strip all.bvh --targets q16 -o level.bin", 2).mentions(&["level.bin", "not a cooked level"]);
     assert_eq!(folder.read("level.bin"), b"vertices");
     for target in ["gpu", "q16"] {
         folder.run(&format!("strip all.bvh --targets {target} -o server.bin"), 0);

@@ -8,7 +8,7 @@ use bvhcook_layout::{Layout, built_in};
 use bvhcook_loader::{OpenOptions, Ray, Scratch, Shape, View};
 use bvhcook_tests::agree::{bits, trace};
 use bvhcook_tests::oracle::{Oracle, place};
-use bvhcook_tests::{forge, mode, scenes};
+use bvhcook_tests::{mode, scenes, tamper};
 use glam::{DMat4, DVec3, dvec3};
 
 use crate::{cook_all, cook_text, names, open, rays_through};
@@ -110,7 +110,7 @@ fn the_interpreter_packs_gpu_and_q16_as_the_cook_does() {
         let described = cook_text(&scene, &renamed).unwrap();
         for section in ["pieces", "nodes", "triangles"] {
             let [ours, theirs] = [(&native, name), (&described, "copy")]
-                .map(|(bytes, target)| forge::records::<u8>(bytes, target, section));
+                .map(|(bytes, target)| tamper::records::<u8>(bytes, target, section));
             assert!(ours == theirs, "{name}/{section}");
         }
     }

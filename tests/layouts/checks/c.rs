@@ -4,7 +4,7 @@ use std::process::Command;
 
 use bvhcook::Instances;
 use bvhcook_loader::anatomy::PieceTree;
-use bvhcook_tests::{forge, mode, scenes};
+use bvhcook_tests::{mode, scenes, tamper};
 
 use crate::{cook_all, names, open, target};
 
@@ -41,7 +41,7 @@ fn the_header_decodes_every_node() {
             records_check(name)
         );
         std::fs::write(folder.path().join("walk.c"), layout.layout().c() + &macros + include_str!("walk.c")).unwrap();
-        std::fs::write(folder.path().join("words"), forge::records::<u8>(&bytes, name, "nodes")).unwrap();
+        std::fs::write(folder.path().join("words"), tamper::records::<u8>(&bytes, name, "nodes")).unwrap();
         let flags = "-std=c11 -Wall -Wextra -Wpedantic -Werror -ffp-contract=off walk.c -o walk -lm".split(' ');
         let compiled = Command::new("cc").args(flags).current_dir(&folder).output().expect("a C compiler named cc");
         assert!(compiled.status.success(), "{name}: {}", String::from_utf8_lossy(&compiled.stderr));

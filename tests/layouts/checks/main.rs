@@ -2,7 +2,7 @@
 
 mod agreement;
 mod c;
-mod forged;
+mod malformed;
 mod refusals;
 #[cfg(feature = "gpu")]
 mod shaders;

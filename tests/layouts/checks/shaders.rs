@@ -1,22 +1,15 @@
 //! The WGSL of every layout runs in the loader's shader, and hits what the CPU does.
 
-use std::io::Write;
-
 use bvhcook::Instances;
 use bvhcook_loader::gpu::{Filter, GpuLevel, Tracer, wgpu};
 use bvhcook_loader::{Hit, Ray};
-use bvhcook_tests::{mode, scenes};
+use bvhcook_tests::{mode, scenes, skip_gpu};
 
 use crate::{cook_all, names, open, rays_through};
 
 /// `None`, with a note, where there is no adapter and `BVHCOOK_REQUIRE_GPU` is not set.
 pub fn device() -> Option<(wgpu::Device, wgpu::Queue)> {
-    let skip = |cause| {
-        assert!(std::env::var_os("BVHCOOK_REQUIRE_GPU").is_none(), "BVHCOOK_REQUIRE_GPU is set, but {cause}");
-        // The harness would hide `eprintln!`.
-        let _ = writeln!(std::io::stderr(), "skipped a shader test: {cause}");
-    };
-    Some(bvhcook::gpu::device(&bvhcook::gpu::adapter().map_err(skip).ok()?, wgpu::Limits::default()).unwrap())
+    Some(bvhcook::gpu::device(&bvhcook::gpu::adapter().map_err(skip_gpu).ok()?, wgpu::Limits::default()).unwrap())
 }
 
 #[test]

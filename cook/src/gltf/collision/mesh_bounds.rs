@@ -19,13 +19,13 @@ const SAMPLE: usize = 4096;
 
 /// Where one placement of a mesh is, in the world.
 #[derive(Clone, Copy)]
-pub struct Placed {
+pub struct PlacedMesh {
     pub bounds: Box3,
     /// A digest of its matrix. `None` for the identity, which any mesh has once its transform is applied.
     pub pose: Option<u64>,
 }
 
-impl Placed {
+impl PlacedMesh {
     fn new(local: Box3, matrix: DMat4) -> Self {
         let rounded = matrix.to_cols_array().map(|value| value as f32 + 0.0);
         let pose = (matrix != DMat4::IDENTITY).then(|| checksum(bytemuck::bytes_of(&rounded)));
@@ -47,7 +47,7 @@ impl<'a> MeshBounds<'a> {
     }
 
     /// Each placement that has any size. What is broken has none; if it is kept, it is refused.
-    pub fn placements(&mut self, index: usize) -> Vec<Placed> {
+    pub fn placements(&mut self, index: usize) -> Vec<PlacedMesh> {
         let (storage, node) = (self.storage, &self.storage.gltf.nodes[index]);
         let count = transform::instance_count(storage.gltf, node).ok().flatten().unwrap_or(0);
         let Some(room) = self.room.checked_sub(count as u64) else { return Vec::new() };
@@ -58,7 +58,7 @@ impl<'a> MeshBounds<'a> {
             primitives.filter_map(|primitive| of_primitive(storage, primitive).ok()).fold(Box3::EMPTY, Box3::union)
         });
         let to_world = |instance| self.hierarchy.world[index] * DMat4::from_cols_array(instance);
-        let placed = instances.as_deref().unwrap_or(&[IDENTITY]).iter().map(|it| Placed::new(local, to_world(it)));
+        let placed = instances.as_deref().unwrap_or(&[IDENTITY]).iter().map(|it| PlacedMesh::new(local, to_world(it)));
         placed.filter(|it| it.bounds.size().max_element() > 0.0).collect()
     }
 }

@@ -5,7 +5,7 @@ pub mod godot;
 mod hull;
 mod mesh_bounds;
 pub mod physics;
-pub mod solid;
+pub mod tessellate;
 pub mod unreal;
 
 use super::hierarchy::Hierarchy;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use glam::DMat4;
 use serde_json::Value;
 
-use super::solid::Shape;
+use super::tessellate::ImplicitShape;
 use crate::gltf::fault::{Context, Fallible, quote};
 use crate::gltf::hierarchy::Hierarchy;
 use crate::gltf::json::{Gltf, Int, Node, RootExtensions};
@@ -32,7 +32,7 @@ pub enum Collider {
 pub struct Colliders {
     /// A fault matters only if the node is kept.
     pub of_node: Vec<Option<Fallible<Collider>>>,
-    pub shapes: Vec<Shape>,
+    pub shapes: Vec<ImplicitShape>,
     pub triggers: u64,
     /// The nodes whose plane has no end.
     pub endless: Vec<usize>,
@@ -183,20 +183,20 @@ impl Colliders {
         let height = |omi: f64| read("height", if table == Table::Khr { 0.5 } else { omi });
         let shape = match kind {
             "box" => match given["size"].as_array().map(Vec::as_slice) {
-                None if given["size"].is_null() => Shape::Box { size: [1.0; 3] },
-                Some([x, y, z]) => {
-                    Shape::Box { size: [length("size", x, 1.0)?, length("size", y, 1.0)?, length("size", z, 1.0)?] }
-                }
+                None if given["size"].is_null() => ImplicitShape::Box { size: [1.0; 3] },
+                Some([x, y, z]) => ImplicitShape::Box {
+                    size: [length("size", x, 1.0)?, length("size", y, 1.0)?, length("size", z, 1.0)?],
+                },
                 _ => return Err("its `size` must be three lengths".into()),
             },
-            "sphere" => Shape::Capsule { height: 0.0, radii },
+            "sphere" => ImplicitShape::Capsule { height: 0.0, radii },
             // Godot writes one `radius`, and a height that includes the caps.
             "capsule" if table != Table::Khr && !given["radius"].is_null() => {
-                Shape::Capsule { height: (height(2.0)? - 2.0 * radius).max(0.0), radii }
+                ImplicitShape::Capsule { height: (height(2.0)? - 2.0 * radius).max(0.0), radii }
             }
-            "capsule" => Shape::Capsule { height: height(1.0)?, radii },
-            "cylinder" => Shape::Cylinder { height: height(2.0)?, radii },
-            "plane" => Shape::Plane {
+            "capsule" => ImplicitShape::Capsule { height: height(1.0)?, radii },
+            "cylinder" => ImplicitShape::Cylinder { height: height(2.0)?, radii },
+            "plane" => ImplicitShape::Plane {
                 size: [read("sizeX", f64::INFINITY)?, read("sizeZ", f64::INFINITY)?],
                 double_sided: given["doubleSided"] == true,
             },
@@ -212,7 +212,7 @@ impl Colliders {
     /// Gives an endless plane the size that reaches [`PLANE_REACH`] under its node's transform.
     fn ended(&mut self, collider: Collider, node: usize, world: &DMat4) -> Collider {
         let Collider::Shape(index) = collider else { return collider };
-        let Shape::Plane { mut size, double_sided } = self.shapes[index] else { return collider };
+        let ImplicitShape::Plane { mut size, double_sided } = self.shapes[index] else { return collider };
         if !size.contains(&f64::INFINITY) {
             return collider;
         }
@@ -220,10 +220,10 @@ impl Colliders {
             *size = (2.0 * PLANE_REACH / axis.length()).min(f32::MAX.into());
         }
         self.endless.push(node);
-        self.add(Shape::Plane { size, double_sided })
+        self.add(ImplicitShape::Plane { size, double_sided })
     }
 
-    fn add(&mut self, shape: Shape) -> Collider {
+    fn add(&mut self, shape: ImplicitShape) -> Collider {
         self.shapes.push(shape);
         Collider::Shape(self.shapes.len() - 1)
     }

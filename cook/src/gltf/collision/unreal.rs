@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::box_tree::BoxTree;
-use super::mesh_bounds::{MeshBounds, Placed};
+use super::mesh_bounds::{MeshBounds, PlacedMesh};
 use super::{mesh_name, node_name};
 use crate::bounds::Box3;
 use crate::gltf::fault::some_nodes;
@@ -60,7 +60,7 @@ impl Hull {
 struct Candidate {
     node: usize,
     placement: usize,
-    /// See [`Placed::pose`].
+    /// See [`PlacedMesh::pose`].
     pose: Option<u64>,
     /// Whether the stem is that of its mesh's name, and not its node's.
     by_mesh: bool,
@@ -118,7 +118,7 @@ impl Pairs {
                 let Some(levels) = members.get_mut(name.stem.as_str()) else { continue };
                 let placements = bounds.placements(*node);
                 named.insert(*node, placements.len());
-                let candidate = |(placement, Placed { bounds, pose })| {
+                let candidate = |(placement, PlacedMesh { bounds, pose })| {
                     (bounds, Candidate { node: *node, placement, pose, by_mesh, copy: name.copy.clone() })
                 };
                 levels
@@ -188,7 +188,7 @@ impl Pairs {
 }
 
 /// The placements that one placement of a hull stands in for: at most one in each level of detail of one family.
-fn covered(hull: &Hull, placed: Placed, named: &[&Family]) -> Vec<Cover> {
+fn covered(hull: &Hull, placed: PlacedMesh, named: &[&Family]) -> Vec<Cover> {
     let cover =
         |it: &Candidate, is_beside| Cover { hull: hull.node, node: it.node, placement: it.placement, is_beside };
     let under = |family: &&Family| {
@@ -208,7 +208,7 @@ fn covered(hull: &Hull, placed: Placed, named: &[&Family]) -> Vec<Cover> {
 }
 
 /// `None` if the hull lies on no candidate, or on two that nothing tells apart.
-fn best_fit<'a>(hull: &Hull, placed: Placed, candidates: &'a BoxTree<Candidate>) -> Option<&'a Candidate> {
+fn best_fit<'a>(hull: &Hull, placed: PlacedMesh, candidates: &'a BoxTree<Candidate>) -> Option<&'a Candidate> {
     let (bounds, size) = (placed.bounds, placed.bounds.size().max_element());
     let near = Vec::from_iter(candidates.near(bounds, SLACK * size).take(MOST_RIVALS + 1));
     let lies_on = |own: Box3| {
@@ -238,7 +238,7 @@ struct Fit<'a> {
 }
 
 impl<'a> Fit<'a> {
-    fn new(hull: &Hull, placed: Placed, bounds: Box3, candidate: &'a Candidate) -> Self {
+    fn new(hull: &Hull, placed: PlacedMesh, bounds: Box3, candidate: &'a Candidate) -> Self {
         let size = placed.bounds.size().max_element();
         let [low, high] = [placed.bounds.min - bounds.min, placed.bounds.max - bounds.max].map(|it| it.abs() / size);
         let overhang = (bounds.union(placed.bounds).size() - bounds.size()).element_sum() / size;

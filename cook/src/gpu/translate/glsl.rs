@@ -4,7 +4,7 @@ use naga::back::glsl;
 use naga::valid::ModuleInfo;
 use naga::{EntryPoint, Module};
 
-use super::{BOUNDS_CHECKS, Result, buffers, edit_lines, parse};
+use super::shared::{BOUNDS_CHECKS, Result, buffers, edit_lines, parse};
 
 const BINDING_MACRO: &str = "
 // Define this first to put a buffer elsewhere, as in: #define BVH_BINDING(number) set = 2, binding = number

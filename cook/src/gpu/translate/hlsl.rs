@@ -2,7 +2,7 @@
 
 use naga::back::hlsl;
 
-use super::{Result, edit_lines, parse};
+use super::shared::{Result, edit_lines, parse};
 
 /// `naga` writes `if ((a == b))`.
 const QUIET: &str = r#"#ifdef __hlsl_dx_compiler

@@ -3,7 +3,7 @@
 use naga::back::msl;
 use naga::{AddressSpace, Module, StorageAccess};
 
-use super::{BOUNDS_CHECKS, Result, buffers, parse};
+use super::shared::{BOUNDS_CHECKS, Result, buffers, parse};
 
 /// What an includer calls, with a `BvhLevel` in front of the parameters that WGSL has.
 const PUBLIC: [&str; 5] = ["bvh_raycast", "bvh_occluded", "bvh_corners", "bvh_normal", "bvh_surface"];

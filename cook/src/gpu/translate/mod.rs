@@ -3,13 +3,10 @@
 mod glsl;
 mod hlsl;
 mod metal;
-
-use std::error::Error;
+mod shared;
 
 use naga::back::spv;
-use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
-use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
-use naga::{GlobalVariable, Module, ResourceBinding};
+use shared::{BOUNDS_CHECKS, Result, parse};
 
 /// A shading language besides WGSL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,16 +20,6 @@ pub enum Language {
     /// SPIR-V for Vulkan. A group is a descriptor set.
     Spirv,
 }
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
-
-/// The walk bounds its own loops and stack, but takes addresses from the level.
-const BOUNDS_CHECKS: BoundsCheckPolicies = BoundsCheckPolicies {
-    buffer: BoundsCheckPolicy::Restrict,
-    index: BoundsCheckPolicy::Unchecked,
-    image_load: BoundsCheckPolicy::Unchecked,
-    binding_array: BoundsCheckPolicy::Unchecked,
-};
 
 /// What `naga` names its own types and helpers, and a name that cannot clash with the includer's.
 const RENAMED: [(&str, &str); 6] = [
@@ -56,24 +43,6 @@ pub fn translate(wgsl: &str, language: Language) -> crate::Result<Vec<u8>> {
         Language::Spirv => write_spirv(wgsl),
     };
     written.map_err(|cause| crate::Error::Input(format!("the shader does not translate: {cause}")))
-}
-
-fn parse(wgsl: &str) -> Result<(Module, ModuleInfo)> {
-    let module = naga::front::wgsl::parse_str(wgsl).map_err(|error| error.emit_to_string(wgsl))?;
-    let info = Validator::new(ValidationFlags::all(), Capabilities::empty())
-        .validate(&module)
-        .map_err(|error| error.emit_to_string(wgsl))?;
-    Ok((module, info))
-}
-
-/// Each buffer, with its number in a language that has no groups.
-fn buffers(module: &Module) -> impl Iterator<Item = ((ResourceBinding, &GlobalVariable), u8)> {
-    module.global_variables.iter().filter_map(|(_, global)| Some((global.binding?, global))).zip(0..)
-}
-
-/// The text with each line replaced.
-fn edit_lines(text: &str, edit: impl Fn(&str) -> Option<String>) -> String {
-    text.lines().map(|line| edit(line).unwrap_or_else(|| line.into()) + "\n").collect()
 }
 
 fn write_spirv(wgsl: &str) -> Result<Vec<u8>> {

@@ -6,7 +6,7 @@ mod shade;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bvhcook_loader::{Hit, View};
+use bvhcook_loader::{Cull, Hit, Level};
 pub use camera::Camera;
 pub(super) use camera::Lens;
 use glam::{DVec2, Vec3};
@@ -58,17 +58,29 @@ pub struct RenderOptions {
     pub fov: Option<f64>,
     /// The top of a heat map's scale.
     pub max_steps: Option<u32>,
+    /// The faces to see through.
+    pub cull: Cull,
 }
 
 impl Default for RenderOptions {
     fn default() -> Self {
-        Self { mode: Mode::Shaded, size: [1280, 720], samples: 4, eye: None, look_at: None, fov: None, max_steps: None }
+        Self {
+            mode: Mode::Shaded,
+            size: [1280, 720],
+            samples: 4,
+            eye: None,
+            look_at: None,
+            fov: None,
+            max_steps: None,
+            cull: Cull::None,
+        }
     }
 }
 
-/// Draws what a view sees, on the current `rayon` pool.
-pub fn render(view: &View, options: &RenderOptions) -> Result<Picture, Finding> {
-    let (spots, size) = (super::spots(view, SPOTS)?, options.size);
+/// Draws a level, on the current `rayon` pool.
+pub fn render(level: &Level, options: &RenderOptions) -> Result<Picture, Finding> {
+    let view = &level.view().cull(options.cull);
+    let (spots, size) = (super::spots(level, SPOTS)?, options.size);
     let [min, max] = camera::subject(view, &spots);
     let camera = match options.eye {
         Some(eye) => Camera { eye, look_at: min.midpoint(max).into(), fov: options.fov.unwrap_or(50.0) },
@@ -78,7 +90,7 @@ pub fn render(view: &View, options: &RenderOptions) -> Result<Picture, Finding> 
     let (lens, mut picture) = (Lens::new(view, &camera, size), Picture { size, pixels: Vec::new(), camera });
     let shader = Shader { view, lens, samples: options.samples, reach: min.distance(max) as f32 / 16.0 };
     match options.mode {
-        Mode::Heat => heat(&mut picture, &shader, options.max_steps),
+        Mode::Heat => heat(&mut picture, &shader, level.target(), options.max_steps),
         Mode::Shaded => {
             let material = |hit: &Hit| view.source(hit).material().map_or(0, |material| material.index + 1);
             paint(&mut picture, &shader, material, clay);
@@ -86,11 +98,11 @@ pub fn render(view: &View, options: &RenderOptions) -> Result<Picture, Finding> 
         Mode::Node => {
             let covered = paint(&mut picture, &shader, |hit| view.source(hit).node_index(), hue);
             let name =
-                |index| view.node(index).and_then(|node| node.name()).map_or(format!("node {index}"), String::from);
+                |index| level.node(index).and_then(|node| node.name()).map_or(format!("node {index}"), String::from);
             picture.draw_key(&key(covered, name));
         }
         Mode::Layer => {
-            let masks = Vec::from_iter(BTreeSet::from_iter(view.records().placements.iter().map(|it| it.layers)));
+            let masks = Vec::from_iter(BTreeSet::from_iter(level.records().placements.iter().map(|it| it.layers)));
             let number = |hit: &Hit| masks.binary_search(&view.layers_of(hit)).unwrap_or_default() as u32;
             let covered = paint(&mut picture, &shader, number, hue);
             picture.draw_key(&key(covered, |number| {
@@ -143,7 +155,7 @@ fn key(covered: BTreeMap<u32, u64>, name: impl Fn(u32) -> String) -> Vec<([u8; 3
     covered.into_iter().take(KEY[0]).map(|(class, _)| (to_srgb(hue(class)), shown(class))).collect()
 }
 
-fn heat(picture: &mut Picture, &Shader { view, lens, samples, .. }: &Shader, max_steps: Option<u32>) {
+fn heat(picture: &mut Picture, &Shader { view, lens, samples, .. }: &Shader, target: &str, max_steps: Option<u32>) {
     let [width, height] = picture.size;
     let mean_steps = |pixel: usize| {
         let corner = DVec2::new((pixel % width) as f64, (pixel / width) as f64);
@@ -154,7 +166,7 @@ fn heat(picture: &mut Picture, &Shader { view, lens, samples, .. }: &Shader, max
     let most = max_steps.unwrap_or_else(|| (nearly_highest(steps.clone()).ceil() as u32).max(1).next_multiple_of(4));
     let colour = |share: f64| colorous::INFERNO.eval_continuous(share.min(1.0)).into_array();
     picture.pixels = steps.iter().map(|&steps| colour(f64::from(steps) / f64::from(most))).collect();
-    picture.draw_scale(&format!("steps a ray, in {}", view.target()), most, colour);
+    picture.draw_scale(&format!("steps a ray, in {target}"), most, colour);
 }
 
 fn hue(number: u32) -> Vec3 {

@@ -1,0 +1,133 @@
+//! Builds a plan's pieces (BLASes) and the top tree (TLAS) over them, and packs both for each target.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use bvhcook_format::tree::{self, Geometry};
+use bvhcook_format::writer::Draft;
+use bvhcook_format::{Bounds, NONE, Placement, Summary, TopNode, Transform};
+use bytemuck::Zeroable;
+use rayon::prelude::*;
+
+use super::metadata;
+use super::piece::{BuiltPiece, Placed};
+use super::target::{PackedPiece, Target};
+use crate::build::{self, Aabb, CostModel, Reference};
+use crate::flatten::plan::{Plan, Use};
+use crate::flatten::{check, divide, geometry};
+use crate::{Options, Quality, Result, Scene};
+
+/// Builds a plan's trees. The sections that say where its pieces stand belong to `owner`, or are shared if it is empty.
+pub fn trees(
+    scene: &Scene,
+    options: &Options,
+    plan: &Plan,
+    owner: &str,
+    targets: &[Target],
+    progress: &(dyn Fn(f32) + Sync),
+) -> Result<(Summary, Vec<Draft>)> {
+    let mut summary =
+        Summary { skipped_primitives: scene.skipped_primitives, from_gltf: plan.from_gltf, ..Summary::zeroed() };
+
+    let flattened = plan.groups.par_iter().map(|group| geometry::flatten(scene, &group.copies)).collect::<Vec<_>>();
+    let mut unbuilt = Vec::new();
+    for (group, flattened) in plan.groups.iter().zip(flattened) {
+        let (geometry, area) = flattened?;
+        summary.triangles += (geometry.triangles.len() * group.uses.len()) as u64;
+        summary.surface_area += geometry::placed_area(&geometry, area, &group.uses);
+        unbuilt.push((geometry, group.uses.as_slice()));
+    }
+    summary.degenerate_triangles = plan.ids - summary.triangles;
+    let divided = unbuilt
+        .into_par_iter()
+        .flat_map_iter(|(whole, uses)| divide::divide(whole).into_iter().map(move |piece| (piece, uses)));
+    let mut unbuilt: Vec<(Geometry, &[Use])> = divided.collect();
+    check::placements(unbuilt.iter().map(|(_, uses)| uses.len() as u64).sum(), options)?;
+    let nowhere = [Use { transform: Transform::IDENTITY, first_id: 0, layers: 0, part: NONE, node: NONE }];
+    if unbuilt.is_empty() {
+        unbuilt.push((Geometry::default(), &nowhere));
+    }
+
+    let pieces = build_pieces(unbuilt, targets, options, progress);
+    let (placements, bounds) = place(scene, &pieces)?;
+    summary.bounds = bounds.iter().copied().map(Aabb::from).fold(Aabb::EMPTY, Aabb::union).into();
+
+    let mut drafts = vec![Draft::of(owner, "parts", &metadata::parts(plan, &placements))];
+    drafts.push(Draft::of(owner, "top", &top_tree(&placements, &bounds)));
+    drafts.push(Draft::of(owner, "placements", &placements));
+    drafts.extend(sections(targets, pieces)?);
+    Ok((summary, drafts))
+}
+
+/// Pieces are built in waves, to bound the memory: left alone, idle workers would start every large piece at once.
+pub fn wave_triangles() -> usize {
+    rayon::current_num_threads() << 19
+}
+
+fn build_pieces<'a>(
+    unbuilt: Vec<(Geometry, &'a [Use])>,
+    targets: &[Target],
+    options: &Options,
+    progress: &(dyn Fn(f32) + Sync),
+) -> Vec<BuiltPiece<'a>> {
+    let (total, done) = (unbuilt.iter().map(|(piece, _)| piece.triangles.len()).sum::<usize>(), AtomicUsize::new(0));
+    let advance = |more: usize| progress((done.fetch_add(more, Ordering::Relaxed) + more) as f32 / total.max(1) as f32);
+    let (mut built, mut unbuilt) = (Vec::new(), unbuilt.into_iter());
+    while unbuilt.len() > 0 {
+        let (mut wave, mut triangles) = (Vec::new(), 0);
+        while let Some(piece) = (triangles < wave_triangles()).then(|| unbuilt.next()).flatten() {
+            triangles += piece.0.triangles.len();
+            wave.push(piece);
+        }
+        built.par_extend(
+            wave.into_par_iter().map(|(piece, uses)| BuiltPiece::new(&piece, uses, targets, options, &advance)),
+        );
+    }
+    built
+}
+
+/// The placements and their bounds. Those of one part lie side by side.
+fn place(scene: &Scene, pieces: &[BuiltPiece]) -> Result<(Vec<Placement>, Vec<Bounds>)> {
+    let mut placed: Vec<(u32, &Placed)> = pieces
+        .iter()
+        .zip(0..)
+        .flat_map(|(piece, index)| piece.placed.iter().map(move |placed| (index, placed)))
+        .collect();
+    placed.sort_by_key(|(_, placed)| placed.used.part);
+    let record = |(piece, &Placed { used, bounds }): (u32, &Placed)| {
+        check::within_reach(scene, used.node, &[bounds.min, bounds.max])?;
+        let Use { first_id, layers, part, .. } = *used;
+        Ok((Placement { piece, first_id, layers, part, ..Placement::zeroed() }.with_transform(&used.transform), bounds))
+    };
+    placed.into_iter().map(record).collect()
+}
+
+fn top_tree(placements: &[Placement], bounds: &[Bounds]) -> Vec<TopNode> {
+    let references = bounds.par_iter().enumerate().map(|(index, &bounds)| Reference::new(index as u32, bounds.into()));
+    let input = build::Input { quality: Quality::Default, geometry: None, is_leaf: &|_| false, progress: &|_| {} };
+    let mut tree = build::build(references, &input).collapse(&CostModel {
+        width: 8,
+        max_leaf: 1,
+        expect: &|_| {},
+        leaf_cost: &|_| Some(1.0),
+    });
+    // An occlusion ray takes the last lane first, and is likelier to be stopped by the ground than by one bush.
+    let scale = Aabb::from(tree.root().bounds).unit_scale();
+    for index in (0..tree.nodes.len()).rev() {
+        if let tree::Node { first, count, leaf: false, .. } = tree.nodes[index] {
+            let size = |child: &tree::Node| (child.leaf, Aabb::from(child.bounds).area(scale).to_bits());
+            tree.nodes[first as usize..][..count.into()].sort_by_key(size);
+        }
+    }
+    TopNode::pack(&tree, placements)
+}
+
+/// Every target's sections.
+fn sections(targets: &[Target], pieces: Vec<BuiltPiece>) -> Result<Vec<Draft>> {
+    let mut by_target: Vec<Vec<PackedPiece>> = targets.iter().map(|_| Vec::new()).collect();
+    for piece in pieces {
+        for (pieces, packed) in by_target.iter_mut().zip(piece.packed) {
+            pieces.push(packed?);
+        }
+    }
+    Ok(targets.par_iter().zip(by_target).flat_map_iter(|(target, pieces)| target.sections(pieces)).collect())
+}
