@@ -1,7 +1,7 @@
 //! What SIMD code here needs besides `fearless_simd`.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x4, u32x4, u32x8};
+use fearless_simd::{u32x4, u32x8};
 
 /// `[f(0), ..., f(3)]`. See [`three!`](crate::three).
 macro_rules! four {
@@ -35,28 +35,6 @@ pub fn permute<S: Simd>(values: u32x8<S>, indices: u32x8<S>) -> u32x8<S> {
         );
     }
     values.swizzle_dyn(((indices & 7) * 0x0404_0404 + 0x0302_0100).to_bytes())
-}
-
-/// Whether `compress` is one instruction, and not a look into a table.
-#[inline(always)]
-pub fn compresses_at_once<S: Simd>(_simd: S) -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return _simd.level().as_avx512().is_some();
-    #[cfg(not(target_arch = "x86_64"))]
-    false
-}
-
-/// The highest lane, in every lane. It is unspecified if one is a NaN.
-#[inline(always)]
-pub fn highest<S: Simd>(values: f32x4<S>) -> f32x4<S> {
-    let pairs = values.max(values.rotate_elements_left::<2>());
-    pairs.max(pairs.rotate_elements_left::<1>())
-}
-
-/// The first three words of four, and a zero. One load, where building a vector from three takes three.
-#[inline(always)]
-pub fn point<S: Simd>(simd: S, words: &[u32; 4]) -> f32x4<S> {
-    (u32x4::simd_from(simd, *words) & u32x4::simd_from(simd, [!0, !0, !0, 0])).bitcast()
 }
 
 /// 0 to 7.

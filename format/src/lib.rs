@@ -10,7 +10,6 @@
 #[cfg(target_endian = "big")]
 compile_error!("a level is used as it lies in memory, so bvhcook needs a little-endian machine");
 
-#[cfg(feature = "pack")]
 extern crate alloc;
 
 mod codec;
@@ -22,7 +21,6 @@ mod metadata;
 mod placement;
 mod section;
 mod top;
-#[cfg(feature = "pack")]
 pub mod tree;
 mod view;
 #[cfg(feature = "pack")]

@@ -115,6 +115,11 @@ impl Transform {
         Self(from_fn(|row| from_fn(|column| matrix[4 * column + row])))
     }
 
+    /// From the columns of a matrix, whose last row is ignored.
+    pub fn from_matrix<T: Copy + Into<f64>>(columns: [[T; 4]; 4]) -> Self {
+        Self::from_columns(&from_fn(|index| columns.as_flattened()[index].into()))
+    }
+
     /// The matrix as a [`Placement`] would give it back: to 48 bits.
     pub fn as_stored(&self) -> Self {
         let (high, low) = self.split();

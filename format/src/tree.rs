@@ -2,8 +2,6 @@
 
 use alloc::vec::Vec;
 
-use rayon::prelude::*;
-
 use crate::{Bounds, Grid};
 
 /// A tree of any width over numbered items. Node 0 is the root, and siblings lie side by side.
@@ -37,7 +35,8 @@ impl Node {
         if self.leaf { 0..0 } else { self.range() }
     }
 
-    fn range(&self) -> core::ops::Range<usize> {
+    /// The indices of its children or of its items.
+    pub fn range(&self) -> core::ops::Range<usize> {
         self.first as usize..self.first as usize + usize::from(self.count)
     }
 }
@@ -87,20 +86,6 @@ impl Geometry {
     pub fn corners(&self, triangle: &Triangle) -> [[f32; 3]; 3] {
         crate::three!(|corner| self.positions[triangle.corners[corner] as usize])
     }
-
-    /// Brings triangles into the cache. These reads wait for memory side by side, where the work on them would not.
-    #[inline]
-    pub fn warm(&self, items: impl Iterator<Item = u32>) {
-        core::hint::black_box(items.fold(0, |bits, item| bits | self.triangles[item as usize].corners[0]));
-    }
-
-    /// As [`Geometry::warm`], with their vertices.
-    #[inline]
-    pub fn warm_with_corners(&self, items: impl Iterator<Item = u32> + Clone) {
-        self.warm(items.clone());
-        let corners = items.flat_map(|item| self.corners(&self.triangles[item as usize]));
-        core::hint::black_box(corners.fold(0, |bits, corner| bits | corner[0].to_bits()));
-    }
 }
 
 /// One piece in one layout.
@@ -117,41 +102,4 @@ pub struct Packed {
 #[inline]
 pub fn append(array: &mut Vec<u8>, record: impl bytemuck::Pod) {
     array.extend_from_slice(bytemuck::bytes_of(&record));
-}
-
-/// The parts end to end. Touching fresh pages takes longer than the copy, and threads can share that.
-pub fn concat<'a, T: bytemuck::Pod + Send + Sync>(parts: impl Iterator<Item = &'a [T]> + Clone + Send) -> Vec<T> {
-    let mut whole = bytemuck::zeroed_vec(parts.clone().map(<[T]>::len).sum());
-    let task = (1 << 18) / size_of::<T>();
-    // For each task, the end of the part that it starts in, and the parts after that.
-    let (mut starts, mut rest, mut done) = (Vec::new(), parts, 0);
-    while let Some(part) = rest.next() {
-        while starts.len() * task < done + part.len() {
-            starts.push(core::iter::once(&part[starts.len() * task - done..]).chain(rest.clone()));
-        }
-        done += part.len();
-    }
-    whole.par_chunks_mut(task).zip(starts).for_each(|(mut room, mut parts)| {
-        while let Some(part) = parts.next().filter(|_| !room.is_empty()) {
-            let (filled, left) = room.split_at_mut(part.len().min(room.len()));
-            filled.copy_from_slice(&part[..filled.len()]);
-            room = left;
-        }
-    });
-    whole
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn concat_joins_parts_of_any_length() {
-        let numbers = Vec::from_iter(0..400_000u32);
-        for ends in [&[0][..], &[0, 0, 5, 5], &[0, 65_536, 65_536, 131_072], &[0, 1, 65_535, 65_537, 300_000, 400_000]]
-        {
-            let joined = concat(ends.windows(2).map(|pair| &numbers[pair[0]..pair[1]]));
-            assert!(joined == numbers[..ends[ends.len() - 1]]);
-        }
-    }
 }

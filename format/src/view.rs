@@ -1,6 +1,6 @@
 //! The logical view of a piece's bytes: nodes of eight boxes over leaves of eight triangles, whatever the layout.
 //!
-//! Queries are written against these traits alone. Every method is safe on forged bytes: what is out of range is
+//! Queries are written against these traits alone. Every method is safe on malformed bytes: what is out of range is
 //! `None`.
 
 use bytemuck::Pod;
@@ -25,7 +25,9 @@ pub struct Array {
 pub struct Arrays<'a> {
     /// What it dereferences to.
     pub bytes: [&'a [u8]; MAX_ARRAYS],
-    /// Their layout, if a description gives it.
+    /// The layout that they are in.
+    pub layout: crate::layouts::LayoutKind,
+    /// That layout, if a description gives it.
     pub custom: Option<&'a dyn crate::layouts::custom::CustomLayout>,
 }
 
@@ -99,7 +101,7 @@ impl Ref {
         (self.0 >> 2) as usize
     }
 
-    /// The bits with a sign, to make an address to fetch from. An unused lane or the end of a walk then leads to just
+    /// The bits with a sign, to make an address to fetch from. An unused lane or the end of a traversal then leads to just
     /// before the piece, not to an unmapped page, for which each fetch would search the page tables afresh.
     #[inline(always)]
     pub(crate) fn signed(self) -> isize {
@@ -145,18 +147,12 @@ pub struct Label {
 }
 
 /// Where the records of a node or a leaf lie, in the layout's own terms.
-pub type Found = [[u32; 4]; 3];
+pub type Locations = [[u32; 4]; 3];
 
 /// A view of one piece.
 ///
 /// Nodes must be opened depth first, and through one view: a layout may keep what it passes from parent to child.
 pub trait Layout<'a>: Default {
-    /// Whether a node or a leaf is put together from records that lie apart, and which [`Layout::find_node`] finds.
-    const IS_GATHERED: bool = false;
-
-    /// Whether [`Layout::address`] is one addition.
-    const IS_ADDRESSED: bool = false;
-
     /// Views a piece.
     fn new(piece: &Piece, arrays: &Arrays<'a>) -> Option<Self>;
 
@@ -175,22 +171,27 @@ pub trait Layout<'a>: Default {
     /// The first half of [`Layout::node`]. A batch takes this half for all its queries before the second, so that
     /// their waits for memory overlap.
     #[inline(always)]
-    fn find_node<S: Simd>(&self, _simd: S, _at: Ref, _found: &mut Found) {}
+    fn locate_node<S: Simd>(&self, _simd: S, _at: Ref, _locations: &mut Locations) {}
 
     /// The second half.
     #[inline(always)]
-    fn found_node<S: Simd>(&self, simd: S, at: Ref, _found: &Found) -> Option<impl Children<S>> {
+    fn located_node<S: Simd>(&self, simd: S, at: Ref, _locations: &Locations) -> Option<impl Children<S>> {
         self.node(simd, at)
     }
 
     /// The first half of [`Layout::leaf`].
     #[inline(always)]
-    fn find_leaf<S: Simd>(&self, _simd: S, _at: Ref, _found: &mut Found) {}
+    fn locate_leaf<S: Simd>(&self, _simd: S, _at: Ref, _locations: &mut Locations) {}
 
     /// The second half.
     #[inline(always)]
-    fn found_leaf<S: Simd>(&self, simd: S, at: Ref, _found: &Found) -> Option<impl Triangles<S>> {
+    fn located_leaf<S: Simd>(&self, simd: S, at: Ref, _locations: &Locations) -> Option<impl Triangles<S>> {
         self.leaf(simd, at)
+    }
+
+    /// The most triangles that the piece's bytes can hold. Malformed leaves that share theirs would decode to far more.
+    fn capacity(&self, piece: &Piece) -> usize {
+        piece.ranges[1][1] as usize
     }
 
     /// The label of one triangle of a leaf.
@@ -224,4 +225,10 @@ pub trait Triangles<S: Simd> {
     ///
     /// `map` must treat each lane alone, since a layout with shared vertices maps each of them only once.
     fn corners(&self, axes: [Axis; 3], map: impl Fn(Points<S>) -> Points<S>) -> [Points<S>; 3];
+
+    /// The corners as they are stored.
+    #[inline(always)]
+    fn stored_corners(&self) -> [Points<S>; 3] {
+        self.corners(Axis::ALL, core::convert::identity)
+    }
 }

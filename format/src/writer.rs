@@ -103,11 +103,6 @@ impl Image {
         &self.drafts
     }
 
-    /// Takes the sections back, to change them.
-    pub fn into_drafts(self) -> Vec<Draft> {
-        self.drafts
-    }
-
     /// The bytes of the file, in order.
     pub fn parts(&self) -> impl Iterator<Item = &[u8]> {
         static ZEROS: [u8; SECTION_ALIGN as usize] = [0; _];

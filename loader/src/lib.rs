@@ -11,11 +11,12 @@
 //! # Ok::<(), bvhcook_loader::Error>(())
 //! ```
 //!
-//! A [`Level`] owns the bytes. Queries are methods of the [`View`] that it dereferences to.
+//! A [`Level`] owns the bytes and has the names. Queries are methods of the [`View`] that it dereferences to.
 //!
 //! | feature | adds |
 //! |---|---|
 //! | `std` (default) | Opening by path, and the choice of SIMD instructions at run time |
+//! | `all-targets` (default) | Every target. Without it, `target-soa` and its like choose some; choosing none keeps all |
 //! | `zstd` | Levels that were cooked with `--compress` |
 //! | `gpu` | Upload and tracing through `wgpu` |
 //! | `interpreter` | Any layout, from the description that the file holds |
@@ -25,37 +26,38 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
-pub mod anatomy;
-mod collide;
-mod custom;
-mod decode;
-mod error;
-mod exact;
-pub mod gpu;
-mod level;
-mod open;
-mod part;
-mod ray;
-mod scratch;
-mod source;
-mod tables;
-mod triangle;
-mod view;
-mod walk;
+// Each imports only those above it.
+mod file;
 
-pub use bvhcook_format as format;
+mod geometry;
+
+mod traverse;
+
+mod query;
+
+mod scene;
+
+pub mod gpu;
+
 pub use bvhcook_format::layouts::custom::CustomLayout;
 pub use bvhcook_format::{AlphaMode, Bounds, Summary};
-pub use collide::{Closest, Contact, Region, Shape, Sweep, SweepHit, TrianglePair};
-pub use decode::{SectionBytes, default_max_decoded_bytes};
-pub use error::Error;
+pub use file::{
+    CPU_TARGETS, Error, Material, Node, OpenOptions, Part, PartId, SectionBytes, Source, Tables,
+    default_max_decoded_bytes,
+};
+pub use geometry::{Hit, Ray, Region, Shape, TriangleRef};
+pub use query::{Closest, Contact, RayCost, Scratch, Sweep, SweepHit, TrianglePair, View};
 #[doc(hidden)]
-pub use level::Aligned;
-pub use level::Level;
-pub use open::{CPU_TARGETS, OpenOptions};
-pub use part::{Part, PartId};
-pub use ray::{Hit, Ray, RayCost};
-pub use scratch::Scratch;
-pub use source::{Material, Node, Source};
-pub use triangle::TriangleRef;
-pub use view::{Cull, Instructions, View};
+pub use scene::Aligned;
+pub use scene::{Level, decoded};
+pub use traverse::{Cull, Instructions};
+
+/// The records that [`View::buffers`] holds, and all that a generated view names. `bvhcook-format` has the rest.
+pub mod format {
+    pub use bvhcook_format::{Error, NONE, Piece, Placement, TopNode};
+
+    /// The records of the targets that a GPU reads.
+    pub mod layouts {
+        pub use bvhcook_format::layouts::{gpu, gpu_bake, gpu8, q16, support};
+    }
+}

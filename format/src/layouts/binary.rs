@@ -7,7 +7,7 @@ use fearless_simd::{f32x8, mask32x8, u32x4, u32x8};
 
 use super::decode::{Decode, Nodes, Order};
 use crate::lanes::{four, numbers, transpose, transpose_eight};
-use crate::{Arrays, Axis, Children, Found, Kind, Label, Layout, Piece, Points, Ref, Side, Triangles, three};
+use crate::{Arrays, Axis, Children, Kind, Label, Layout, Locations, Piece, Points, Ref, Side, Triangles, three};
 
 /// A piece's triangles, in one of the [`Encoding`](super::decode::Encoding)s. They are in the arrays after the first.
 pub trait Store<'a>: Copy + Default {
@@ -51,7 +51,7 @@ impl BinaryNode {
     }
 }
 
-/// A plain binary layout as a [`Layout`], for which the walk is compiled.
+/// A plain binary layout as a [`Layout`], for which the traversal is compiled.
 ///
 /// A node's reference holds its index XOR the root's. A leaf's holds its first triangle, above its count less one in three bits.
 /// A leaf of more than eight triangles shows as a node over its runs of eight.
@@ -62,14 +62,23 @@ pub struct Widened<'a, D, T> {
     triangles: T,
 }
 
-pub(super) struct Opened<S: Simd> {
-    pub planes: [[f32x8<S>; 2]; 3],
-    pub refs: u32x8<S>,
+/// A node's children, decoded.
+pub struct Opened<S: Simd> {
+    pub(super) planes: [[f32x8<S>; 2]; 3],
+    pub(super) refs: u32x8<S>,
 }
 
 impl<S: Simd> Opened<S> {
+    /// Decodes all of any layout's node.
     #[inline(always)]
-    pub fn new(planes: [[f32x8<S>; 2]; 3], refs: u32x8<S>, unused: mask32x8<S>) -> Self {
+    pub fn of(node: &impl Children<S>) -> Self {
+        let planes =
+            three!(|axis| [node.planes(Axis::ALL[axis], Side::Lower), node.planes(Axis::ALL[axis], Side::Upper)]);
+        Self { planes, refs: node.refs() }
+    }
+
+    #[inline(always)]
+    pub(super) fn new(planes: [[f32x8<S>; 2]; 3], refs: u32x8<S>, unused: mask32x8<S>) -> Self {
         // One axis turned inside out is enough to empty a box.
         let beyond = f32x8::splat(refs.simd, f32::MAX);
         let emptied = [unused.select(beyond, planes[0][0]), unused.select(-beyond, planes[0][1])];
@@ -80,9 +89,18 @@ impl<S: Simd> Opened<S> {
     }
 }
 
-pub(super) struct Gathered<S: Simd> {
+/// A leaf's triangles, decoded.
+pub struct Gathered<S: Simd> {
     corners: [Points<S>; 3],
     lanes: u32,
+}
+
+impl<S: Simd> Gathered<S> {
+    /// Decodes all of any layout's leaf.
+    #[inline(always)]
+    pub fn of(leaf: &impl Triangles<S>) -> Self {
+        Self { corners: leaf.stored_corners(), lanes: leaf.lanes() }
+    }
 }
 
 /// The reference of a leaf that holds just this triangle.
@@ -158,7 +176,7 @@ pub(super) fn triangle_to_fetch(at: Ref) -> usize {
 
 /// The places of four of a leaf's triangles, from the one in lane `start`. Lanes past the last triangle repeat it.
 #[inline(always)]
-fn places<'a, S: Simd>(simd: S, store: &impl Store<'a>, at: Ref, start: usize) -> Option<Found> {
+fn places<'a, S: Simd>(simd: S, store: &impl Store<'a>, at: Ref, start: usize) -> Option<Locations> {
     let (first, last) = (at.index() >> 3, at.index() & 7);
     let places = store.places(simd, four!(|lane| first + last.min(start + lane)))?;
     Some(three!(|corner| *places[corner]))
@@ -171,7 +189,7 @@ pub(super) fn leaf<'a, S: Simd>(simd: S, store: &impl Store<'a>, at: Ref) -> Opt
 }
 
 #[inline(always)]
-fn gather_leaf<'a, S: Simd>(simd: S, store: &impl Store<'a>, at: Ref, low: &Found) -> Option<Gathered<S>> {
+fn gather_leaf<'a, S: Simd>(simd: S, store: &impl Store<'a>, at: Ref, low: &Locations) -> Option<Gathered<S>> {
     let last = at.index() & 7;
     let corners = if last < 4 {
         three!(|corner| {
@@ -194,8 +212,6 @@ fn gather_leaf<'a, S: Simd>(simd: S, store: &impl Store<'a>, at: Ref, low: &Foun
 const NOWHERE: u32 = u32::MAX;
 
 impl<'a, D: Decode + Default, T: Store<'a>> Layout<'a> for Widened<'a, D, T> {
-    const IS_GATHERED: bool = true;
-
     #[inline(always)]
     fn new(piece: &Piece, arrays: &Arrays<'a>) -> Option<Self> {
         let layout = D::default();
@@ -213,24 +229,24 @@ impl<'a, D: Decode + Default, T: Store<'a>> Layout<'a> for Widened<'a, D, T> {
     }
 
     #[inline(always)]
-    fn find_node<S: Simd>(&self, simd: S, at: Ref, found: &mut Found) {
+    fn locate_node<S: Simd>(&self, simd: S, at: Ref, locations: &mut Locations) {
         let indices = descendants(simd, &self.layout, self.words, at).unwrap_or(u32x8::splat(simd, NOWHERE));
-        indices.store_slice(&mut found.as_flattened_mut()[..8]);
+        indices.store_slice(&mut locations.as_flattened_mut()[..8]);
     }
 
     #[inline(always)]
-    fn found_node<S: Simd>(&self, simd: S, _: Ref, found: &Found) -> Option<impl Children<S>> {
-        gather(&self.layout, self.words, u32x8::from_slice(simd, &found.as_flattened()[..8]))
+    fn located_node<S: Simd>(&self, simd: S, _: Ref, locations: &Locations) -> Option<impl Children<S>> {
+        gather(&self.layout, self.words, u32x8::from_slice(simd, &locations.as_flattened()[..8]))
     }
 
     #[inline(always)]
-    fn find_leaf<S: Simd>(&self, simd: S, at: Ref, found: &mut Found) {
-        *found = places(simd, &self.triangles, at, 0).unwrap_or([[NOWHERE; 4]; 3]);
+    fn locate_leaf<S: Simd>(&self, simd: S, at: Ref, locations: &mut Locations) {
+        *locations = places(simd, &self.triangles, at, 0).unwrap_or([[NOWHERE; 4]; 3]);
     }
 
     #[inline(always)]
-    fn found_leaf<S: Simd>(&self, simd: S, at: Ref, found: &Found) -> Option<impl Triangles<S>> {
-        gather_leaf(simd, &self.triangles, at, found)
+    fn located_leaf<S: Simd>(&self, simd: S, at: Ref, locations: &Locations) -> Option<impl Triangles<S>> {
+        gather_leaf(simd, &self.triangles, at, locations)
     }
 
     #[inline(always)]

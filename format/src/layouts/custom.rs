@@ -11,7 +11,7 @@ use super::decode::{Decode, Encoding, Shape, State};
 use super::{gpu::Inline, q16::Indexed, wide};
 use crate::{Arrays, Children, Kind, Label, Layout, MAX_DEPTH, Piece, Ref, Triangles, dispatch, three};
 
-/// The node that a walk last opened at each depth. Made when a layout that carries values first needs it.
+/// The node that a traversal last opened at each depth. Made when a layout that carries values first needs it.
 pub type Path = Option<[State; MAX_DEPTH]>;
 
 /// Up to eight children, as [`Children`] describes them.
@@ -78,7 +78,7 @@ impl<D: Decode> CustomLayout for D {
     }
 }
 
-impl dyn CustomLayout {
+impl dyn CustomLayout + '_ {
     /// Whether it was made from this description, comments and spacing aside.
     pub fn reads(&self, description: &str) -> bool {
         fn code(text: &str) -> impl Iterator<Item = char> {

@@ -85,7 +85,7 @@ pub struct Step<S: Simd> {
     pub planes: Planes<S>,
 }
 
-/// A layout's nodes. `bvhcook layout emit --lang rust` writes an implementation; `None` means forged words.
+/// A layout's nodes. `bvhcook layout emit --lang rust` writes an implementation; `None` means malformed words.
 pub trait Decode: core::fmt::Debug + Send + Sync {
     /// Whether it runs a description, and is not compiled from one.
     const IS_INTERPRETED: bool = false;

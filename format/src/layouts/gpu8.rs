@@ -12,12 +12,6 @@ use super::support::to_float;
 use crate::lanes::numbers;
 use crate::{Array, Arrays, Axis, Children, Kind, Label, Layout, NONE, Piece, Points, Ref, Triangles, three};
 
-#[cfg(feature = "pack")]
-pub use packer::{fits_leaf, pack};
-
-#[cfg(feature = "pack")]
-mod packer;
-
 /// The layout's sections, besides `pieces`.
 pub const ARRAYS: &[Array] = &[Array { name: "nodes", stride: 80 }, Array { name: "quads", stride: 64 }];
 
@@ -132,6 +126,10 @@ impl<'a> Layout<'a> for Gpu8<'a> {
     fn leaf<S: Simd>(&self, simd: S, at: Ref) -> Option<impl Triangles<S>> {
         let (quad, first) = self.quad(at)?;
         Some(Leaf { simd, quad, first })
+    }
+
+    fn capacity(&self, _: &Piece) -> usize {
+        2 * self.quads.len()
     }
 
     #[inline(always)]

@@ -58,7 +58,7 @@ impl Triangle {
     pub const HAS_UV1: u32 = 16;
 }
 
-/// The arrays as [`gpu::Gpu`] views them. It finds wide triangles in its third array, so no walk is compiled twice.
+/// The arrays as [`gpu::Gpu`] views them. It finds wide triangles in its third array, so no traversal is compiled twice.
 pub fn as_gpu(mut arrays: Arrays) -> Arrays {
     arrays[gpu::WIDE_TRIANGLES] = arrays[1];
     arrays

@@ -14,10 +14,12 @@ use crate::{Array, Arrays, Axis, Children, Label, Layout, Piece, Points, Ref, Si
 /// The most triangles, and the most vertices, in a leaf.
 pub const MAX_LEAF: usize = 8;
 
-const NODE_WORDS: usize = 32;
-const HEADER_WORDS: usize = 3;
+/// The words of a node.
+pub const NODE_WORDS: usize = 32;
+/// The words of a leaf's header.
+pub const HEADER_WORDS: usize = 3;
 /// The words of the largest leaf. This many can be read from the start of any leaf.
-const LEAF_WORDS: usize = HEADER_WORDS + 4 * MAX_LEAF;
+pub const LEAF_WORDS: usize = HEADER_WORDS + 4 * MAX_LEAF;
 
 /// A node.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -30,12 +32,6 @@ pub struct Node {
 }
 
 const _: () = assert!(size_of::<Node>() == 4 * NODE_WORDS);
-
-#[cfg(feature = "pack")]
-pub use packer::{fits_leaf, pack};
-
-#[cfg(feature = "pack")]
-mod packer;
 
 /// The view.
 #[derive(Clone, Copy, Default)]
@@ -59,8 +55,6 @@ fn count(header_word: u32) -> usize {
 pub const ARRAYS: &[Array] = &[Array { name: "tree", stride: 128 }];
 
 impl<'a> Layout<'a> for Soa<'a> {
-    const IS_ADDRESSED: bool = true;
-
     #[inline(always)]
     fn new(piece: &Piece, arrays: &Arrays<'a>) -> Option<Self> {
         Some(Self { words: piece.records::<[u32; NODE_WORDS]>(arrays, 0)?.as_flattened() })
@@ -74,6 +68,11 @@ impl<'a> Layout<'a> for Soa<'a> {
     #[inline(always)]
     fn leaf<S: Simd>(&self, simd: S, at: Ref) -> Option<impl Triangles<S>> {
         Some((simd, self.words::<LEAF_WORDS>(at)?))
+    }
+
+    /// Its leaves lie among its nodes, and the densest holds eight triangles in 14 words.
+    fn capacity(&self, _: &Piece) -> usize {
+        self.words.len() * 4 / 7
     }
 
     #[inline(always)]

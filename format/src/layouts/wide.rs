@@ -2,7 +2,7 @@
 //!
 //! A leaf's [`Ref`] is as in [`Widened`](super::binary::Widened). A node's holds its reference XOR the root's, so that
 //! the root is [`Ref::ROOT`]. That leaves no room for carried values. Where a layout has some, a node's `Ref` holds its
-//! depth and its lane, and its state is decoded again from its parent's, which a depth-first walk has on its [`Path`].
+//! depth and its lane, and its state is decoded again from its parent's, which a depth-first traversal has on its [`Path`].
 
 use fearless_simd::prelude::*;
 use fearless_simd::{mask32x8, u32x8};

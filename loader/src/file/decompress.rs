@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use bvhcook_format::{self as format, Container, Section};
 use bytemuck::{Pod, Zeroable};
 
-use crate::Error;
+use super::error::Error;
 
 /// A section's records: borrowed from the file where it is plain, and on a multiple of 64 where it had to be decoded.
 pub struct SectionBytes<'a>(Storage<'a>);
@@ -56,18 +56,22 @@ impl<'a> Decoder<'a> {
     }
 
     pub fn decode(&mut self, section: &Section) -> Result<SectionBytes<'a>, Error> {
-        match (section.codec, section.filter) {
-            (0, _) => Ok(SectionBytes(Storage::Plain(self.container.stored(section)))),
-            (Section::ZSTD, 0 | Section::PLANES) => {
-                self.used = self.used.saturating_add(section.bytes);
-                if self.used > self.limit {
-                    return Err(Error::DecodeLimit { section: section.id(), needed: self.used, limit: self.limit });
-                }
-                let lines = decompress(self.container, section)?;
-                Ok(SectionBytes(Storage::Decoded { lines, bytes: section.bytes as usize }))
-            }
-            _ => Err(format::Error::Unsupported(section.id()).into()),
+        match section.codec {
+            0 => Ok(SectionBytes(Storage::Plain(self.container.stored(section)))),
+            _ => self.decompress(section),
         }
+    }
+
+    pub fn decompress(&mut self, section: &Section) -> Result<SectionBytes<'static>, Error> {
+        if !matches!((section.codec, section.filter), (Section::ZSTD, 0 | Section::PLANES)) {
+            return Err(format::Error::Unsupported(section.id()).into());
+        }
+        self.used = self.used.saturating_add(section.bytes);
+        if self.used > self.limit {
+            return Err(Error::DecodeLimit { section: section.id(), needed: self.used, limit: self.limit });
+        }
+        let lines = decompress(self.container, section)?;
+        Ok(SectionBytes(Storage::Decoded { lines, bytes: section.bytes as usize }))
     }
 }
 

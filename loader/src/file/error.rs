@@ -41,6 +41,14 @@ pub enum Error {
     /// The level has the target, but this loader does not know its layout.
     #[error("this loader cannot read the layout of target {0:?}: give its view to `OpenOptions::layouts`")]
     UnknownTarget(String),
+    /// The level has the target, but cargo features have left its layout out of this loader.
+    #[error("this loader was built without target {target:?}: turn on the `target-{layout}` feature of bvhcook-loader")]
+    NeedsTarget {
+        /// The target.
+        target: String,
+        /// Its layout.
+        layout: &'static str,
+    },
     /// The level is compressed, and this loader was built without a decoder.
     #[error("section {0} is compressed: turn on the `zstd` feature of bvhcook-loader, or cook without `--compress`")]
     NeedsZstd(SectionId),

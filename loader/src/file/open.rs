@@ -1,19 +1,43 @@
-//! Chooses a target, and opens a level over a file or over bytes.
+//! Chooses a target, and opens a file's bytes.
 
+use alloc::boxed::Box;
 use alloc::string::ToString;
-use alloc::sync::Arc;
+use alloc::vec::Vec;
 
+use bvhcook_format::layouts::Target;
+use bvhcook_format::layouts::custom::CustomLayout;
 use bvhcook_format::{Container, Section};
+use once_cell::race::OnceBox;
 
-use crate::custom::Layouts;
-use crate::decode::Decoder;
-use crate::level::Owners;
-use crate::part::PartIndex;
-use crate::tables::Tables;
-use crate::{CustomLayout, Error, Level, SectionBytes, View};
+use super::compiled::{CPU_TARGETS, is_compiled};
+use super::custom;
+use super::decompress::{Decoder, SectionBytes};
+use super::error::Error;
+use super::tables::Tables;
 
-/// The targets that every loader can query on the CPU, quickest first.
-pub const CPU_TARGETS: [&str; 5] = ["soa", "q16", "gpu", "gpu8", "gpu-bake"];
+/// All that a file's tables borrow.
+pub struct Storage<'a> {
+    bytes: Box<dyn AsRef<[u8]> + Send + Sync + 'a>,
+    /// Room for each section.
+    decompressed: OnceBox<Vec<OnceBox<SectionBytes<'static>>>>,
+    interpreter: OnceBox<Box<dyn CustomLayout>>,
+}
+
+self_cell::self_cell!(
+    /// An open file. It lends its tables only for as long as it is borrowed itself.
+    pub struct File<'a> {
+        owner: Storage<'a>,
+        #[covariant]
+        dependent: Tables,
+    }
+);
+
+impl File<'_> {
+    #[inline(always)]
+    pub fn tables(&self) -> &Tables<'_> {
+        self.borrow_dependent()
+    }
+}
 
 /// How to open a level.
 ///
@@ -74,76 +98,50 @@ impl<'t> OpenOptions<'t> {
         Decoder::new(container, self.max_decoded_bytes).decode(section)
     }
 
-    /// Maps a file. See [`Level::open`].
-    #[cfg(feature = "std")]
-    pub fn open(self, path: impl AsRef<std::path::Path>) -> Result<Level<'static>, Error> {
-        let path = path.as_ref();
-        let map = map(path).map_err(|cause| Error::Io { path: path.into(), cause })?;
-        self.own(map).map_err(|cause| Error::InFile { path: path.into(), cause: cause.into() })
+    pub(crate) fn file<'a>(self, bytes: impl AsRef<[u8]> + Send + Sync + 'a) -> Result<File<'a>, Error> {
+        let storage = Storage { bytes: Box::new(bytes), decompressed: OnceBox::new(), interpreter: OnceBox::new() };
+        File::try_new(storage, |storage| self.read(storage))
     }
 
-    /// Opens bytes that the caller keeps. See [`Level::from_bytes`].
-    pub fn borrow(self, bytes: &[u8]) -> Result<Level<'_>, Error> {
-        self.finish(bytes, &mut Owners::default())
-    }
-
-    /// Opens bytes that the level takes over, such as a `Vec<u8>` or a handle into an archive.
-    pub fn own<'a>(self, bytes: impl AsRef<[u8]> + Send + Sync + 'a) -> Result<Level<'a>, Error> {
-        let mut owners = Owners::default();
-        // SAFETY: the bytes go into the view alone, which lies beside `owners` in the level. The level lends the view
-        // only by reference, and a view is not `Clone` and ties all that it returns to that borrow.
-        let bytes = unsafe { owners.keep(bytes) };
-        self.finish(bytes, &mut owners)
-    }
-
-    /// Takes `owners` only on success: to free `bytes` during a call that has them as an argument is undefined.
-    fn finish<'a>(self, bytes: &'a [u8], owners: &mut Owners<'a>) -> Result<Level<'a>, Error> {
-        let container = Container::parse(bytes)?;
+    fn read<'s>(self, storage: &'s Storage) -> Result<Tables<'s>, Error> {
+        let container = Container::parse((*storage.bytes).as_ref())?;
         let find = |wanted: &str| container.targets().find(|&target| target == wanted);
+        let is_readable = |name: &&str| Target::named(name).is_none_or(|target| is_compiled(target.layout));
         let target = match self.target {
             Some(wanted) => find(wanted),
             None => {
-                self.preferred.iter().copied().chain(CPU_TARGETS).find_map(find).or_else(|| container.targets().next())
+                let choices = self.preferred.iter().copied().chain(CPU_TARGETS).chain(container.targets());
+                choices.filter(is_readable).find_map(find).or_else(|| container.targets().next())
             }
         };
         let target = target.ok_or_else(|| Error::MissingTarget {
             wanted: self.target.unwrap_or(CPU_TARGETS[0]).to_string(),
             present: container.targets().map(str::to_string).collect(),
         })?;
-        let mut decoder = Decoder::new(container, self.max_decoded_bytes);
-        let mut interpreter = None;
-        let layouts = Layouts { compiled: self.layouts, interpreted: &mut interpreter };
-        // SAFETY: the interpreter goes into the level beside the view, which is the one place that refers to it.
-        let custom = |description: Option<&[u8]>| unsafe { layouts.find(target, description) };
-        let part_index = Arc::new(PartIndex::new());
-        // SAFETY: it is on the heap, and goes into the level beside the view, as the interpreter does.
-        let lent_index = unsafe { &*Arc::as_ptr(&part_index) };
-        let tables = Tables::read(container, target, lent_index, custom, |section| {
+        let (mut decoder, sections) = (Decoder::new(container, self.max_decoded_bytes), container.sections());
+        let custom = |description: Option<&[u8]>| custom::find(self.layouts, &storage.interpreter, target, description);
+        let tables = Tables::read(container, target, custom, |section| {
             if !self.lazy {
                 container.verify(section)?;
             }
-            match section.codec {
-                0 => Ok(container.stored(section)),
-                // SAFETY: as in `own`.
-                _ => decoder.decode(section).map(|decoded| unsafe { owners.keep(decoded) }),
+            if section.codec == 0 {
+                return Ok(container.stored(section));
             }
+            let rooms =
+                storage.decompressed.get_or_init(|| Box::new(sections.iter().map(|_| OnceBox::new()).collect()));
+            let room = &rooms[sections.iter().take_while(|other| !core::ptr::eq(*other, section)).count()];
+            room.get_or_try_init(|| decoder.decompress(section).map(Box::new)).map(AsRef::as_ref)
         })?;
-        let view = View::new(tables);
         if !self.lazy {
             // Now, so that no later call allocates.
-            view.part_index();
+            tables.part_index();
         }
-        Ok(Level {
-            view: view.into(),
-            _owners: core::mem::take(owners),
-            _interpreter: interpreter,
-            _part_index: part_index,
-        })
+        Ok(tables)
     }
 }
 
 #[cfg(feature = "std")]
-fn map(path: &std::path::Path) -> std::io::Result<memmap2::Mmap> {
+pub fn map(path: &std::path::Path) -> std::io::Result<memmap2::Mmap> {
     let file = std::fs::File::open(path)?;
     if file.metadata()?.is_dir() {
         return Err(std::io::ErrorKind::IsADirectory.into());

@@ -4,8 +4,8 @@ use alloc::vec::Vec;
 
 use bvhcook_format::{self as format, Text};
 
-use crate::tables::Tables;
-use crate::{Node, TriangleRef, View};
+use super::source::Node;
+use super::tables::Tables;
 
 /// A node that `--separate` kept apart, with all below it.
 #[derive(Clone, Copy)]
@@ -20,46 +20,34 @@ pub struct Part<'a> {
 #[repr(transparent)]
 pub struct PartId(pub u32);
 
-/// The named parts, sorted by the hashes of their names. A lazy open leaves it for its first use.
-pub(crate) type PartIndex = once_cell::race::OnceBox<Vec<(u64, PartId)>>;
-
-impl View<'_> {
-    /// The separate parts.
-    pub fn parts(&self) -> impl ExactSizeIterator<Item = Part<'_>> {
-        self.tables.parts.iter().enumerate().map(|(index, record)| Part::new(&self.tables, index as u32, record))
+impl Tables<'_> {
+    pub(crate) fn parts(&self) -> impl ExactSizeIterator<Item = Part<'_>> {
+        self.parts.iter().enumerate().map(|(index, record)| Part::new(self, index as u32, record))
     }
 
-    /// The part with this id.
-    pub fn part(&self, id: PartId) -> Option<Part<'_>> {
-        self.tables.parts.get(id.0 as usize).map(|record| Part::new(&self.tables, id.0, record))
+    pub(crate) fn part(&self, id: PartId) -> Option<Part<'_>> {
+        self.parts.get(id.0 as usize).map(|record| Part::new(self, id.0, record))
     }
 
-    /// The first part whose node has this name. In a level that was opened lazily, the first call indexes the names.
-    pub fn part_named(&self, name: &str) -> Option<Part<'_>> {
+    pub(crate) fn part_named(&self, name: &str) -> Option<Part<'_>> {
         let (index, wanted) = (self.part_index(), hash(name.as_bytes()));
         let alike = index[index.partition_point(|entry| entry.0 < wanted)..].iter().take_while(|it| it.0 == wanted);
-        alike.filter_map(|&(_, id)| self.part(id)).find(|part| part.name() == Some(name))
+        alike.filter_map(|&(_, id)| self.part(PartId(id))).find(|part| part.name() == Some(name))
     }
 
-    pub(crate) fn part_index(&self) -> &[(u64, PartId)] {
-        let Tables { part_index, nodes, strings, .. } = self.tables;
+    pub(super) fn part_index(&self) -> &[(u64, u32)] {
         let entry = |part: Part| {
-            let Text { start, bytes } = nodes.get(part.node.index as usize)?.name;
-            Some((hash(strings.get(start as usize..)?.get(..bytes as usize)?), part.id))
+            let Text { start, bytes } = self.nodes.get(part.node.index() as usize)?.name;
+            Some((hash(self.strings.get(start as usize..)?.get(..bytes as usize)?), part.id.0))
         };
-        part_index.get_or_init(|| {
+        self.part_index.get_or_init(|| {
             // Of a node's instances, only the first can be found.
             let mut last = None;
-            let firsts = self.parts().filter(|part| last.replace(part.node.index) != Some(part.node.index));
+            let firsts = self.parts().filter(|part| last.replace(part.node.index()) != Some(part.node.index()));
             let mut index = Vec::from_iter(firsts.filter_map(entry));
             index.sort_unstable();
             index.into()
         })
-    }
-
-    /// The part that a hit's triangle belongs to.
-    pub fn part_of(&self, triangle: impl Into<TriangleRef>) -> Option<Part<'_>> {
-        self.part(PartId(self.tables.placements.get(triangle.into().placement as usize)?.part))
     }
 }
 
@@ -73,7 +61,7 @@ impl<'a> Part<'a> {
         Self { id: PartId(index), node: Node { tables, index: record.node }, record }
     }
 
-    /// What [`View::skipping`] and [`View::posed`] take.
+    /// What [`View::skipping`](crate::View::skipping) and [`View::posed`](crate::View::posed) take.
     pub fn id(&self) -> PartId {
         self.id
     }

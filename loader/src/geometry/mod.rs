@@ -1,18 +1,34 @@
-//! Decides on one triangle, in `f64`.
+//! Rays and shapes against boxes and triangles. Nothing here knows of trees.
 //!
-//! The inputs are `f32`, so no scale overflows here, and rounding is far below what an answer can show. No step may be
-//! fused: every CPU must round alike.
+//! Culling tests eight at a time in `f32`, and may be loose. The exact tests take one triangle in `f64`: their inputs
+//! are `f32`, so no scale overflows there. None of their steps may be fused, since every CPU must round alike.
 
 mod axes;
+mod boxes;
 mod clip;
+pub mod lanes;
 mod pair;
+pub mod probe;
+mod ray;
+mod ray_box;
+pub mod ray_triangle;
 mod round;
+mod shape;
 mod solid;
+mod space;
 mod triangle;
+mod triangle_ref;
 mod vector;
+pub mod wide;
 
+pub use boxes::{Boxes, Costs};
 pub use clip::touches_frustum;
 pub use pair::triangles_touch;
+pub use ray::{Hit, Ray};
+pub use ray_box::RayBox;
+pub use shape::{Region, Shape};
 pub use solid::{Core, Solid, Touch};
+pub use space::Space;
 pub use triangle::Triangle;
+pub use triangle_ref::{TriangleRef, front_normal};
 pub use vector::Vector;

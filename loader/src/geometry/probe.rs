@@ -8,8 +8,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, mask32x8};
 
 use super::wide::{self, Leaf, PAD, advance, cross, dot, minus, splat};
-use crate::exact::{Core, Solid, Vector};
-use crate::walk::Boxes;
+use super::{Boxes, Core, Solid, Vector};
 
 /// A solid in `f32`, grown by what the rounding of its centre lost.
 #[derive(Clone, Copy, Default)]

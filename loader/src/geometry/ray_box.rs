@@ -2,13 +2,12 @@
 //!
 //! Costs are distances along the direction's longest axis, so the direction's length cannot overflow them.
 
-use bvhcook_format::lanes::{highest, point};
 use bvhcook_format::{Axis, Children, Piece, Placement, Side, three};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8, i32x4};
 
-use super::Ray;
-use crate::walk::{Boxes, Costs};
+use super::lanes::{highest, point};
+use super::{Boxes, Costs, Ray};
 
 /// Boxes grow by this much of the distance to their far corner: 64 roundings. The triangle test moves a vertex by at
 /// most 9 of them, this test a plane by 11, and an instance's matrix the ray by 12. The few ulps of Ize (2013) do not
@@ -36,7 +35,7 @@ static SIDES: [Sides; 8] = {
 
 /// Lane 3 of each vector means nothing, but is zero in `origin`. All that a node needs is in the first 64 bytes.
 #[repr(C)]
-pub struct Slabs<S: Simd> {
+pub struct RayBox<S: Simd> {
     /// In the current piece, a stored plane `p` is met at `p × scale + offset`.
     scale: f32x4<S>,
     near_offset: f32x4<S>,
@@ -65,7 +64,7 @@ fn multiply<S: Simd>([x, y, z]: [f32x4<S>; 3], by: f32x4<S>) -> f32x4<S> {
     x.mul_add(by[0], y.mul_add(by[1], z * by[2]))
 }
 
-impl<S: Simd> Slabs<S> {
+impl<S: Simd> RayBox<S> {
     #[inline(always)]
     pub fn new(simd: S) -> Self {
         let zero = f32x4::splat(simd, 0.0);
@@ -166,7 +165,7 @@ impl<S: Simd> Slabs<S> {
         self.boxes_until(self, boxes)
     }
 
-    /// As [`Slabs::children_until`]. Each box gets a pad of its own, so a distant one blurs no other.
+    /// As [`RayBox::children_until`]. Each box gets a pad of its own, so a distant one blurs no other.
     #[inline(always)]
     pub fn boxes_until(&self, shallowest: &Self, boxes: &Boxes<S>) -> Costs<S> {
         let sides = three!(|axis| (boxes.min[axis] - self.origin[axis], boxes.max[axis] - self.origin[axis]));

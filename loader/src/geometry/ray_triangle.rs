@@ -11,9 +11,7 @@ use bvhcook_format::{Axis, Points, Triangles, three};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8, mask32x4, mask32x8, u32x8};
 
-use super::{Hit, Ray};
-use crate::TriangleRef;
-use crate::walk::Space;
+use super::{Hit, Ray, Space, TriangleRef};
 
 /// For each axis, all three turned so that it comes third and the handedness stays. The fourth entries are spare.
 pub static TURNS: [[Axis; 4]; 4] = {
@@ -86,7 +84,7 @@ fn outside_and_inside<S: Simd>(corners: &[Points<S>; 3], advance: f32, [min, max
 }
 
 /// A bit for each lane of a leaf. Those of unused lanes mean nothing.
-pub struct Screened {
+pub struct Culled {
     pub may_hit: u32,
     pub must_hit: u32,
 }
@@ -94,7 +92,7 @@ pub struct Screened {
 /// Where the line meets a sheared triangle's plane, in `f64` or lanes of it.
 ///
 /// There the products are exact. So are the signs, then, and `t` is right even for a sliver seen edge-on, which keeps
-/// the hit inside its boxes and the answer free of the order of the walk.
+/// the hit inside its boxes and the answer free of the order of the traversal.
 pub struct Crossing<T> {
     /// The line crosses the triangle unless these differ in sign.
     pub weights: [T; 3],
@@ -118,17 +116,17 @@ impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Div<Output 
 
 /// The test for one ray, on eight triangles at a time.
 #[repr(C)]
-pub struct Crossings<S: Simd> {
+pub struct RayTriangle<S: Simd> {
     /// The ray's words, with its axes in the order of `axes`.
     turned: f32x8<S>,
     slopes: f32x4<S>,
     /// The direction's longest axis comes third.
     axes: [Axis; 3],
-    /// The corners of the leaf that was screened last.
+    /// The corners of the leaf that was culled last.
     sheared: [Points<S>; 3],
 }
 
-impl<S: Simd> Crossings<S> {
+impl<S: Simd> RayTriangle<S> {
     /// The word of `turned` that is the direction along its longest axis.
     const ADVANCE: usize = 6;
 
@@ -153,7 +151,7 @@ impl<S: Simd> Crossings<S> {
 
     /// What `f32` can tell of the hits whose `t` is within `range`.
     #[inline(always)]
-    pub fn screen(&mut self, leaf: &impl Triangles<S>, space: &Space, range: [f32; 2]) -> Screened {
+    pub fn cull_triangles(&mut self, leaf: &impl Triangles<S>, space: &Space, range: [f32; 2]) -> Culled {
         let (origin, x, y) = (&self.turned, &self.slopes[0], &self.slopes[1]);
         let corners = space.corners(
             leaf,
@@ -167,12 +165,12 @@ impl<S: Simd> Crossings<S> {
         self.sheared = corners;
         let [outside, inside] = outside_and_inside(&corners, self.turned[Self::ADVANCE], range);
         let [may, must] = may_and_must_cross(&corners);
-        Screened { may_hit: (may & !outside).to_bitmask() as u32, must_hit: (must & inside).to_bitmask() as u32 }
+        Culled { may_hit: (may & !outside).to_bitmask() as u32, must_hit: (must & inside).to_bitmask() as u32 }
     }
 
-    /// Where the line crosses a screened triangle, and whether it does.
+    /// Where the line crosses a culled triangle, and whether it does.
     #[inline(always)]
-    pub fn confirm<const INTERLEAVED: bool>(&self, lane: usize, triangle: TriangleRef) -> (Hit, bool) {
+    pub fn test_exactly<const INTERLEAVED: bool>(&self, lane: usize, triangle: TriangleRef) -> (Hit, bool) {
         let corners = three!(|corner| three!(|row| {
             let row = &self.sheared[corner][row];
             f64::from(if INTERLEAVED {

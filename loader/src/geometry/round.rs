@@ -1,7 +1,7 @@
 //! Casts a sphere or a capsule at a triangle.
 //!
 //! That is a ray from the origin against the triangle drawn out along the capsule's segment and thickened by its
-//! radius: slabs for the faces, cylinders for the edges and balls for the corners. Each gives a distance, and a normal
+//! radius: ray_box for the faces, cylinders for the edges and balls for the corners. Each gives a distance, and a normal
 //! of any length. One that holds the origin by a rounding is met at 0, so that nothing slips through.
 
 use super::{Triangle, Vector};

@@ -2,9 +2,9 @@
 
 use bvhcook_format::{MAX_COORDINATE, three};
 
+use super::Shape;
 use super::triangle::nearest_on_arm;
 use super::{Triangle, Vector, axes, clip, round};
-use crate::Shape;
 
 /// A length this small beside another is the rounding of `f64`, with room to spare.
 const NOISE: f64 = 1.0 / (1u64 << 40) as f64;

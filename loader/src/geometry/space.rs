@@ -4,8 +4,7 @@ use bvhcook_format::{Axis, Children, Label, Piece, Placement, Points, Ref, Side,
 use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 
-use super::Boxes;
-use crate::TriangleRef;
+use super::{Boxes, TriangleRef};
 
 /// Where the current piece stands.
 #[derive(Clone, Copy)]
@@ -69,22 +68,19 @@ impl Space {
         let Self { origin, step, .. } = self;
         let min = three!(|axis| node.planes(Axis::ALL[axis], Side::Lower).mul_add(step[axis], origin[axis]));
         let max = three!(|axis| node.planes(Axis::ALL[axis], Side::Upper).mul_add(step[axis], origin[axis]));
-        if !self.is_transformed() {
-            return Boxes { min, max };
+        match self.is_transformed() {
+            true => Boxes { min, max }.transformed(&three!(|row| {
+                let [x, y, z, shift] = self.transform.0[row];
+                [x as f32, y as f32, z as f32, shift as f32]
+            })),
+            false => Boxes { min, max },
         }
-        let centre = three!(|axis| (min[axis] + max[axis]) * 0.5);
-        // The slack covers the roundings here, and those of the vertices.
-        const SLACK: f32 = 1.0 / (1 << 20) as f32;
-        let half = three!(|axis| centre[axis].abs().mul_add(SLACK, (max[axis] - min[axis]) * (0.5 + SLACK)));
-        let moved = three!(|axis| {
-            let ([x, y, z], shift) =
-                (three!(|column| self.transform.0[axis][column] as f32), self.transform.0[axis][3] as f32);
-            let middle = centre[0].mul_add(x, centre[1].mul_add(y, centre[2].mul_add(z, shift)));
-            let reach =
-                half[0].mul_add(x.abs(), half[1].mul_add(y.abs(), half[2].mul_add(z.abs(), shift.abs() * SLACK)));
-            (middle - reach, middle + reach)
-        });
-        Boxes { min: three!(|axis| moved[axis].0), max: three!(|axis| moved[axis].1) }
+    }
+
+    /// The corners of a leaf's triangles.
+    #[inline(always)]
+    pub fn world_corners<S: Simd>(&self, leaf: &impl Triangles<S>) -> [Points<S>; 3] {
+        self.corners(leaf, Axis::ALL, core::convert::identity)
     }
 
     /// As [`Triangles::corners`], where `map` is given world space: the very bits that flattening would have stored.

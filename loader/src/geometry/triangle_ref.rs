@@ -1,14 +1,7 @@
-//! Names a placed triangle, and finds its corners again.
+//! Names a placed triangle.
 
 use core::array::from_fn;
 use core::hash::{Hash, Hasher};
-
-use bvhcook_format::{Axis, Layout, Ref};
-use fearless_simd::Simd;
-
-use crate::View;
-use crate::view::Job;
-use crate::walk::Space;
 
 /// A placed triangle that a query found. It has meaning only for the level and target that gave it.
 ///
@@ -34,7 +27,19 @@ impl TriangleRef {
         self.id
     }
 
-    /// Whether a mirror has made [`View::corners`] run clockwise as seen from the front.
+    /// The index of its instance.
+    #[inline(always)]
+    pub(crate) fn instance(&self) -> u32 {
+        self.placement
+    }
+
+    /// Tells it from the other triangles of a view, and breaks ties: the lowest wins.
+    #[inline(always)]
+    pub(crate) fn key(&self) -> u64 {
+        u64::from(self.id) << 32 | u64::from(self.placement)
+    }
+
+    /// Whether a mirror has made [`View::corners`](crate::View::corners) run clockwise as seen from the front.
     pub fn is_mirrored(&self) -> bool {
         self.flipped
     }
@@ -54,25 +59,8 @@ impl Hash for TriangleRef {
     }
 }
 
-impl View<'_> {
-    /// The corners of a hit's triangle in world space, in glTF's order.
-    pub fn corners(&self, triangle: impl Into<TriangleRef>) -> [[f32; 3]; 3] {
-        self.find_corners(triangle.into())
-    }
-
-    /// The unit normal of the front of a hit's triangle.
-    pub fn normal(&self, triangle: impl Into<TriangleRef>) -> [f32; 3] {
-        let triangle = triangle.into();
-        front_normal(self.corners(triangle), triangle.flipped)
-    }
-
-    fn find_corners(&self, triangle: TriangleRef) -> [[f32; 3]; 3] {
-        self.run(Corners(triangle)).unwrap_or_default()
-    }
-}
-
 /// In `f64`, where no scale overflows. Zero for a triangle without area.
-pub(crate) fn front_normal([a, b, c]: [[f32; 3]; 3], flipped: bool) -> [f32; 3] {
+pub fn front_normal([a, b, c]: [[f32; 3]; 3], flipped: bool) -> [f32; 3] {
     let [ab, ac] = [b, c].map(|corner| from_fn::<_, 3, _>(|axis| f64::from(corner[axis]) - f64::from(a[axis])));
     let area: [f64; 3] =
         from_fn(|axis| ab[(axis + 1) % 3] * ac[(axis + 2) % 3] - ab[(axis + 2) % 3] * ac[(axis + 1) % 3]);
@@ -80,26 +68,4 @@ pub(crate) fn front_normal([a, b, c]: [[f32; 3]; 3], flipped: bool) -> [f32; 3] 
     let sign = if flipped { -1.0 } else { 1.0 };
     let scale = if length > 0.0 { sign / length } else { 0.0 };
     area.map(|part| (part * scale) as f32 + 0.0)
-}
-
-struct Corners(TriangleRef);
-
-impl Job for Corners {
-    type Output = Option<[[f32; 3]; 3]>;
-
-    #[inline(always)]
-    fn run<'a, S: Simd, L: Layout<'a>>(self, simd: S, view: &View<'a>) -> Self::Output {
-        let (TriangleRef { placement: index, leaf, lane, .. }, mut moved, mut space) = (self.0, None, Space::default());
-        let placement = view.placement(index as usize, &mut moved)?;
-        let piece = view.tables.pieces.get(placement.piece as usize)?;
-        space.enter(index, placement, piece);
-        let layout = L::new(piece, &view.tables.arrays)?;
-        let corners = space.corners(
-            &layout.leaf(simd, Ref(leaf))?,
-            Axis::ALL,
-            #[inline(always)]
-            |points| points,
-        );
-        Some(corners.map(|corner| corner.map(|row| row[usize::from(lane % 8)])))
-    }
 }

@@ -1,12 +1,10 @@
 //! Arithmetic on eight triangles at a time, for screens. None of it reaches an answer, so it may be fused.
 
-use bvhcook_format::{Axis, Points, Triangles, three};
+use bvhcook_format::{Points, Triangles, three};
 use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 
-use crate::TriangleRef;
-use crate::exact::{Triangle, Vector};
-use crate::walk::Space;
+use super::{Space, Triangle, TriangleRef, Vector};
 
 /// Covers the roundings of a screen, whose coordinates are at most 1: 128 of them.
 pub const PAD: f32 = 1.0 / (1 << 17) as f32;
@@ -37,12 +35,7 @@ impl<S: Simd> Leaf<S> {
 
     #[inline(always)]
     pub fn read(leaf: &impl Triangles<S>, space: &Space) -> Self {
-        Self(space.corners(
-            leaf,
-            Axis::ALL,
-            #[inline(always)]
-            |points| points,
-        ))
+        Self(space.world_corners(leaf))
     }
 
     #[inline(always)]

@@ -34,13 +34,13 @@ impl<'a> Buffer<'a> {
 impl View<'_> {
     /// All that a walk of this target reads: `top`, `placements` and `pieces`, and then the layout's own arrays.
     pub fn buffers(&self) -> impl Iterator<Item = Buffer<'_>> {
-        let tables = &self.tables;
+        let tables = self.tables();
         let shared = [
             Buffer::of("top", tables.top),
             Buffer::of("placements", tables.placements),
             Buffer::of("pieces", tables.pieces),
         ];
-        let own = tables.array_kinds.into_iter().flatten().zip(*tables.arrays);
+        let own = tables.array_kinds.iter().zip(*tables.arrays);
         shared.into_iter().chain(own.map(|(array, bytes)| Buffer { name: array.name, stride: array.stride, bytes }))
     }
 }
@@ -114,9 +114,9 @@ impl<'a> Memory<'a> {
 
     /// Places a view's target, all of it: the view's filters are not applied.
     pub fn new(view: &'a View, limits: Limits) -> Result<Self, Error> {
-        let (parts, needs) = (view.tables.parts.len(), Needs::of(&view.tables));
+        let (parts, needs) = (view.tables().parts.len(), Needs::of(view.tables()));
         let mut rows = alloc::vec![[0; 4]; parts.div_ceil(128)];
-        rows.extend(sides::table(&view.tables));
+        rows.extend(sides::table(view.tables()));
         let mut end = Self::SKIPPED + size_of_val(&rows[..]) as u64;
         let placed = Vec::from_iter(view.buffers().map(|buffer| {
             let address = end.next_multiple_of(SECTION_ALIGN);
@@ -137,7 +137,7 @@ impl<'a> Memory<'a> {
         let (tables, arrays) = placed.split_at(3);
         let mut directory = Directory {
             tables: core::array::from_fn(|index| tables[index].0 as u32),
-            placements: view.tables.placements.len() as u32,
+            placements: view.tables().placements.len() as u32,
             nodes: arrays.first().map_or(0, |(_, nodes)| nodes.count() as u32),
             parts: parts as u32,
             needs: needs.features,

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use bvhcook_format::{Kind, MAX_DEPTH, Placement, Ref, TopNode};
 
-use crate::tables::Tables;
+use crate::file::Tables;
 
 /// The bits of `BVH_FEATURES`.
 const TOP: u32 = 1;
@@ -43,7 +43,7 @@ fn top_depth(top: &[TopNode]) -> u32 {
     let (mut level, mut depth) = (Vec::from([0]), 0);
     while !level.is_empty() && depth < MAX_DEPTH as u32 {
         let children = level.iter().filter_map(|&index| top.get(index)).flat_map(|node| node.children.map(Ref));
-        // Forged children may be shared.
+        // Malformed children may be shared.
         level = children.filter(|child| child.kind() == Kind::Top).map(Ref::index).take(top.len()).collect();
         depth += 1;
     }

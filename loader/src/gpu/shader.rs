@@ -70,14 +70,15 @@ impl Shader {
 
     /// The shader of a view's target: one of [`TARGETS`] or, with the `interpreter` feature, any described layout.
     pub fn of(view: &crate::View) -> Result<Self, Error> {
+        let tables = view.tables();
+        let Some(_description) = tables.description else { return Self::for_target(tables.target) };
         #[cfg(feature = "interpreter")]
-        if let Some(Ok(described)) = view.description().map(bvhcook_format::layouts::interpret::Interpreter::new) {
+        if let Ok(Ok(described)) =
+            str::from_utf8(_description).map(bvhcook_format::layouts::interpret::Interpreter::new)
+        {
             return Ok(Self::from_own_view(&described.layout().wgsl()));
         }
-        match view.description() {
-            Some(_) => Err(Error::NoShader(view.target().into())),
-            None => Self::for_target(view.target()),
-        }
+        Err(Error::NoShader(tables.target.into()))
     }
 
     /// The shader of any layout, from what `bvhcook layout emit --lang wgsl` prints.

@@ -67,7 +67,7 @@ impl GpuLevel {
         let group =
             device.create_bind_group(&wgpu::BindGroupDescriptor { label: LABEL, layout: &layout, entries: &entries });
         let (device, queue, shader) = (device.clone(), queue.clone(), shader.fit(&memory));
-        Ok(Self { device, queue, buffers, layout, group, shader, bindings, parts: view.tables.parts.len() })
+        Ok(Self { device, queue, buffers, layout, group, shader, bindings, parts: view.tables().parts.len() })
     }
 
     /// Lets rays pass through these parts, and no others, from the queue's next submission on.

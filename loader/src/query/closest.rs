@@ -1,15 +1,17 @@
 //! The nearest point of the level to a point.
 
-use bvhcook_format::{Layout, MAX_COORDINATE, Triangles, three};
+use bvhcook_format::{MAX_COORDINATE, Triangles, three};
 use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 
-use super::wide::{self, Found, Leaf, PAD, cross, dot};
-use crate::exact::Vector;
-use crate::view::Job;
-use crate::walk::batch::{self, Batch};
-use crate::walk::{Boxes, Costs, Query, Space, Verdict};
-use crate::{Cull, TriangleRef, View};
+use super::View;
+use crate::geometry::TriangleRef;
+use crate::geometry::Vector;
+use crate::geometry::wide::{self, Found, Leaf, PAD, cross, dot};
+use crate::geometry::{Boxes, Costs, Space};
+use crate::traverse::stream::{self, Stream};
+use crate::traverse::{Kernel, Scope, Tuned};
+use crate::traverse::{Query, Verdict};
 
 /// The nearest point of a level to some point.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -53,10 +55,10 @@ impl View<'_> {
         let size = (Vector::from(bounds.max) - bounds.min.into()).largest() as f32;
         let scale = if size.is_normal() { size.recip() } else { 1.0 };
         self.run(Many {
-            view: self,
+            scope: &self.scope(),
             points,
             answers,
-            blank: Search { max, scale, cull: self.filter.cull, ..Search::default() },
+            blank: Search { max, scale, is_filtered: self.scope().filters_hits(), ..Search::default() },
         });
     }
 }
@@ -67,16 +69,16 @@ struct Search {
     max: f32,
     /// Costs are squares of distances times this, so that they stay in range at any scale of level.
     scale: f32,
-    cull: Cull,
+    is_filtered: bool,
     /// The answer is no further than this.
     reach: f32,
-    best: Option<Candidate>,
-    /// The last triangle to pass a screen, and its least distance. A nearer one often comes before it needs deciding.
+    best: Option<Best>,
+    /// The last triangle to pass the cull, and its least distance. A nearer one often comes before it needs deciding.
     waiting: Option<(Found, f32)>,
 }
 
 #[derive(Clone, Copy)]
-struct Candidate {
+struct Best {
     squared: f64,
     offset: Vector,
     found: Found,
@@ -84,29 +86,29 @@ struct Candidate {
 
 impl Search {
     #[inline(always)]
-    fn settle(&mut self, view: &View) {
+    fn settle(&mut self, scope: &Scope) {
         if let Some((found, _)) = self.waiting.take().filter(|&(_, at_least)| at_least <= self.reach) {
-            self.consider(view, &found);
+            self.consider(scope, &found);
         }
     }
 
     #[inline(never)]
-    fn consider(&mut self, view: &View, found: &Found) {
+    fn consider(&mut self, scope: &Scope, found: &Found) {
         let triangle = found.seen_from(self.point.into());
         let offset = triangle.nearest();
-        let rank = (offset.squared(), found.triangle.id);
-        if self.best.is_none_or(|best| rank < (best.squared, best.found.triangle.id))
-            && !view.culls(found.triangle, triangle.shows_front())
+        let rank = (offset.squared(), found.triangle.key());
+        if self.best.is_none_or(|best| rank < (best.squared, best.found.triangle.key()))
+            && !scope.drops(found.triangle, triangle.shows_front())
         {
-            self.best = Some(Candidate { squared: rank.0, offset, found: *found });
+            self.best = Some(Best { squared: rank.0, offset, found: *found });
             self.reach = self.reach.min((offset.length() as f32).next_up());
         }
     }
 
     #[inline(never)]
-    fn answer(mut self, view: &View) -> Option<Closest> {
-        self.settle(view);
-        let Candidate { offset, found, .. } = self.best.as_ref()?;
+    fn answer(mut self, scope: &Scope) -> Option<Closest> {
+        self.settle(scope);
+        let Best { offset, found, .. } = self.best.as_ref()?;
         let (distance, triangle) = (offset.length() as f32, found.seen_from(self.point.into()));
         (distance <= self.max).then(|| Closest {
             distance,
@@ -152,7 +154,7 @@ fn distances<S: Simd>(simd: S, leaf: &Leaf<S>, point: &[f32; 3]) -> (f32x8<S>, f
 
 struct ClosestQuery<S: Simd> {
     search: Search,
-    /// What `search.reach` was when the walk last heard of it.
+    /// What `search.reach` was when the traversal last heard of it.
     told: f32,
     limit: f32,
     leaf: Leaf<S>,
@@ -184,14 +186,14 @@ impl<S: Simd> Query<S> for ClosestQuery<S> {
     }
 
     #[inline(always)]
-    fn screen(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
+    fn cull_triangles(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
         self.leaf = Leaf::read(leaf, space);
         if leaf.lanes() & !out_of_reach(&self.leaf, &self.search) == 0 {
             return 0;
         }
         let (at_least, at_most) = distances(simd, &self.leaf, &self.search.point);
         self.at_least = at_least;
-        if self.search.cull == Cull::None {
+        if !self.search.is_filtered {
             let is_used = fearless_simd::mask32x8::from_bitmask(simd, leaf.lanes().into());
             let reach = f32x8::splat(simd, self.search.reach);
             self.search.reach = (is_used & at_most.simd_lt(reach)).select(at_most, reach).reduce_min();
@@ -200,9 +202,9 @@ impl<S: Simd> Query<S> for ClosestQuery<S> {
     }
 
     #[inline(always)]
-    fn confirm(&mut self, _: S, view: &View, lane: usize, triangle: TriangleRef) -> Verdict {
+    fn test_exactly(&mut self, _: S, scope: &Scope, lane: usize, triangle: TriangleRef) -> Verdict {
         if self.at_least[lane % 8] <= self.search.reach {
-            self.search.settle(view);
+            self.search.settle(scope);
             self.search.waiting = Some((self.leaf.found(lane, triangle), self.at_least[lane % 8]));
         }
         if self.search.reach == self.told {
@@ -214,22 +216,22 @@ impl<S: Simd> Query<S> for ClosestQuery<S> {
 }
 
 struct Many<'p> {
-    view: &'p View<'p>,
+    scope: &'p Scope<'p>,
     points: &'p [[f32; 3]],
     answers: &'p mut [Option<Closest>],
     blank: Search,
 }
 
-impl Job for Many<'_> {
+impl Kernel for Many<'_> {
     type Output = ();
 
     #[inline(always)]
-    fn run<'a, S: Simd, L: Layout<'a>>(mut self, simd: S, view: &View<'a>) {
-        batch::run_any_number::<S, L, _>(simd, view, &mut self);
+    fn run<'a, S: Simd, L: Tuned<'a>>(mut self, simd: S, scope: &Scope<'a>) {
+        stream::run_any_number::<S, L, _>(simd, scope, &mut self);
     }
 }
 
-impl<S: Simd> Batch<S> for Many<'_> {
+impl<S: Simd> Stream<S> for Many<'_> {
     type Query = ClosestQuery<S>;
 
     #[inline(always)]
@@ -254,6 +256,6 @@ impl<S: Simd> Batch<S> for Many<'_> {
 
     #[inline(always)]
     fn finish(&mut self, number: usize, query: &Self::Query) {
-        self.answers[number] = query.search.answer(self.view);
+        self.answers[number] = query.search.answer(self.scope);
     }
 }

@@ -3,8 +3,8 @@
 use core::ops::ControlFlow::Continue;
 
 use super::seam::{CLEAR_ANGLE, Site, lies_behind};
-use super::wide::Found;
-use crate::exact::{Solid, Touch, Triangle, Vector};
+use crate::geometry::wide::Found;
+use crate::geometry::{Solid, Touch, Triangle, Vector};
 use crate::{Scratch, Shape, TriangleRef, View};
 
 /// How many of the deepest planes may hide what is buried under them. It keeps the work linear.

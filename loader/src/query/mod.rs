@@ -1,20 +1,23 @@
-//! The queries that are not rays.
+//! The questions that a [`View`] answers, a file for each.
 //!
-//! Each screens eight triangles at a time in `f32`, and leaves the decision on those that remain to [`crate::exact`].
+//! Each culls eight triangles at a time in `f32`, and leaves those that remain to an exact test in `f64`.
 
 mod closest;
 mod contacts;
+mod lookup;
 mod meshes;
 mod near;
 mod overlap;
-mod probe;
+mod ray;
+mod scratch;
 mod seam;
-mod shape;
 mod sweep;
-mod wide;
+mod view;
 
 pub use closest::Closest;
 pub use contacts::Contact;
 pub use meshes::TrianglePair;
-pub use shape::{Region, Shape};
+pub use ray::RayCost;
+pub use scratch::Scratch;
 pub use sweep::{Sweep, SweepHit};
+pub use view::{OwnedView, View};

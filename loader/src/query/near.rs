@@ -1,16 +1,17 @@
-//! Finds the triangles that may touch a region: the one walk behind overlaps, contacts and seams.
+//! Finds the triangles that may touch a region: the one traversal behind overlaps, contacts and seams.
 
 use core::ops::ControlFlow;
 
-use bvhcook_format::{Layout, Points, Triangles, three};
+use bvhcook_format::{Points, Triangles, three};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, mask32x8};
 
-use super::probe::Probe;
-use super::wide::{Found, Leaf, PAD, dot, splat};
-use crate::exact::Solid;
-use crate::view::Job;
-use crate::walk::{Boxes, Costs, Query, Space, Verdict, single};
+use crate::geometry::Solid;
+use crate::geometry::probe::Probe;
+use crate::geometry::wide::{Found, Leaf, PAD, dot, splat};
+use crate::geometry::{Boxes, Costs, Space};
+use crate::traverse::{Kernel, Scope, Tuned};
+use crate::traverse::{Query, Verdict, single};
 use crate::{TriangleRef, View};
 
 /// Is given each triangle at least once, in no fixed order.
@@ -41,12 +42,12 @@ struct Near<'n, 'v> {
     visit: Visit<'v>,
 }
 
-impl Job for Near<'_, '_> {
+impl Kernel for Near<'_, '_> {
     type Output = ();
 
     #[inline(always)]
-    fn run<'a, S: Simd, L: Layout<'a>>(self, simd: S, view: &View<'a>) {
-        single::run::<S, L, _>(simd, view, &mut NearQuery { near: self, leaf: Leaf::blank(simd) });
+    fn run<'a, S: Simd, L: Tuned<'a>>(self, simd: S, scope: &Scope<'a>) {
+        single::run::<S, L, _>(simd, scope, &mut NearQuery { near: self, leaf: Leaf::blank(simd) });
     }
 }
 
@@ -87,7 +88,7 @@ impl<S: Simd> Query<S> for NearQuery<'_, '_, S> {
     }
 
     #[inline(always)]
-    fn screen(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
+    fn cull_triangles(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
         self.leaf = Leaf::read(leaf, space);
         match self.near.sieve {
             Sieve::Solid(probe) => probe.touches(simd, &self.leaf),
@@ -103,7 +104,7 @@ impl<S: Simd> Query<S> for NearQuery<'_, '_, S> {
     }
 
     #[inline(always)]
-    fn confirm(&mut self, _: S, _: &View, lane: usize, triangle: TriangleRef) -> Verdict {
+    fn test_exactly(&mut self, _: S, _: &Scope, lane: usize, triangle: TriangleRef) -> Verdict {
         match (self.near.visit)(&self.leaf.found(lane, triangle)) {
             ControlFlow::Continue(()) => Verdict::Unchanged,
             ControlFlow::Break(()) => Verdict::Finished,

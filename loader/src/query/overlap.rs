@@ -3,8 +3,8 @@
 use core::ops::ControlFlow::{self, Break, Continue};
 
 use super::near::Visit;
-use super::wide::Found;
-use crate::exact::{Solid, Vector, touches_frustum};
+use crate::geometry::wide::Found;
+use crate::geometry::{Solid, Vector, touches_frustum};
 use crate::{Region, Scratch, TriangleRef, View};
 
 /// A region that can touch something.

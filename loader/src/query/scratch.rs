@@ -2,7 +2,8 @@
 
 use alloc::vec::Vec;
 
-use crate::{Contact, Hit, TrianglePair, TriangleRef};
+use super::{Contact, TrianglePair};
+use crate::geometry::{Hit, TriangleRef};
 
 /// Holds a query's set of results until the next query. Keep one for each thread: once it has grown, no query allocates.
 #[derive(Clone, Debug, Default)]
@@ -12,7 +13,8 @@ pub struct Scratch {
     pub(crate) nodes: Vec<u32>,
     pub(crate) contacts: Vec<Contact>,
     pub(crate) pairs: Vec<TrianglePair>,
-    pub(crate) seen: Seen,
+    pub(crate) seen: Seen<u64>,
+    pub(crate) seen_pairs: Seen<u128>,
 }
 
 impl Scratch {
@@ -24,25 +26,25 @@ impl Scratch {
 
 /// A hash set that is cleared at no cost, however large it once grew.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Seen {
+pub(crate) struct Seen<K> {
     /// A power of two of keys, each with the round in which it was put there.
-    slots: Vec<(u64, u64)>,
+    slots: Vec<(K, u64)>,
     round: u64,
     len: usize,
 }
 
-impl Seen {
+impl<K: Copy + Default + Eq + Into<u128>> Seen<K> {
     /// Must be called before the first insertion too.
     pub fn clear(&mut self) {
         (self.round, self.len) = (self.round + 1, 0);
     }
 
-    pub fn contains(&self, key: u64) -> bool {
+    pub fn contains(&self, key: K) -> bool {
         self.len > 0 && self.slots[self.slot(key)].1 == self.round
     }
 
     /// Returns whether the key is new.
-    pub fn insert(&mut self, key: u64) -> bool {
+    pub fn insert(&mut self, key: K) -> bool {
         if 2 * self.len >= self.slots.len() {
             self.grow();
         }
@@ -53,8 +55,10 @@ impl Seen {
     }
 
     /// Where the key is, or belongs.
-    fn slot(&self, key: u64) -> usize {
-        let mut slot = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - self.slots.len().ilog2())) as usize;
+    fn slot(&self, key: K) -> usize {
+        let mix = |bits: u64| (bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mut slot =
+            (mix(mix((key.into() >> 64) as u64) ^ key.into() as u64) >> (64 - self.slots.len().ilog2())) as usize;
         while self.slots[slot].1 == self.round && self.slots[slot].0 != key {
             slot = (slot + 1) & (self.slots.len() - 1);
         }
@@ -63,7 +67,7 @@ impl Seen {
 
     #[cold]
     fn grow(&mut self) {
-        let larger = alloc::vec![(0, 0); (2 * self.slots.len()).max(64)];
+        let larger = alloc::vec![(K::default(), 0); (2 * self.slots.len()).max(64)];
         for (key, round) in core::mem::replace(&mut self.slots, larger) {
             if round == self.round {
                 let slot = self.slot(key);

@@ -6,9 +6,9 @@
 
 use core::ops::ControlFlow::{Break, Continue};
 
-use super::wide::Found;
 use crate::View;
-use crate::exact::{Solid, Touch, Triangle, Vector};
+use crate::geometry::wide::Found;
+use crate::geometry::{Solid, Touch, Triangle, Vector};
 
 /// An angle, in radians, that is more than rounding could make.
 pub const CLEAR_ANGLE: f64 = 1.0 / 1024.0;

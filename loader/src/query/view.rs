@@ -1,13 +1,14 @@
-//! A level as a query sees it: which geometry counts, and where it stands.
+//! What a query is asked of: some instances, and a filter.
 
+use alloc::sync::Arc;
 use core::fmt;
+use core::mem::ManuallyDrop;
 
-use bvhcook_format::layouts::{custom::Custom, gpu::Gpu, gpu8::Gpu8, q16::Q16, soa::Soa};
-use bvhcook_format::{Container, Layout, Placement, Summary, Transform, dispatch};
-use fearless_simd::Simd;
+use bvhcook_format::{Summary, Transform};
 
-use crate::tables::{Builtin, Tables};
-use crate::{PartId, TriangleRef};
+use crate::file::{File, PartId, Tables};
+use crate::geometry::TriangleRef;
+use crate::traverse::{Cull, Filter, Instances, Instructions, Kernel, Posed, Scope};
 
 /// Answers queries. A [`Level`](crate::Level) is a view of all its geometry; [`View::view`] makes narrower ones.
 ///
@@ -20,96 +21,46 @@ use crate::{PartId, TriangleRef};
 /// let hit = bullets.raycast(ray);
 /// # Ok::<(), bvhcook_loader::Error>(())
 /// ```
-// Not `Clone`, and no method returns `'a`: a level lends one whose `'a` outlives the bytes.
 pub struct View<'a> {
-    pub(crate) tables: Tables<'a>,
-    pub(crate) filter: Filter<'a>,
-    pub(crate) simd: fearless_simd::Level,
+    source: Source<'a>,
+    posed: Option<Posed>,
+    pub(super) filter: Filter<'a>,
+    pub(super) simd: fearless_simd::Level,
 }
 
-/// Which side of a triangle a query ignores.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Cull {
-    /// Both sides are hit.
-    #[default]
-    None,
-    /// Only fronts are hit.
-    Back,
-    /// Only backs are hit.
-    Front,
-    /// Fronts are hit, and so are the backs of triangles whose material is `doubleSided`: what a renderer draws.
-    Material,
+enum Source<'a> {
+    Lent(&'a File<'a>),
+    /// Only in an [`OwnedView`], which drops it. A view with a destructor would borrow its level to the end of a block.
+    Shared(ManuallyDrop<Arc<File<'a>>>),
+    Dropped,
 }
 
-impl Cull {
-    /// Whether this side of the triangle with this id is ignored.
-    #[inline(always)]
-    pub(crate) fn drops(self, view: &View, id: u32, front_face: bool) -> bool {
-        match self {
-            Self::Material => !front_face && !view.is_double_sided(id),
-            _ => self == if front_face { Self::Front } else { Self::Back },
-        }
+/// A view that keeps its source alive.
+pub struct OwnedView<'a>(View<'a>);
+
+impl<'a> OwnedView<'a> {
+    pub fn new(file: Arc<File<'a>>) -> Self {
+        let source = Source::Shared(ManuallyDrop::new(file));
+        Self(View { source, posed: None, filter: Filter::EVERYTHING, simd: Instructions::Best.level() })
+    }
+
+    pub fn view(&self) -> &View<'a> {
+        &self.0
     }
 }
 
-/// A limit on the SIMD instructions that queries use. The answers are the same under each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Instructions {
-    /// Those that the program was compiled for.
-    Baseline,
-    /// On x86, none beyond AVX2.
-    Avx2,
-    /// The best that the CPU has.
-    Best,
-}
-
-impl Instructions {
-    fn level(self) -> fearless_simd::Level {
-        let baseline = fearless_simd::Level::baseline();
-        let best = fearless_simd::Level::try_detect().unwrap_or(baseline);
-        match self {
-            Self::Baseline => baseline,
-            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-            Self::Avx2 => best.as_avx2().map_or(best, fearless_simd::Level::Avx2),
-            _ => best,
+impl Drop for OwnedView<'_> {
+    fn drop(&mut self) {
+        if let Source::Shared(file) = core::mem::replace(&mut self.0.source, Source::Dropped) {
+            drop(ManuallyDrop::into_inner(file));
         }
     }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Filter<'a> {
-    pub layers: u32,
-    pub cull: Cull,
-    pub skipped: &'a [PartId],
-    pub posed: Option<Posed>,
-}
-
-/// The one part that a view is narrowed to.
-#[derive(Clone, Copy)]
-pub(crate) struct Posed {
-    pub first_placement: u32,
-    pub placements: u32,
-    /// From where the part was cooked to where it is now.
-    pub motion: Transform,
-}
-
-/// Work that is written once, and compiled for each layout and each set of SIMD instructions.
-pub(crate) trait Job {
-    type Output;
-
-    /// Must be `#[inline(always)]`, as must all the SIMD code that it calls.
-    fn run<'a, S: Simd, L: Layout<'a>>(self, simd: S, view: &View<'a>) -> Self::Output;
 }
 
 impl<'a> View<'a> {
-    pub(crate) fn new(tables: Tables<'a>) -> Self {
-        let filter = Filter { layers: u32::MAX, cull: Cull::None, skipped: &[], posed: None };
-        Self { tables, filter, simd: Instructions::Best.level() }
-    }
-
     /// A copy of this view, to narrow.
     pub fn view(&self) -> View<'_> {
-        View { tables: self.tables, filter: self.filter, simd: self.simd }
+        View { source: Source::Lent(self.file()), posed: self.posed, filter: self.filter, simd: self.simd }
     }
 
     /// Sees only geometry that is in one of these layers. [`View::layer`] gives a layer's bit.
@@ -138,13 +89,7 @@ impl<'a> View<'a> {
     /// `pose` is a column-major matrix. Under one that is not finite or has no inverse, every query misses.
     #[must_use]
     pub fn posed(mut self, part: PartId, pose: [[f32; 4]; 4]) -> Self {
-        let pose = Transform::from_columns(&core::array::from_fn(|index| pose.as_flattened()[index].into()));
-        let nothing = Posed { first_placement: 0, placements: 0, motion: Transform::IDENTITY };
-        self.filter.posed = Some(self.tables.parts.get(part.0 as usize).map_or(nothing, |part| {
-            let motion = pose.after(&Transform(part.pose).inverse());
-            let posed = Posed { first_placement: part.first_placement, placements: part.placements, motion };
-            if motion.is_well_conditioned() { posed } else { nothing }
-        }));
+        self.posed = Some(Posed::new(self.tables(), part, &Transform::from_matrix(pose)));
         self
     }
 
@@ -155,101 +100,59 @@ impl<'a> View<'a> {
         self
     }
 
-    /// The name of the target that answers.
-    pub fn target(&self) -> &str {
-        self.tables.target
-    }
-
-    /// The level's totals.
+    /// The totals of all the geometry, whatever the filter.
     pub fn summary(&self) -> &Summary {
-        self.tables.summary
+        self.tables().summary
     }
 
-    /// The cook's record, as JSON: its version, its options and the checksums of its sources.
-    pub fn record(&self) -> &str {
-        core::str::from_utf8(self.tables.record).unwrap_or_default()
+    /// The names of the layers. The first is `default`, and has bit 0.
+    pub fn layer_names(&self) -> impl ExactSizeIterator<Item = &str> {
+        (0..self.tables().layers.len().min(32)).map(|bit| self.tables().layer_name(bit))
     }
 
-    /// The file's header and sections.
-    pub fn container(&self) -> Container<'_> {
-        self.tables.container
+    /// The mask of the layer with this name.
+    pub fn layer(&self, name: &str) -> Option<u32> {
+        self.layer_names().position(|layer| layer == name).map(|bit| 1 << bit)
+    }
+
+    /// Whether queries run a layout's description, for want of a compiled view. They are then several times slower.
+    pub fn is_interpreted(&self) -> bool {
+        self.tables().arrays.custom.is_some_and(|layout| layout.is_interpreted())
+    }
+
+    #[inline(always)]
+    fn file(&self) -> &File<'_> {
+        match &self.source {
+            Source::Lent(file) => file,
+            Source::Shared(file) => file,
+            Source::Dropped => unreachable!("only a destructor sets it"),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn tables(&self) -> &Tables<'_> {
+        self.file().tables()
+    }
+
+    #[inline(always)]
+    pub(crate) fn scope(&self) -> Scope<'_> {
+        Scope { instances: Instances::of_level(self.tables(), self.posed.as_ref()), filter: &self.filter }
+    }
+
+    #[inline(always)]
+    pub(crate) fn run<K: Kernel>(&self, kernel: K) -> K::Output {
+        self.scope().run(self.simd, kernel)
     }
 
     /// Whether this view ignores this side of a triangle.
     #[inline(always)]
-    pub(crate) fn culls(&self, triangle: TriangleRef, front_face: bool) -> bool {
-        self.filter.cull.drops(self, triangle.id, front_face)
-    }
-
-    /// The placement in which queries start, if any.
-    #[inline(always)]
-    pub(crate) fn main(&self) -> Option<u32> {
-        self.tables.main.filter(|_| self.filter.posed.is_none())
-    }
-
-    /// Whether the main placement is the only one.
-    #[inline(always)]
-    pub(crate) fn is_flat(&self) -> bool {
-        self.tables.placements.len() == 1 && self.main().is_some()
-    }
-
-    /// A placement where this view has it. `moved` is room for one that is not as cooked.
-    #[inline(always)]
-    pub(crate) fn placement<'p>(&'p self, index: usize, moved: &'p mut Option<Placement>) -> Option<&'p Placement> {
-        let cooked = self.tables.placements.get(index)?;
-        Some(match &self.filter.posed {
-            None => cooked,
-            Some(posed) => moved.insert(posed.place(cooked)),
-        })
-    }
-
-    #[inline(always)]
-    pub(crate) fn run<J: Job>(&self, job: J) -> J::Output {
-        match self.tables.layout {
-            Builtin::Gpu => self.run_on::<Gpu, J>(job),
-            Builtin::Gpu8 => self.run_on::<Gpu8, J>(job),
-            Builtin::Q16 => self.run_on::<Q16, J>(job),
-            Builtin::Soa => self.run_on::<Soa, J>(job),
-            Builtin::Custom => self.run_on::<Custom, J>(job),
-        }
-    }
-
-    /// As [`View::run`], with a copy for AVX-512 too. Only rays on `soa` and `q16` gain enough to pay for its compile time.
-    #[inline(always)]
-    pub(crate) fn run_widest<J: Job>(&self, job: J) -> J::Output {
-        #[cfg(target_arch = "x86_64")]
-        match (self.tables.layout, self.simd.as_avx512()) {
-            (Builtin::Soa, Some(simd)) => return self.run_with::<_, Soa, J>(simd, job),
-            (Builtin::Q16, Some(simd)) => return self.run_with::<_, Q16, J>(simd, job),
-            _ => {}
-        }
-        self.run(job)
-    }
-
-    #[cfg(target_arch = "x86_64")]
-    #[inline(always)]
-    fn run_with<S: Simd, L: Layout<'a>, J: Job>(&self, simd: S, job: J) -> J::Output {
-        simd.vectorize(
-            #[inline(always)]
-            || job.run::<_, L>(simd, self),
-        )
-    }
-
-    #[inline(always)]
-    fn run_on<L: Layout<'a>, J: Job>(&self, job: J) -> J::Output {
-        dispatch!(self.simd, simd => job.run::<_, L>(simd, self))
-    }
-}
-
-impl Posed {
-    #[cold]
-    fn place(&self, cooked: &Placement) -> Placement {
-        cooked.with_transform(&self.motion.after(&cooked.transform()))
+    pub(super) fn culls(&self, triangle: TriangleRef, front_face: bool) -> bool {
+        self.filter.cull != Cull::None && self.scope().drops(triangle, front_face)
     }
 }
 
 impl fmt::Debug for View<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("View").field("target", &self.target()).field("summary", self.summary()).finish_non_exhaustive()
+        f.debug_struct("View").field("summary", self.summary()).finish_non_exhaustive()
     }
 }

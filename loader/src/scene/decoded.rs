@@ -4,64 +4,27 @@ use alloc::vec::Vec;
 use core::array::from_fn;
 
 use bvhcook_format::layouts::binary::BinaryNode;
-use bvhcook_format::layouts::soa;
+use bvhcook_format::tree::Node;
 use bvhcook_format::{self as format, Axis, Bounds, Children, Kind, Layout, MAX_DEPTH, Piece, Ref, Side, Triangles};
 use fearless_simd::Simd;
 
-use crate::View;
-use crate::tables::Builtin;
-use crate::view::Job;
+use super::Level;
+use crate::traverse::{Kernel, Scope, Tuned, budget_of};
 
 /// The most triangles in a leaf of any layout.
 pub const MAX_LEAF: u32 = format::layouts::gpu::MAX_LEAF;
 
-/// The records that a view answers from, as they lie in the file. Nothing says that they are sound.
-#[derive(Clone, Copy)]
-#[allow(missing_docs, reason = "each is the section of that name")]
-pub struct Records<'a> {
-    pub pieces: &'a [Piece],
-    pub top: &'a [format::TopNode],
-    pub placements: &'a [format::Placement],
-    pub parts: &'a [format::SourcePart],
-    pub nodes: &'a [format::SourceNode],
-    pub runs: &'a [format::Run],
-    pub primitives: &'a [format::SourcePrimitive],
-    pub materials: &'a [format::SourceMaterial],
-    pub layers: &'a [format::Text],
-    pub strings: &'a [u8],
-}
-
 /// A piece's tree, as wide as it is stored. Node 0 is the root; siblings lie side by side, after their parent.
 #[derive(Clone, Debug, Default)]
 pub struct PieceTree {
-    /// The interior nodes and the leaves.
-    pub nodes: Vec<TreeNode>,
+    /// The interior nodes and the leaves, whose items are `triangles`. A root that has no box stored gets the piece's.
+    pub nodes: Vec<Node>,
     /// The triangles of the leaves. One that a spatial split has cut is here once for each of its leaves.
     pub triangles: Vec<StoredTriangle>,
     /// The most nodes on a path from the root to a leaf.
     pub depth: u32,
     /// How many of the nodes have a record of their own, as [`Piece::nodes`] counts them.
     pub stored_nodes: u32,
-}
-
-/// A node of a [`PieceTree`].
-#[derive(Clone, Copy, Debug, Default)]
-pub struct TreeNode {
-    /// Its box, in the piece's space. A root that has none stored gets the piece's.
-    pub bounds: Bounds,
-    /// Where its children start in [`PieceTree::nodes`] or, for a leaf, its triangles in [`PieceTree::triangles`].
-    pub first: u32,
-    /// How many it has.
-    pub count: u16,
-    /// Whether it holds triangles.
-    pub leaf: bool,
-}
-
-impl TreeNode {
-    /// Its children or its triangles.
-    pub fn range(&self) -> core::ops::Range<usize> {
-        self.first as usize..self.first as usize + usize::from(self.count)
-    }
 }
 
 /// A triangle of a [`PieceTree`].
@@ -89,60 +52,34 @@ pub enum TreeFault {
     LeafSize(u32),
 }
 
-impl View<'_> {
-    /// The records of this view's target, and the shared ones.
-    pub fn records(&self) -> Records<'_> {
-        let crate::tables::Tables {
-            pieces,
-            top,
-            placements,
-            parts,
-            nodes,
-            runs,
-            primitives,
-            materials,
-            layers,
-            strings,
-            ..
-        } = self.tables;
-        Records { pieces, top, placements, parts, nodes, runs, primitives, materials, layers, strings }
-    }
-
-    /// Decodes one of [`Records::pieces`]. Time and memory are in proportion to its bytes, even if they are forged.
+impl Level<'_> {
+    /// Decodes one of the pieces. Time and memory are in proportion to its bytes, even if they are malformed.
     pub fn piece_tree(&self, piece: usize) -> Result<PieceTree, TreeFault> {
-        self.run(Decode(self.tables.pieces.get(piece).ok_or(TreeFault::OutOfRange)?))
+        let tables = self.tables();
+        self.run(Decode(tables.pieces.get(piece).ok_or(TreeFault::OutOfRange)?))
     }
 }
 
 struct Decode<'p>(&'p Piece);
 
-impl Job for Decode<'_> {
+impl Kernel for Decode<'_> {
     type Output = Result<PieceTree, TreeFault>;
 
     #[inline(always)]
-    fn run<'a, S: Simd, L: Layout<'a>>(self, simd: S, view: &View<'a>) -> Self::Output {
+    fn run<'a, S: Simd, L: Tuned<'a>>(self, simd: S, scope: &Scope<'a>) -> Self::Output {
         let Self(piece) = self;
-        let layout = L::new(piece, &view.tables.arrays).ok_or(TreeFault::OutOfRange)?;
-        let [first, second, ..] = piece.ranges.map(|[_, count]| count as usize);
-        let room = match view.tables.layout {
-            // Its leaves lie among its nodes, and the densest holds eight triangles in 56 bytes.
-            Builtin::Soa => first.saturating_mul(soa::ARRAYS[0].stride as usize) / 7,
-            Builtin::Gpu8 => second.saturating_mul(2),
-            Builtin::Gpu | Builtin::Q16 | Builtin::Custom => second,
-        };
-        PieceTree::decode(simd, &layout, piece, room)
+        let layout = scope.instances.tables(0).and_then(|tables| L::new(piece, &tables.arrays));
+        PieceTree::decode(simd, &layout.ok_or(TreeFault::OutOfRange)?, piece)
     }
 }
 
 impl PieceTree {
-    /// `room` is how many triangles the piece's bytes can hold. Leaves that share theirs would decode to far more.
     #[inline(always)]
-    fn decode<'a, S: Simd>(simd: S, layout: &impl Layout<'a>, piece: &Piece, room: usize) -> Result<Self, TreeFault> {
-        // The bound that a query's walk has.
-        let most_nodes = piece.nodes.min(piece.ranges[0][1]);
+    fn decode<'a, S: Simd>(simd: S, layout: &impl Layout<'a>, piece: &Piece) -> Result<Self, TreeFault> {
+        let (most_nodes, room) = (budget_of(piece), layout.capacity(piece));
         let is_binary = layout.binary_node(simd, 0).is_some();
         let mut tree = Self::default();
-        tree.nodes.push(TreeNode { bounds: piece.bounds(), ..TreeNode::default() });
+        tree.nodes.push(Node { bounds: piece.bounds(), ..Node::default() });
         let mut pending = Vec::from([(0, Ref::ROOT, 1)]);
         while let Some((index, at, depth)) = pending.pop() {
             tree.depth = tree.depth.max(depth);
@@ -154,9 +91,9 @@ impl PieceTree {
                 return Err(TreeFault::TooDeep);
             }
             let (first_child, first_triangle, waiting) = (tree.nodes.len(), tree.triangles.len(), pending.len());
-            let mut adopt = |nodes: &mut Vec<TreeNode>, at: Ref, bounds: Bounds| {
+            let mut adopt = |nodes: &mut Vec<Node>, at: Ref, bounds: Bounds| {
                 pending.push((nodes.len(), at, depth + 1));
-                nodes.push(TreeNode { bounds, ..TreeNode::default() });
+                nodes.push(Node { bounds, ..Node::default() });
             };
             let mut leaves = [Ref::UNUSED; MAX_LEAF as usize / 8];
             match at.kind() {
@@ -200,7 +137,7 @@ impl PieceTree {
             let (first, end) =
                 if leaf { (first_triangle, tree.triangles.len()) } else { (first_child, tree.nodes.len()) };
             let first = u32::try_from(first).map_err(|_| TreeFault::NotATree)?;
-            tree.nodes[index] = TreeNode { first, count: (end - first as usize) as u16, leaf, ..tree.nodes[index] };
+            tree.nodes[index] = Node { first, count: (end - first as usize) as u16, leaf, ..tree.nodes[index] };
         }
         Ok(tree)
     }
@@ -208,11 +145,7 @@ impl PieceTree {
     #[inline(always)]
     fn read_leaf<'a, S: Simd>(&mut self, simd: S, layout: &impl Layout<'a>, at: Ref) -> Option<()> {
         let leaf = layout.leaf(simd, at)?;
-        let rows = leaf.corners(
-            Axis::ALL,
-            #[inline(always)]
-            |points| points,
-        );
+        let rows = leaf.stored_corners();
         let (rows, lanes) = (format::three!(|corner| format::three!(|axis| *rows[corner][axis])), leaf.lanes());
         for lane in (0..8).filter(|lane| lanes >> lane & 1 != 0) {
             let format::Label { id, flipped } = layout.label(at, lane)?;

@@ -1,42 +1,48 @@
 //! An open level, which owns its bytes.
 
-use alloc::boxed::Box;
 use alloc::sync::Arc;
-use alloc::vec::Vec;
 use core::fmt;
 use core::ops::Deref;
 
-use crate::part::PartIndex;
-use crate::{Error, OpenOptions, View};
+use bvhcook_format::Container;
+use bvhcook_format::layouts::custom::CustomLayout;
+
+use crate::file::{Error, File, Material, Node, OpenOptions, Part, PartId, Source, Tables};
+use crate::query::{OwnedView, View};
 
 /// A cooked level, ready for queries from any number of threads. See [`View`] for what it answers.
+///
+/// A clone shares the bytes.
 pub struct Level<'a> {
-    /// Boxed, so that moving the level into a function that drops it promises nothing about the bytes.
-    pub(crate) view: Box<View<'a>>,
-    pub(crate) _owners: Owners<'a>,
-    pub(crate) _interpreter: Option<Arc<dyn crate::CustomLayout>>,
-    pub(crate) _part_index: Arc<PartIndex>,
+    pub(super) file: Arc<File<'a>>,
+    view: OwnedView<'a>,
 }
 
-/// Keeps alive the memory that a level's view borrows.
-#[derive(Default)]
-pub(crate) struct Owners<'a>(Vec<Arc<dyn AsRef<[u8]> + Send + Sync + 'a>>);
+impl OpenOptions<'_> {
+    /// Maps a file. See [`Level::open`].
+    #[cfg(feature = "std")]
+    pub fn open(self, path: impl AsRef<std::path::Path>) -> Result<Level<'static>, Error> {
+        let path = path.as_ref();
+        let map = crate::file::map(path).map_err(|cause| Error::Io { path: path.into(), cause })?;
+        self.own(map).map_err(|cause| Error::InFile { path: path.into(), cause: cause.into() })
+    }
 
-impl<'a> Owners<'a> {
-    /// Takes `owner`, and lends out its bytes.
-    ///
-    /// # Safety
-    /// The bytes must not be used once `self` is dropped.
-    pub(crate) unsafe fn keep(&mut self, owner: impl AsRef<[u8]> + Send + Sync + 'a) -> &'a [u8] {
-        let owner = Arc::new(owner);
-        let bytes = core::ptr::from_ref((*owner).as_ref());
-        self.0.push(owner);
-        // SAFETY: the owner stays where it is, and is not touched, until `self` is dropped.
-        unsafe { &*bytes }
+    /// Opens bytes that the caller keeps. See [`Level::from_bytes`].
+    pub fn borrow(self, bytes: &[u8]) -> Result<Level<'_>, Error> {
+        self.own(bytes)
+    }
+
+    /// Opens bytes that the level takes over, such as a `Vec<u8>` or a handle into an archive.
+    pub fn own<'a>(self, bytes: impl AsRef<[u8]> + Send + Sync + 'a) -> Result<Level<'a>, Error> {
+        Ok(Level::of(self.file(bytes)?.into()))
     }
 }
 
 impl<'a> Level<'a> {
+    pub(super) fn of(file: Arc<File<'a>>) -> Self {
+        Self { view: OwnedView::new(file.clone()), file }
+    }
+
     /// Maps a file, picks the best target for the CPU, and checks the sections that it will use.
     ///
     /// While the level is open its file may be replaced, as a cook does, but must not be changed in place.
@@ -49,19 +55,90 @@ impl<'a> Level<'a> {
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, Error> {
         OpenOptions::new().borrow(bytes)
     }
+
+    /// The name of the target that answers.
+    pub fn target(&self) -> &str {
+        self.tables().target
+    }
+
+    /// The cook's record, as JSON: its version, its options and the checksums of its sources.
+    pub fn record(&self) -> &str {
+        core::str::from_utf8(self.tables().record).unwrap_or_default()
+    }
+
+    /// Every node of the glTF, in its order.
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = Node<'_>> {
+        self.tables().nodes()
+    }
+
+    /// The node with this index in the glTF.
+    pub fn node(&self, index: u32) -> Option<Node<'_>> {
+        self.tables().node(index)
+    }
+
+    /// The material with this index in the glTF.
+    pub fn material(&self, index: u32) -> Option<Material<'_>> {
+        self.tables().material(index)
+    }
+
+    /// Where the triangle with this id came from; `None` if there is no such id.
+    pub fn source_of_id(&self, id: u32) -> Option<Source<'_>> {
+        self.tables().source(id)
+    }
+
+    /// The separate parts.
+    pub fn parts(&self) -> impl ExactSizeIterator<Item = Part<'_>> {
+        self.tables().parts()
+    }
+
+    /// The part with this id.
+    pub fn part(&self, id: PartId) -> Option<Part<'_>> {
+        self.tables().part(id)
+    }
+
+    /// The first part whose node has this name. In a level that was opened lazily, the first call indexes the names.
+    pub fn part_named(&self, name: &str) -> Option<Part<'_>> {
+        self.tables().part_named(name)
+    }
+
+    /// The text of the target's `.layout` file; `None` for a target that the loader has built in.
+    pub fn description(&self) -> Option<&str> {
+        core::str::from_utf8(self.tables().description?).ok()
+    }
+
+    /// The view that queries call, for a target that a description gives.
+    pub fn custom_layout(&self) -> Option<&dyn CustomLayout> {
+        self.tables().arrays.custom
+    }
+
+    /// The file's header and sections.
+    pub fn container(&self) -> Container<'_> {
+        self.tables().container
+    }
+
+    /// The records that it answers from, for tools.
+    pub fn tables(&self) -> &Tables<'_> {
+        self.file.tables()
+    }
+}
+
+impl Clone for Level<'_> {
+    fn clone(&self) -> Self {
+        Self::of(self.file.clone())
+    }
 }
 
 impl<'a> Deref for Level<'a> {
     type Target = View<'a>;
 
     fn deref(&self) -> &View<'a> {
-        &self.view
+        self.view.view()
     }
 }
 
 impl fmt::Debug for Level<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.view.fmt(f)
+        f.debug_struct("Level").field("target", &self.target()).field("summary", self.summary()).finish_non_exhaustive()
     }
 }
 

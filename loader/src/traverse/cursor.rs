@@ -4,13 +4,12 @@
 
 use core::cell::Cell;
 
-use bvhcook_format::{Axis, Kind, Layout, Ref, Triangles, three};
+use bvhcook_format::{Kind, Ref, Triangles, three};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, mask32x8};
 
-use super::{Boxes, Costs, Query, Space, Verdict, Walk};
-use crate::view::Job;
-use crate::{TriangleRef, View};
+use super::{Kernel, Query, Scope, Traversal, Tuned, Verdict};
+use crate::geometry::{Boxes, Costs, Space, TriangleRef};
 
 /// Eight points: a row of lanes for each axis.
 pub type Rows = [[f32; 8]; 3];
@@ -30,24 +29,17 @@ pub struct Opened {
     pub max: Rows,
     refs: [u32; 8],
     placement: u32,
-    /// A bit for each child that the view has.
+    /// A bit for each child that the filter lets through.
     pub lanes: u32,
-    /// More children of the same node: a posed part's placements are a list of any length.
-    pub rest: Option<Spot>,
 }
 
 impl Opened {
-    /// A node with all its children yet to come.
-    pub fn of(spot: Spot) -> Self {
-        Self { rest: Some(spot), ..Self::default() }
-    }
-
     pub fn child(&self, lane: usize) -> Spot {
         Spot { placement: Ref(self.placement), at: Ref(self.refs[lane % 8]) }
     }
 }
 
-/// A level's tree. A method returns `None` where the bytes are forged.
+/// A level's tree. A method returns `None` where the bytes are malformed.
 pub trait Tree {
     fn root(&mut self) -> Spot;
 
@@ -60,33 +52,28 @@ pub trait Tree {
     fn triangle(&mut self, spot: Spot, lane: usize) -> Option<TriangleRef>;
 }
 
-impl View<'_> {
-    pub(crate) fn with_tree(&self, work: &mut dyn FnMut(&mut dyn Tree)) {
-        self.run(Lend(work));
-    }
-}
+/// Lends a scope's tree to a closure.
+pub struct Lend<'w>(pub &'w mut dyn FnMut(&mut dyn Tree));
 
-struct Lend<'w>(&'w mut dyn FnMut(&mut dyn Tree));
-
-impl Job for Lend<'_> {
+impl Kernel for Lend<'_> {
     type Output = ();
 
     #[inline(always)]
-    fn run<'a, S: Simd, L: Layout<'a>>(self, simd: S, view: &View<'a>) {
-        (self.0)(&mut Cursor { simd, view, walk: Walk::<L>::default(), entered: Ref::ROOT });
+    fn run<'a, S: Simd, L: Tuned<'a>>(self, simd: S, scope: &Scope<'a>) {
+        (self.0)(&mut Cursor { simd, scope, traversal: Traversal::<L>::default(), entered: Ref::ROOT });
     }
 }
 
 struct Cursor<'v, 'a, S, L> {
     simd: S,
-    view: &'v View<'a>,
-    walk: Walk<L>,
-    /// The placement that `walk` is in.
+    scope: &'v Scope<'a>,
+    traversal: Traversal<L>,
+    /// The placement that `traversal` is in.
     entered: Ref,
 }
 
-impl<'a, S: Simd, L: Layout<'a>> Cursor<'_, 'a, S, L> {
-    /// Returns whether the view has the placement.
+impl<'a, S: Simd, L: Tuned<'a>> Cursor<'_, 'a, S, L> {
+    /// Returns whether the filter lets the placement through.
     #[inline(always)]
     fn enter(&mut self, placement: Ref) -> Option<bool> {
         if self.entered == placement { Some(true) } else { self.change_to(placement) }
@@ -94,16 +81,16 @@ impl<'a, S: Simd, L: Layout<'a>> Cursor<'_, 'a, S, L> {
 
     #[inline(never)]
     fn change_to(&mut self, placement: Ref) -> Option<bool> {
-        self.walk.top_budget = 1;
-        let is_seen = self.walk.enter(self.simd, self.view, &mut Note::new(self.simd), placement)?;
+        self.traversal.top_budget = 1;
+        let is_seen = self.traversal.enter(self.simd, self.scope, &mut Note::new(self.simd), placement)?;
         self.entered = if is_seen { placement } else { self.entered };
         Some(is_seen)
     }
 }
 
-impl<'a, S: Simd, L: Layout<'a>> Tree for Cursor<'_, 'a, S, L> {
+impl<'a, S: Simd, L: Tuned<'a>> Tree for Cursor<'_, 'a, S, L> {
     fn root(&mut self) -> Spot {
-        Spot { placement: Ref::new(Kind::Placement, 0), at: self.walk.start(self.view) }
+        Spot { placement: Ref::new(Kind::Placement, 0), at: self.scope.instances.root }
     }
 
     fn open(&mut self, spot: Spot, opened: &mut Opened) -> Option<()> {
@@ -118,21 +105,19 @@ impl<'a, S: Simd, L: Layout<'a>> Tree for Cursor<'_, 'a, S, L> {
                     return Some(());
                 }
                 // The caller bounds the steps: a node may be opened once for each of the other tree's.
-                (self.walk.top_budget, self.walk.piece_budget) = (1, 1);
+                (self.traversal.top_budget, self.traversal.piece_budget) = (1, 1);
                 let note = Note::new(simd);
                 let tested = match at.kind() {
-                    Kind::Top => self.walk.top(simd, self.view, &note, at)?,
-                    _ => self.walk.node(simd, &note, at)?,
+                    Kind::Top => self.traversal.top(simd, self.scope, &note, at)?,
+                    _ => self.traversal.node(simd, &note, at)?,
                 };
                 let ([min, max], lanes) = (note.0.get(), tested.costs.wanted.to_bitmask() as u32);
-                let link = lanes & u32::from(at.kind() == Kind::Top && self.view.filter.posed.is_some());
                 *opened = Opened {
                     min: three!(|axis| *min[axis]),
                     max: three!(|axis| *max[axis]),
                     refs: *tested.refs,
                     placement: placement.0,
-                    lanes: lanes & !link,
-                    rest: (link != 0).then_some(Spot { placement, at: Ref(tested.refs[0]) }),
+                    lanes,
                 };
                 Some(())
             },
@@ -144,13 +129,8 @@ impl<'a, S: Simd, L: Layout<'a>> Tree for Cursor<'_, 'a, S, L> {
         self.simd.vectorize(
             #[inline(always)]
             || {
-                let leaf = self.walk.piece.leaf(self.simd, spot.at)?;
-                let read = self.walk.space.corners(
-                    &leaf,
-                    Axis::ALL,
-                    #[inline(always)]
-                    |points| points,
-                );
+                let leaf = self.traversal.piece.leaf(self.simd, spot.at)?;
+                let read = self.traversal.space.world_corners(&leaf);
                 *corners = three!(|corner| three!(|axis| *read[corner][axis]));
                 Some(leaf.lanes())
             },
@@ -159,7 +139,7 @@ impl<'a, S: Simd, L: Layout<'a>> Tree for Cursor<'_, 'a, S, L> {
 
     fn triangle(&mut self, spot: Spot, lane: usize) -> Option<TriangleRef> {
         self.enter(spot.placement)?;
-        Some(self.walk.space.triangle(spot.at, lane, self.walk.piece.label(spot.at, lane)?))
+        Some(self.traversal.space.triangle(spot.at, lane, self.traversal.piece.label(spot.at, lane)?))
     }
 }
 
@@ -188,12 +168,12 @@ impl<S: Simd> Query<S> for Note<S> {
     }
 
     #[inline(always)]
-    fn screen(&mut self, _: S, _: &impl Triangles<S>, _: &Space) -> u32 {
+    fn cull_triangles(&mut self, _: S, _: &impl Triangles<S>, _: &Space) -> u32 {
         0
     }
 
     #[inline(always)]
-    fn confirm(&mut self, _: S, _: &View, _: usize, _: TriangleRef) -> Verdict {
+    fn test_exactly(&mut self, _: S, _: &Scope, _: usize, _: TriangleRef) -> Verdict {
         Verdict::Finished
     }
 }

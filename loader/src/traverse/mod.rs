@@ -1,40 +1,31 @@
-//! Joins any query to any layout.
+//! Joins any query to any layout, over any source of instances.
 //!
-//! A [`Query`] says how to test boxes and triangles. A [`Walk`] holds one query's place in the level and has a method
-//! for each kind of step. Two schedulers order those steps: [`single`] for one query, and [`batch`] for many at once.
+//! A [`Query`] says how to test boxes and triangles. A [`Traversal`] holds one query's place in the trees, and has a
+//! method for each kind of step. Two schedulers order those steps: [`single`] for one query, and [`stream`] for many.
 
-pub mod batch;
-mod crown;
 pub mod cursor;
+mod instances;
+mod kernel;
+mod layouts;
 mod order;
 mod prefetch;
+mod scope;
 pub mod single;
-mod space;
+pub mod stream;
+mod top_cache;
 
-use bvhcook_format::lanes::numbers;
-use bvhcook_format::{Children, Found, Kind, Layout, Piece, Placement, Points, Ref, Triangles, three};
+use bvhcook_format::{Children, Kind, Locations, Piece, Placement, Ref, Triangles};
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, mask32x8, u32x8};
+use fearless_simd::{f32x8, u32x8};
+use instances::{Instance, TopChildren};
+pub use instances::{Instances, Posed};
+pub use kernel::{Instructions, Kernel};
+pub use layouts::Tuned;
 pub use prefetch::{prefetch, prefetch_all};
-pub use space::Space;
+pub use scope::{Cull, Filter, Scope};
 
-use crate::view::Posed;
-use crate::{PartId, TriangleRef, View};
-
-/// Eight boxes in world space.
-pub struct Boxes<S: Simd> {
-    pub min: Points<S>,
-    pub max: Points<S>,
-}
-
-/// What a query makes of eight boxes.
-#[derive(Clone, Copy)]
-pub struct Costs<S: Simd> {
-    /// The boxes that may hold an answer.
-    pub wanted: mask32x8<S>,
-    /// For each of those, no more than the cost of any answer inside.
-    pub least: f32x8<S>,
-}
+use crate::file::PartId;
+use crate::geometry::{Boxes, Costs, Space, TriangleRef};
 
 /// What a triangle did to a query.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,7 +42,7 @@ pub enum Verdict {
 /// An answer must not depend on the order in which triangles come, nor on one coming twice: that is what makes every
 /// target, scheduler and CPU agree.
 pub trait Query<S: Simd> {
-    /// Whether cheap boxes go first, and dear ones are dropped as [`Query::limit`] goes down.
+    /// Whether cheap boxes go first, and costly ones are dropped as [`Query::limit`] goes down.
     const CHEAPEST_FIRST: bool;
 
     /// Whether it seldom wants more than four children of a node, as a ray does.
@@ -80,24 +71,24 @@ pub trait Query<S: Simd> {
         Costs { wanted: costs.wanted & node.refs().simd_ne(Ref::UNUSED.0), ..costs }
     }
 
-    /// Looks at a whole leaf, cheaply. Returns a bit for each lane that [`Query::confirm`] must look at.
-    fn screen(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32;
+    /// Looks at a whole leaf, cheaply. Returns a bit for each lane that [`Query::test_exactly`] must look at.
+    fn cull_triangles(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32;
 
-    /// Whether [`Query::screen`] has found the answer by itself. It then returned no lanes.
+    /// Whether [`Query::cull_triangles`] has found the answer by itself. It then returned no lanes.
     #[inline(always)]
     fn is_finished(&self) -> bool {
         false
     }
 
-    /// Decides on one lane of the leaf that was screened last.
-    fn confirm(&mut self, simd: S, view: &View, lane: usize, triangle: TriangleRef) -> Verdict;
+    /// Decides on one lane of the leaf that was culled last.
+    fn test_exactly(&mut self, simd: S, scope: &Scope, lane: usize, triangle: TriangleRef) -> Verdict;
 
-    /// Brings [`Query::limit`] up to date, for a query to which that is too dear to do in each [`Query::confirm`].
+    /// Brings [`Query::limit`] up to date, for a query to which that is too costly to do in each [`Query::test_exactly`].
     #[inline(always)]
     fn settle(&mut self) {}
 }
 
-/// Children that a walk has tested.
+/// Children that a traversal has tested.
 pub struct Tested<S: Simd> {
     costs: Costs<S>,
     refs: u32x8<S>,
@@ -106,84 +97,76 @@ pub struct Tested<S: Simd> {
 /// What lies at the bottom of every stack.
 const END: Ref = Ref(u32::MAX);
 
-/// A query's place in a level. A step returns `None` where the bytes are forged, and the walk then ends.
+/// A query's place in a level. A step returns `None` where the bytes are malformed, and the traversal then ends.
 #[derive(Default)]
 #[repr(C)] // What every step reads comes first.
-pub struct Walk<L> {
+pub struct Traversal<L> {
     piece: L,
-    /// The nodes that the current piece may still open. Only a forged tree, whose children loop or are shared, runs out.
+    /// The nodes that the current piece may still open. Only a malformed tree, whose children loop or are shared, runs out.
     piece_budget: u32,
     /// The same for the top tree and its placements.
     top_budget: u32,
-    /// The bits of a child of the top tree to leave out, because the walk started in it.
+    /// The bits of a child of the top tree to leave out, because the traversal started in it.
     done: u32,
     space: Space,
 }
 
-impl<'a, L: Layout<'a>> Walk<L> {
-    /// Starts afresh, and returns where.
+impl<'a, L: Tuned<'a>> Traversal<L> {
+    /// Starts afresh. Returns where all the instances but the dominant one start.
     #[inline(always)]
-    fn start(&mut self, view: &View<'a>) -> Ref {
-        let placements = view.tables.placements.len() as u32;
+    fn start(&mut self, instances: &Instances) -> Ref {
         self.piece_budget = 0;
-        self.top_budget = placements.saturating_mul(2).saturating_add(1);
-        Ref::new(if placements == 1 && view.filter.posed.is_none() { Kind::Placement } else { Kind::Top }, 0)
-    }
-
-    /// As [`Walk::start`], for all of the level but its [main](View::main) placement.
-    #[inline(always)]
-    fn start_beside(&mut self, view: &View<'a>, main: u32) -> Ref {
-        self.done = Ref::new(Kind::Placement, main).0;
-        let start = self.start(view);
-        if start.0 == self.done { END } else { start }
-    }
-
-    /// As [`Walk::enter`], without the code for a placement that is transformed.
-    #[inline(always)]
-    fn enter_main<S: Simd>(&mut self, simd: S, view: &View<'a>, query: &mut impl Query<S>, main: u32) -> Option<bool> {
-        let placement = view.tables.placements.get(main as usize)?;
-        let placement = Placement { flags: placement.flags & !Placement::TRANSFORMED, ..*placement };
-        self.enter_placement(simd, view, query, main, &placement)
+        self.top_budget = instances.count().saturating_mul(2).saturating_add(1);
+        self.done = instances.dominant.map_or(0, |index| Ref::new(Kind::Placement, index).0);
+        if instances.root.0 == self.done { END } else { instances.root }
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn top<S: Simd>(&mut self, simd: S, view: &View<'a>, query: &impl Query<S>, at: Ref) -> Option<Tested<S>> {
+    fn top<S: Simd>(&mut self, simd: S, scope: &Scope<'a>, query: &impl Query<S>, at: Ref) -> Option<Tested<S>> {
         self.top_budget = self.top_budget.checked_sub(1)?;
-        if let Some(posed) = &view.filter.posed {
-            return Some(list_placements(simd, posed, at));
-        }
-        let node = view.tables.top.get(at.index())?;
-        let min = three!(|axis| node.planes[axis][0].simd_into(simd));
-        let costs = query.boxes(simd, &Boxes { min, max: three!(|axis| node.planes[axis][1].simd_into(simd)) });
-        let in_layers = (u32x8::simd_from(simd, node.layers) & view.filter.layers).simd_ne(0);
-        let refs = u32x8::simd_from(simd, node.children);
-        Some(Tested { costs: Costs { wanted: costs.wanted & in_layers & refs.simd_ne(self.done), ..costs }, refs })
+        let TopChildren { boxes, refs, layers } = scope.instances.children(simd, at)?;
+        let is_seen = (layers & scope.filter.layers).simd_ne(0) & refs.simd_ne(self.done);
+        let costs = match &boxes {
+            Some(boxes) => query.boxes(simd, boxes),
+            None => Costs { wanted: is_seen, least: f32x8::splat(simd, 0.0) },
+        };
+        Some(Tested { costs: Costs { wanted: costs.wanted & is_seen, ..costs }, refs })
     }
 
-    /// Returns whether the view has this placement, and so whether its root is next.
+    /// Returns whether the filter lets this instance through, and so whether its root is next.
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn enter<S: Simd>(&mut self, simd: S, view: &View<'a>, query: &mut impl Query<S>, at: Ref) -> Option<bool> {
+    fn enter<S: Simd>(&mut self, simd: S, scope: &Scope<'a>, query: &mut impl Query<S>, at: Ref) -> Option<bool> {
         self.top_budget = self.top_budget.checked_sub(1)?;
-        let mut moved = None;
-        self.enter_placement(simd, view, query, at.index() as u32, view.placement(at.index(), &mut moved)?)
+        self.enter_instance(simd, scope, query, scope.instances.get(at.index() as u32, &mut None)?)
     }
 
-    #[cfg_attr(not(unoptimised), inline(always))]
-    fn enter_placement<S: Simd>(
+    /// As [`Traversal::enter`], without the code for an instance that is transformed.
+    #[inline(always)]
+    fn enter_dominant<S: Simd>(
         &mut self,
         simd: S,
-        view: &View<'a>,
+        scope: &Scope<'a>,
         query: &mut impl Query<S>,
-        index: u32,
-        placement: &Placement,
+        dominant: Instance<'_, 'a>,
     ) -> Option<bool> {
-        if placement.layers & view.filter.layers == 0 || view.filter.skipped.contains(&PartId(placement.part)) {
+        let placement = &Placement { flags: dominant.placement.flags & !Placement::TRANSFORMED, ..*dominant.placement };
+        self.enter_instance(simd, scope, query, Instance { placement, ..dominant })
+    }
+
+    #[cfg_attr(not(unoptimised), inline(always))]
+    fn enter_instance<S: Simd>(
+        &mut self,
+        simd: S,
+        scope: &Scope<'a>,
+        query: &mut impl Query<S>,
+        Instance { number, placement, piece, arrays }: Instance<'_, 'a>,
+    ) -> Option<bool> {
+        if placement.layers & scope.filter.layers == 0 || scope.filter.skipped.contains(&PartId(placement.part)) {
             return Some(false);
         }
-        let piece = view.tables.pieces.get(placement.piece as usize)?;
-        self.piece = L::new(piece, &view.tables.arrays)?;
+        self.piece.enter(piece, arrays)?;
         self.piece_budget = budget_of(piece);
-        self.space.enter(index, placement, piece);
+        self.space.enter(number, placement, piece);
         query.enter(simd, placement, piece);
         Some(true)
     }
@@ -194,11 +177,17 @@ impl<'a, L: Layout<'a>> Walk<L> {
         Some(self.test(simd, query, &self.piece.node(simd, at)?))
     }
 
-    /// As [`Walk::node`], after [`Layout::find_node`].
+    /// As [`Traversal::node`], after [`Layout::locate_node`](bvhcook_format::Layout::locate_node).
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn found_node<S: Simd>(&mut self, simd: S, query: &impl Query<S>, at: Ref, found: &Found) -> Option<Tested<S>> {
+    fn located_node<S: Simd>(
+        &mut self,
+        simd: S,
+        query: &impl Query<S>,
+        at: Ref,
+        locations: &Locations,
+    ) -> Option<Tested<S>> {
         self.piece_budget = self.piece_budget.checked_sub(1)?;
-        Some(self.test(simd, query, &self.piece.found_node(simd, at, found)?))
+        Some(self.test(simd, query, &self.piece.located_node(simd, at, locations)?))
     }
 
     #[inline(always)]
@@ -214,41 +203,36 @@ impl<'a, L: Layout<'a>> Walk<L> {
         prefetch(address.wrapping_add(64));
     }
 
-    /// Returns the lanes to confirm.
+    /// Returns the lanes that need the exact test.
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn screen<S: Simd>(&self, simd: S, query: &mut impl Query<S>, leaf: Option<impl Triangles<S>>) -> u32 {
+    fn cull_triangles<S: Simd>(&self, simd: S, query: &mut impl Query<S>, leaf: Option<impl Triangles<S>>) -> u32 {
         match leaf {
-            Some(triangles) => query.screen(simd, &triangles, &self.space) & triangles.lanes(),
+            Some(triangles) => query.cull_triangles(simd, &triangles, &self.space) & triangles.lanes(),
             None => 0,
         }
     }
 
     /// Takes the lowest lane out of `lanes`.
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn confirm<S: Simd>(&self, simd: S, view: &View, query: &mut impl Query<S>, leaf: Ref, lanes: &mut u32) -> Verdict {
+    fn test_exactly<S: Simd>(
+        &self,
+        simd: S,
+        scope: &Scope,
+        query: &mut impl Query<S>,
+        leaf: Ref,
+        lanes: &mut u32,
+    ) -> Verdict {
         let lane = lanes.trailing_zeros() as usize % 8;
         *lanes &= lanes.wrapping_sub(1);
         match self.piece.label(leaf, lane) {
-            Some(label) => query.confirm(simd, view, lane, self.space.triangle(leaf, lane, label)),
+            Some(label) => query.test_exactly(simd, scope, lane, self.space.triangle(leaf, lane, label)),
             None => Verdict::Finished,
         }
     }
 }
 
-/// A forged count is no bound, but the bytes that the nodes would need are.
+/// A malformed count is no bound, but the bytes that the nodes would need are.
 #[inline(always)]
-fn budget_of(piece: &Piece) -> u32 {
+pub fn budget_of(piece: &Piece) -> u32 {
     piece.nodes.min(piece.ranges[0][1])
-}
-
-/// Stands in for the top tree, whose boxes do not hold a part that has moved: seven placements, and a link to the rest.
-#[inline(always)]
-fn list_placements<S: Simd>(simd: S, posed: &Posed, at: Ref) -> Tested<S> {
-    let listed = at.index() as u32;
-    // The link is in lane 0, which is taken last, so the stack does not grow.
-    let (is_link, offsets) = (numbers(simd).simd_eq(0), numbers(simd) + listed - 1);
-    let link = u32x8::splat(simd, Ref::new(Kind::Top, listed + 7).0);
-    let refs = is_link.select(link, (offsets + posed.first_placement) << 2 | Kind::Placement as u32);
-    let wanted = is_link.select(offsets + 8, offsets).simd_lt(posed.placements);
-    Tested { costs: Costs { wanted, least: is_link.select(f32x8::splat(simd, 0.0), f32x8::splat(simd, -1.0)) }, refs }
 }

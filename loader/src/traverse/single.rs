@@ -3,71 +3,72 @@
 use core::hint::select_unpredictable;
 use core::mem::MaybeUninit;
 
-use bvhcook_format::{Kind, Layout, MAX_DEPTH, Ref};
+use bvhcook_format::{Kind, MAX_DEPTH, Ref};
 use fearless_simd::prelude::*;
 
-use super::order::{Key, dearest_first, highest_key, keys};
-use super::{END, Query, Tested, Verdict, Walk};
-use crate::View;
+use super::order::{Key, costliest_first, highest_key, keys};
+use super::{END, Query, Scope, Tested, Traversal, Tuned, Verdict};
 
 /// Each level of the top tree and of a piece leaves at most seven children behind.
-const CAPACITY: usize = 2 * MAX_DEPTH * 7 + 8;
+const CAPACITY: usize = 2 * MAX_DEPTH * 7 + 9;
 
-/// Runs `query` to its end.
+/// Runs `query` to its end: through the dominant instance, if there is one, and then through the rest.
 #[inline(always)]
-pub fn run<'a, S: Simd, L: Layout<'a>, Q: Query<S>>(simd: S, view: &View<'a>, query: &mut Q) {
-    let mut walk = Walk::<L>::default();
-    let start = walk.start(view);
-    steps::<S, L, Q, false>(simd, view, query, (walk, start), &mut Entries::new());
+pub fn run<'a, S: Simd, L: Tuned<'a>, Q: Query<S>>(simd: S, scope: &Scope<'a>, query: &mut Q) -> Option<()> {
+    let (mut traversal, mut entries) = (Traversal::<L>::default(), Entries::new());
+    let (mut stack, mut at) = (Stack { entries: &mut entries, len: 0 }, traversal.start(&scope.instances));
+    if let Some(dominant) = scope.instances.dominant {
+        stack.push([at.0], [0], 1)?;
+        at = Ref::new(Kind::Placement, dominant);
+    }
+    steps::<S, L, Q, false>(simd, scope, query, (traversal, at), stack)
 }
 
-/// As [`run`], with a copy of the walk for the [main](View::main) placement, which fits the registers.
+/// The same steps as [`run`], with a copy of the loop for the dominant instance, whose state fits the registers.
 ///
-/// `FLAT` may be set for a view that [is flat](View::is_flat), and leaves out the rest.
+/// `FLAT` may be set for instances that [are flat](super::Instances::is_flat), and leaves out the rest.
 #[inline(always)]
-pub fn run_main_first<'a, S: Simd, L: Layout<'a>, Q: Query<S>, const FLAT: bool>(
+pub fn run_unrolled<'a, S: Simd, L: Tuned<'a>, Q: Query<S>, const FLAT: bool>(
     simd: S,
-    view: &View<'a>,
+    scope: &Scope<'a>,
     query: &mut Q,
 ) -> Option<()> {
-    let mut entries = Entries::new();
-    if let Some(main) = if FLAT { Some(0) } else { view.main() } {
-        let mut walk = Walk::<L>::default();
-        if walk.enter_main(simd, view, query, main)? {
-            steps::<S, L, Q, true>(simd, view, query, (walk, Ref::ROOT), &mut entries)?;
+    let entries = &mut Entries::new();
+    if let Some(dominant) = if FLAT { Some(0) } else { scope.instances.dominant } {
+        let mut traversal = Traversal::<L>::default();
+        if traversal.enter_dominant(simd, scope, query, scope.instances.stored(dominant)?)? {
+            steps::<S, L, Q, true>(simd, scope, query, (traversal, Ref::ROOT), Stack { entries, len: 0 })?;
         }
     }
-    let mut walk = Walk::<L>::default();
-    let start = match view.main() {
-        _ if FLAT => return Some(()),
-        Some(main) => walk.start_beside(view, main),
-        None => walk.start(view),
-    };
-    steps::<S, L, Q, false>(simd, view, query, (walk, start), &mut entries)
+    if FLAT {
+        return Some(());
+    }
+    let mut traversal = Traversal::<L>::default();
+    let rest = traversal.start(&scope.instances);
+    steps::<S, L, Q, false>(simd, scope, query, (traversal, rest), Stack { entries, len: 0 })
 }
 
-/// `None` if the query wants nothing more, or the bytes are forged.
+/// `None` if the query wants nothing more, or the bytes are malformed.
 #[inline(always)]
-fn steps<'a, S: Simd, L: Layout<'a>, Q: Query<S>, const ONE_PIECE: bool>(
+fn steps<'a, S: Simd, L: Tuned<'a>, Q: Query<S>, const ONE_PIECE: bool>(
     simd: S,
-    view: &View<'a>,
+    scope: &Scope<'a>,
     query: &mut Q,
-    (mut walk, mut at): (Walk<L>, Ref),
-    entries: &mut Entries,
+    (mut traversal, mut at): (Traversal<L>, Ref),
+    mut stack: Stack,
 ) -> Option<()> {
-    let mut stack = Stack { entries, len: 0 };
     loop {
         while at.kind() == Kind::Node {
-            at = stack.descend(walk.node(simd, query, at)?, query, &walk)?;
+            at = stack.descend(traversal.node(simd, query, at)?, query, &traversal)?;
         }
         at = match at.kind() {
             Kind::Leaf => {
-                let mut lanes = walk.screen(simd, query, walk.piece.leaf(simd, at));
+                let mut lanes = traversal.cull_triangles(simd, query, traversal.piece.leaf(simd, at));
                 if query.is_finished() {
                     return None;
                 }
                 while lanes != 0 {
-                    if walk.confirm(simd, view, query, at, &mut lanes) == Verdict::Finished {
+                    if traversal.test_exactly(simd, scope, query, at, &mut lanes) == Verdict::Finished {
                         return None;
                     }
                 }
@@ -75,9 +76,9 @@ fn steps<'a, S: Simd, L: Layout<'a>, Q: Query<S>, const ONE_PIECE: bool>(
                 stack.pop(query)
             }
             _ if ONE_PIECE => return Some(()),
-            Kind::Top => stack.descend(walk.top(simd, view, query, at)?, query, &walk)?,
+            Kind::Top => stack.descend(traversal.top(simd, scope, query, at)?, query, &traversal)?,
             _ if at == END => return Some(()),
-            _ if walk.enter(simd, view, query, at)? => Ref::ROOT,
+            _ if traversal.enter(simd, scope, query, at)? => Ref::ROOT,
             _ => stack.pop(query),
         };
     }
@@ -103,7 +104,7 @@ struct Stack<'e> {
 }
 
 impl Stack<'_> {
-    /// Pushes the first `count` of these; `None` if a forged tree is too deep.
+    /// Pushes the first `count` of these; `None` if a malformed tree is too deep.
     #[inline(always)]
     fn push<const N: usize>(&mut self, refs: [u32; N], keys: [Key; N], count: usize) -> Option<()> {
         *self.entries.refs.get_mut(self.len..)?.first_chunk_mut()? = refs.map(MaybeUninit::new);
@@ -128,24 +129,24 @@ impl Stack<'_> {
 
     /// Returns what to visit next, and keeps the other wanted children for later.
     #[inline(always)]
-    fn descend<'a, S: Simd, L: Layout<'a>, Q: Query<S>>(
+    fn descend<'a, S: Simd, L: Tuned<'a>, Q: Query<S>>(
         &mut self,
         tested: Tested<S>,
         query: &Q,
-        walk: &Walk<L>,
+        traversal: &Traversal<L>,
     ) -> Option<Ref> {
         let (wanted, refs) = (tested.costs.wanted.to_bitmask() as u8, *tested.refs);
-        if L::IS_ADDRESSED {
+        if L::TUNING.fetches_every_child {
             // All of them, since these fetches need not wait for the boxes' test.
-            refs.into_iter().for_each(|child| walk.fetch(Ref(child)));
+            refs.into_iter().for_each(|child| traversal.fetch(Ref(child)));
         }
         if wanted == 0 {
             return Some(self.pop(query));
         }
         let (first, last) = (wanted.trailing_zeros() as usize % 8, wanted.ilog2() as usize);
-        if !L::IS_ADDRESSED {
-            walk.fetch(Ref(refs[last]));
-            walk.fetch(Ref(refs[first]));
+        if !L::TUNING.fetches_every_child {
+            traversal.fetch(Ref(refs[last]));
+            traversal.fetch(Ref(refs[first]));
         }
         let later = wanted.count_ones() as usize - 1;
         if !Q::CHEAPEST_FIRST {
@@ -159,7 +160,7 @@ impl Stack<'_> {
             self.push([select_unpredictable(is_first, pair[1], pair[0]).0], [keys[first].max(keys[last])], later)?;
             return Some(select_unpredictable(is_first, pair[0], pair[1]));
         }
-        let (refs, keys) = dearest_first::<S, Q>(&tested);
+        let (refs, keys) = costliest_first::<S, Q>(&tested);
         self.push(*refs, *keys, later)?;
         Some(Ref(refs[later % 8]))
     }

@@ -24,13 +24,13 @@ const fn reference(kept: u32) -> Ref {
     Ref::new(Kind::Top, !kept)
 }
 
-pub struct Crown<'r>(&'r [Node]);
+pub struct TopCache<'r>(&'r [Node]);
 
-impl<'r> Crown<'r> {
+impl<'r> TopCache<'r> {
     pub const ROOM: [MaybeUninit<Node>; MOST_NODES] = [const { MaybeUninit::uninit() }; _];
     pub const ROOT: Ref = reference(0);
 
-    /// `None` for too few queries, or forged bytes.
+    /// `None` for too few queries, or malformed bytes.
     #[inline(always)]
     pub fn of<'a, S: Simd>(
         simd: S,

@@ -9,10 +9,12 @@ use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 
 use super::TrianglePair;
-use crate::View;
-use crate::collide::wide::{self, PAD, cross, dot, minus, splat};
-use crate::exact::{Triangle, Vector, triangles_touch};
-use crate::walk::cursor::{Opened, Rows, Spot, Tree};
+use crate::geometry::Boxes;
+use crate::geometry::lanes::each;
+use crate::geometry::wide::{self, PAD, cross, dot, minus};
+use crate::geometry::{Triangle, Vector, triangles_touch};
+use crate::query::View;
+use crate::traverse::cursor::{Lend, Opened, Rows, Spot, Tree};
 
 /// The lowest and the highest corner. One with a NaN, as an endless box becomes when it is moved, overlaps everything.
 type Bounds = [[f32; 3]; 2];
@@ -24,13 +26,10 @@ pub fn run(views: [&View; 2], pose: &Transform, visit: &mut dyn FnMut(TrianglePa
     if !moves.as_flattened().as_flattened().iter().all(|value| value.is_finite()) {
         return;
     }
-    // No node or leaf is smaller than eight bytes, so only forged trees have more pairs than this.
-    let [own, other] = views.map(|view| {
-        let bytes: usize = view.tables.arrays.iter().map(|array| array.len()).sum();
-        (bytes as u64 / 8 + 2).saturating_mul(view.tables.placements.len() as u64)
-    });
-    views[0].with_tree(&mut |first| {
-        views[1].with_tree(&mut |second| {
+    // Only malformed trees have more pairs of nodes than these allow.
+    let [own, other] = views.map(|view| view.scope().instances.most_nodes());
+    with_tree(views[0], &mut |first| {
+        with_tree(views[1], &mut |second| {
             let roots =
                 [first.root(), second.root()].map(|spot| Branch { spot, bounds: [EVERYWHERE; 2], size: f32::INFINITY });
             let budget = own.saturating_mul(other);
@@ -38,6 +37,11 @@ pub fn run(views: [&View; 2], pose: &Transform, visit: &mut dyn FnMut(TrianglePa
             bvhcook_format::dispatch!(views[0].simd, simd => descent.descend(simd, [&roots[0], &roots[1]], [None; 2], 0));
         });
     });
+}
+
+#[inline(never)]
+fn with_tree(view: &View, work: &mut dyn FnMut(&mut dyn Tree)) {
+    view.run(Lend(work));
 }
 
 struct Branch {
@@ -78,7 +82,7 @@ macro_rules! vectorized {
 }
 
 impl Descent<'_> {
-    /// Returns `None` to stop: the caller has had enough, or the bytes are forged.
+    /// Returns `None` to stop: the caller has had enough, or the bytes are malformed.
     #[inline(never)]
     fn descend<S: Simd>(
         &mut self,
@@ -103,42 +107,31 @@ impl Descent<'_> {
             leaves[side] = leaf.as_ref();
             return if is_near { self.descend(simd, pair, leaves, depth + 1) } else { Some(()) };
         }
-        let mut opened = Opened::of(branch.spot);
-        while let Some(spot) = opened.rest {
-            self.trees[side].open(spot, &mut opened)?;
-            let (boxes, lanes) = vectorized!(simd, {
-                let boxes = self.in_both_spaces(side, [rows(simd, &opened.min), rows(simd, &opened.max)]);
-                let mut lanes = overlapping(&boxes, partner) & opened.lanes;
-                if let Some(leaf) = leaves[1 - side] {
-                    lanes &= reached(simd, leaf, 1 - side, &boxes[1 - side], lanes);
-                }
-                (boxes, lanes)
-            });
-            for lane in each(lanes) {
-                let bounds = [bounds_of(&boxes[0], lane), bounds_of(&boxes[1], lane)];
-                let [x, y, z] = three!(|axis| bounds[0][1][axis] - bounds[0][0][axis]);
-                let (child, mut pair) =
-                    (Branch { spot: opened.child(lane), bounds, size: (x + y + z).min(f32::INFINITY) }, pair);
-                pair[side] = &child;
-                self.descend(simd, pair, leaves, depth + 1)?;
+        let mut opened = Opened::default();
+        self.trees[side].open(branch.spot, &mut opened)?;
+        let (boxes, lanes) = vectorized!(simd, {
+            let boxes = self.in_both_spaces(side, [rows(simd, &opened.min), rows(simd, &opened.max)]);
+            let mut lanes = overlapping(&boxes, partner) & opened.lanes;
+            if let Some(leaf) = leaves[1 - side] {
+                lanes &= reached(simd, leaf, 1 - side, &boxes[1 - side], lanes);
             }
+            (boxes, lanes)
+        });
+        for lane in each::<8>(lanes.into()) {
+            let bounds = [bounds_of(&boxes[0], lane), bounds_of(&boxes[1], lane)];
+            let [x, y, z] = three!(|axis| bounds[0][1][axis] - bounds[0][0][axis]);
+            let (child, mut pair) =
+                (Branch { spot: opened.child(lane), bounds, size: (x + y + z).min(f32::INFINITY) }, pair);
+            pair[side] = &child;
+            self.descend(simd, pair, leaves, depth + 1)?;
         }
         Some(())
     }
 
     #[inline(always)]
     fn in_both_spaces<S: Simd>(&self, side: usize, own @ [min, max]: [Points<S>; 2]) -> [[Points<S>; 2]; 2] {
-        let (middle, half) =
-            (three!(|axis| (min[axis] + max[axis]) * 0.5), three!(|axis| (max[axis] - min[axis]) * (0.5 + PAD)));
-        let half = three!(|axis| middle[axis].abs().mul_add(PAD / 8.0, half[axis]));
-        let moved = three!(|axis| {
-            let (simd, [x, y, z, shift]) = (min[0].simd, self.moves[side][axis]);
-            let reach =
-                dot(half, splat(simd, [x.abs(), y.abs(), z.abs()])) + (shift.abs() * (PAD / 8.0) + f32::MIN_POSITIVE);
-            let middle = dot(middle, splat(simd, [x, y, z])) + shift;
-            (middle - reach, middle + reach)
-        });
-        let moved = [three!(|axis| moved[axis].0), three!(|axis| moved[axis].1)];
+        let Boxes { min, max } = Boxes { min, max }.transformed(&self.moves[side]);
+        let moved = [min, max];
         if side == 0 { [own, moved] } else { [moved, own] }
     }
 
@@ -153,7 +146,7 @@ impl Descent<'_> {
 
     #[inline(always)]
     fn compare<S: Simd>(&mut self, simd: S, own: &Leaf<S>, other: &Leaf<S>, own_branch: &Branch) -> Option<()> {
-        for lane in each(overlapping(&other.boxes, own_branch) & other.lanes) {
+        for lane in each::<8>((overlapping(&other.boxes, own_branch) & other.lanes).into()) {
             let bounds = [bounds_of(&other.boxes[0], lane), bounds_of(&other.boxes[1], lane)];
             let lanes = overlapping(&own.boxes, &Branch { spot: other.spot, bounds, size: 0.0 }) & own.lanes;
             let lanes = if lanes == 0 { 0 } else { lanes & crossing(simd, &own.corners, &bounds[0]) };
@@ -172,21 +165,14 @@ impl Descent<'_> {
         };
         let place = |corner: Vector| Vector(self.pose.0.map(|[x, y, z, shift]| Vector([x, y, z]).dot(corner) + shift));
         let placed = Triangle::new(read(1, other_lane).map(place), false);
-        for lane in each(own_lanes).filter(|&lane| triangles_touch(&Triangle::new(read(0, lane), false), &placed)) {
+        for lane in
+            each::<8>(own_lanes.into()).filter(|&lane| triangles_touch(&Triangle::new(read(0, lane), false), &placed))
+        {
             let (own, other) = (self.trees[0].triangle(spots[0], lane)?, self.trees[1].triangle(spots[1], other_lane)?);
             (self.visit)(TrianglePair { own, other }).continue_value()?;
         }
         Some(())
     }
-}
-
-#[inline(always)]
-fn each(mut lanes: u32) -> impl Iterator<Item = usize> {
-    core::iter::from_fn(move || {
-        let lane = (lanes != 0).then(|| lanes.trailing_zeros() as usize % 8);
-        lanes &= lanes.wrapping_sub(1);
-        lane
-    })
 }
 
 #[inline(always)]
@@ -214,7 +200,7 @@ fn overlapping<S: Simd>(boxes: &[[Points<S>; 2]; 2], partner: &Branch) -> u32 {
 #[inline(always)]
 fn reached<S: Simd>(simd: S, leaf: &Leaf<S>, side: usize, boxes: &[Points<S>; 2], lanes: u32) -> u32 {
     let mut reached = 0;
-    for lane in each(lanes) {
+    for lane in each::<8>(lanes.into()) {
         let ([min, max], bounds @ [low, high]) = (&leaf.boxes[side], bounds_of(boxes, lane));
         let [x, y, z] = three!(|axis| min[axis].simd_gt(high[axis]) | max[axis].simd_lt(low[axis]));
         let near = leaf.lanes & !((x | y | z).to_bitmask() as u32);

@@ -6,7 +6,8 @@ use core::ops::ControlFlow::{self, Break, Continue};
 
 use bvhcook_format::Transform;
 
-use crate::{Scratch, TriangleRef, View};
+use super::{Scratch, View};
+use crate::geometry::TriangleRef;
 
 /// Two triangles that touch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -19,8 +20,8 @@ pub struct TrianglePair {
 }
 
 impl TrianglePair {
-    fn key(&self) -> u64 {
-        u64::from(self.own.id) << 32 | u64::from(self.other.id)
+    fn key(&self) -> u128 {
+        u128::from(self.own.key()) << 64 | u128::from(self.other.key())
     }
 }
 
@@ -58,14 +59,13 @@ impl View<'_> {
         scratch: &mut Scratch,
         mut visit: impl FnMut(TrianglePair) -> ControlFlow<()>,
     ) {
-        scratch.seen.clear();
+        scratch.seen_pairs.clear();
         self.each_pair(other, pose, &mut |pair| {
-            if scratch.seen.insert(pair.key()) { visit(pair) } else { Continue(()) }
+            if scratch.seen_pairs.insert(pair.key()) { visit(pair) } else { Continue(()) }
         });
     }
 
     fn each_pair(&self, other: &View, pose: [[f32; 4]; 4], visit: &mut dyn FnMut(TrianglePair) -> ControlFlow<()>) {
-        let pose = Transform::from_columns(&core::array::from_fn(|index| pose.as_flattened()[index].into()));
-        descent::run([self, other], &pose, visit);
+        descent::run([self, other], &Transform::from_matrix(pose), visit);
     }
 }

@@ -1,19 +1,17 @@
 //! Rays that pass through some of what they hit.
 
-use bvhcook_format::Layout;
 use fearless_simd::Simd;
 
 use super::query::{Collect, Nearest, RayQuery};
-use super::{Hit, Ray};
-use crate::exact::Vector;
-use crate::view::Job;
-use crate::walk::{Verdict, single};
-use crate::{Scratch, View};
+use crate::geometry::{Hit, Ray, Vector};
+use crate::query::{Scratch, View};
+use crate::traverse::{Kernel, Scope, Tuned};
+use crate::traverse::{Verdict, single};
 
 /// Two hits this close, in `t` and to an edge, differ only by rounding.
 const ROUNDING: f32 = 1.0 / (1 << 20) as f32;
 
-/// Leaves each hit to a closure, so that one walk serves every caller.
+/// Leaves each hit to a closure, so that one traversal serves every caller.
 struct Each<'t>(&'t mut dyn FnMut(Hit) -> Verdict);
 
 impl Collect for Each<'_> {
@@ -32,14 +30,14 @@ impl Collect for Each<'_> {
 
 struct Through<'r, 't>(&'r Ray, Each<'t>);
 
-impl Job for Through<'_, '_> {
+impl Kernel for Through<'_, '_> {
     type Output = ();
 
     #[inline(always)]
-    fn run<'a, S: Simd, L: Layout<'a>>(self, simd: S, view: &View<'a>) {
-        let mut query = RayQuery::<_, _, false>::new(simd, self.1, view.filter.cull);
+    fn run<'a, S: Simd, L: Tuned<'a>>(self, simd: S, scope: &Scope<'a>) {
+        let mut query = RayQuery::<_, _, false>::new(simd, self.1, scope.filters_hits());
         if query.aim(simd, self.0) {
-            single::run::<S, L, _>(simd, view, &mut query);
+            single::run::<S, L, _>(simd, scope, &mut query);
         }
     }
 }
@@ -82,7 +80,7 @@ impl View<'_> {
     }
 
     fn order_crossings(&self, ray: &Ray, hits: &mut alloc::vec::Vec<Hit>, last: Option<Hit>) {
-        let order = |a: &Hit, b: &Hit| a.t.total_cmp(&b.t).then(a.triangle.id.cmp(&b.triangle.id));
+        let order = |a: &Hit, b: &Hit| a.t.total_cmp(&b.t).then(a.triangle.key().cmp(&b.triangle.key()));
         hits.retain(|hit| last.is_none_or(|last| order(hit, &last).is_le()));
         hits.sort_unstable_by(order);
         hits.dedup();

@@ -2,17 +2,16 @@
 
 use core::marker::PhantomData;
 
-use bvhcook_format::Layout;
 use fearless_simd::Simd;
 
 use super::packet::RAYS;
+use super::packet_stream::IN_FLIGHT;
 use super::query::{Collect, RayQuery};
-use super::together::IN_FLIGHT;
-use super::{Hit, Ray};
-use crate::view::Job;
-use crate::walk::batch::{self, Batch, SMALLEST_BATCH};
-use crate::walk::{prefetch, prefetch_all};
-use crate::{Cull, View};
+use crate::geometry::{Hit, Ray};
+use crate::query::View;
+use crate::traverse::stream::{self, SMALLEST_BATCH, Stream};
+use crate::traverse::{Kernel, Scope, Tuned};
+use crate::traverse::{prefetch, prefetch_all};
 
 /// Rays are sorted into the two kinds this many packets' worth at a time, which the cache can hold.
 const WINDOW: usize = 1024;
@@ -50,8 +49,8 @@ impl View<'_> {
                 runs[count] = run as u16;
                 (count, len) = (count + 1, len + rays.len());
             }
-            let (cull, collector) = (self.filter.cull, PhantomData::<C>);
-            self.run_widest(Interleaved { rays, answers, runs: &runs, len, cull, collector });
+            let (is_filtered, collector) = (self.scope().filters_hits(), PhantomData::<C>);
+            self.run(Interleaved { rays, answers, runs: &runs, len, is_filtered, collector });
         }
     }
 }
@@ -62,20 +61,22 @@ struct Interleaved<'r, C, T> {
     answers: &'r mut [T],
     runs: &'r [u16; WINDOW],
     len: usize,
-    cull: Cull,
+    is_filtered: bool,
     collector: PhantomData<C>,
 }
 
-impl<C: Collect + Default, T: From<C::Answer>> Job for Interleaved<'_, C, T> {
+impl<C: Collect + Default, T: From<C::Answer>> Kernel for Interleaved<'_, C, T> {
     type Output = ();
 
+    const USES_AVX512: bool = true;
+
     #[inline(always)]
-    fn run<'a, S: Simd, L: Layout<'a>>(mut self, simd: S, view: &View<'a>) {
-        batch::run::<S, L, _, { batch::SLOTS }>(simd, view, &mut self);
+    fn run<'a, S: Simd, L: Tuned<'a>>(mut self, simd: S, scope: &Scope<'a>) {
+        stream::run::<S, L, _, { stream::SLOTS }>(simd, scope, &mut self);
     }
 }
 
-impl<S: Simd, C: Collect + Default, T: From<C::Answer>> Batch<S> for Interleaved<'_, C, T> {
+impl<S: Simd, C: Collect + Default, T: From<C::Answer>> Stream<S> for Interleaved<'_, C, T> {
     type Query = RayQuery<S, C, true>;
 
     #[inline(always)]
@@ -90,7 +91,7 @@ impl<S: Simd, C: Collect + Default, T: From<C::Answer>> Batch<S> for Interleaved
 
     #[inline(always)]
     fn blank(&self, simd: S) -> Self::Query {
-        RayQuery::new(simd, C::default(), self.cull)
+        RayQuery::new(simd, C::default(), self.is_filtered)
     }
 
     #[inline(always)]

@@ -2,15 +2,16 @@
 
 use core::cell::Cell;
 
-use bvhcook_format::{Children, Layout, Piece, Placement, Triangles};
+use bvhcook_format::{Children, Piece, Placement, Triangles};
 use fearless_simd::mask32x8;
 use fearless_simd::prelude::*;
 
 use super::query::{Collect, Nearest, RayQuery};
-use super::{Hit, Ray};
-use crate::view::Job;
-use crate::walk::{Boxes, Costs, Query, Space, Verdict, single};
-use crate::{TriangleRef, View};
+use crate::geometry::{Boxes, Costs, Space};
+use crate::geometry::{Hit, Ray, TriangleRef};
+use crate::query::View;
+use crate::traverse::{Kernel, Scope, Tuned};
+use crate::traverse::{Query, Verdict, single};
 
 /// The work of one [`View::raycast`].
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -32,15 +33,15 @@ impl View<'_> {
 
 struct Count<'r>(&'r Ray, u32);
 
-impl Job for Count<'_> {
+impl Kernel for Count<'_> {
     type Output = RayCost;
 
     #[inline(always)]
-    fn run<'a, S: Simd, L: Layout<'a>>(self, simd: S, view: &View<'a>) -> RayCost {
-        let query = RayQuery::<_, _, false>::new(simd, Nearest::default(), view.filter.cull);
+    fn run<'a, S: Simd, L: Tuned<'a>>(self, simd: S, scope: &Scope<'a>) -> RayCost {
+        let query = RayQuery::<_, _, false>::new(simd, Nearest::default(), scope.filters_hits());
         let mut counted = Counted { query, steps: Cell::new(0), limit: self.1 };
         if counted.query.aim(simd, self.0) {
-            single::run::<S, L, _>(simd, view, &mut counted);
+            single::run::<S, L, _>(simd, scope, &mut counted);
         }
         let steps = counted.steps.get();
         RayCost { hit: counted.query.collector.answer(), steps, finished: steps <= self.1 }
@@ -54,7 +55,7 @@ struct Counted<Q> {
 }
 
 impl<Q> Counted<Q> {
-    /// Returns whether the walk may go on.
+    /// Returns whether the traversal may go on.
     #[inline(always)]
     fn step(&self) -> bool {
         self.steps.set(self.steps.get().saturating_add(1));
@@ -69,6 +70,7 @@ impl<Q> Counted<Q> {
 
 impl<S: Simd, Q: Query<S>> Query<S> for Counted<Q> {
     const CHEAPEST_FIRST: bool = Q::CHEAPEST_FIRST;
+    const IS_THIN: bool = Q::IS_THIN;
 
     #[inline(always)]
     fn limit(&self) -> f32 {
@@ -91,13 +93,13 @@ impl<S: Simd, Q: Query<S>> Query<S> for Counted<Q> {
     }
 
     #[inline(always)]
-    fn screen(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
+    fn cull_triangles(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
         self.step();
-        self.query.screen(simd, leaf, space)
+        self.query.cull_triangles(simd, leaf, space)
     }
 
     #[inline(always)]
-    fn confirm(&mut self, simd: S, view: &View, lane: usize, triangle: TriangleRef) -> Verdict {
-        self.query.confirm(simd, view, lane, triangle)
+    fn test_exactly(&mut self, simd: S, scope: &Scope, lane: usize, triangle: TriangleRef) -> Verdict {
+        self.query.test_exactly(simd, scope, lane, triangle)
     }
 }

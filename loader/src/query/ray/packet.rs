@@ -1,4 +1,4 @@
-//! Walks a tight fan of rays from one origin, such as a tile of pixels, as one query.
+//! Traces a tight fan of rays from one origin, such as a tile of pixels, as one query.
 //!
 //! Boxes and leaves are tested once, against the fan's bounds. The triangles that are left meet the rays in SIMD
 //! lanes, through the arithmetic that a lone ray uses, so the hits are the same to the bit.
@@ -10,10 +10,9 @@ use bvhcook_format::{Axis, Children, MAX_COORDINATE, Piece, Placement, Points, T
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8, f64x8, mask32x8, u32x4, u32x8};
 
-use super::crossing::{Crossing, TURNS, may_and_must_cross, shear};
-use super::{Hit, Ray, Slabs};
-use crate::walk::{Boxes, Costs, Query, Space, Verdict};
-use crate::{Cull, TriangleRef, View};
+use crate::geometry::ray_triangle::{Crossing, TURNS, may_and_must_cross, shear};
+use crate::geometry::{Boxes, Costs, Hit, Ray, RayBox, Space, TriangleRef};
+use crate::traverse::{Query, Scope, Verdict};
 
 const GROUPS: usize = 2;
 /// The rays of a packet.
@@ -40,15 +39,14 @@ struct Group<S: Simd> {
 
 pub struct Packet<S: Simd> {
     /// On each axis the first has the steepest heading of any ray, and the second the shallowest.
-    bounds: [Slabs<S>; 2],
+    bounds: [RayBox<S>; 2],
     /// The least slopes, and the greatest.
     slopes: [[f32; 2]; 2],
     axes: [Axis; 3],
     origin: [f32; 3],
     groups: [Group<S>; GROUPS],
-    /// The corners of the leaf that was screened last, from the origin.
+    /// The corners of the leaf that was culled last, from the origin.
     corners: [Points<S>; 3],
-    cull: Cull,
     steps: Cell<u32>,
 }
 
@@ -67,7 +65,7 @@ fn narrow<S: Simd>(lanes: f64x8<S>) -> f32x8<S> {
 impl<S: Simd> Packet<S> {
     /// A packet without rays.
     #[inline(always)]
-    pub fn new(simd: S, cull: Cull) -> Self {
+    pub fn new(simd: S) -> Self {
         let (zero, none) = (f32x8::splat(simd, 0.0), u32x8::splat(simd, u32::MAX));
         let group = Group {
             slopes: [zero; 2],
@@ -81,13 +79,12 @@ impl<S: Simd> Packet<S> {
             details: none,
         };
         Self {
-            bounds: [Slabs::new(simd), Slabs::new(simd)],
+            bounds: [RayBox::new(simd), RayBox::new(simd)],
             slopes: [[0.0; 2]; 2],
             axes: Axis::ALL,
             origin: [0.0; 3],
             groups: [group; GROUPS],
             corners: [[zero; 3]; 3],
-            cull,
             steps: Cell::new(0),
         }
     }
@@ -145,7 +142,7 @@ impl<S: Simd> Packet<S> {
         true
     }
 
-    /// The nodes and triangles that the walk has tested.
+    /// The nodes and triangles that the traversal has tested.
     #[inline(always)]
     pub fn steps(&self) -> u32 {
         self.steps.get()
@@ -202,7 +199,7 @@ impl<S: Simd> Query<S> for Packet<S> {
 
     /// Rounding is monotonic, so a corner that lies to one side under both extreme slopes does so for every ray.
     #[inline(always)]
-    fn screen(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
+    fn cull_triangles(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
         let origin = &self.origin;
         let corners = space.corners(
             leaf,
@@ -227,14 +224,14 @@ impl<S: Simd> Query<S> for Packet<S> {
     }
 
     #[inline(always)]
-    fn confirm(&mut self, simd: S, view: &View, lane: usize, triangle: TriangleRef) -> Verdict {
+    fn test_exactly(&mut self, simd: S, scope: &Scope, lane: usize, triangle: TriangleRef) -> Verdict {
         self.count_step();
         let corners = three!(|corner| three!(|row| f32x8::splat(simd, self.corners[corner][row][lane])));
         for group in &mut self.groups {
             let sheared = three!(|corner| shear(corners[corner], group.slopes));
             let [may_cross, _] = may_and_must_cross(&sheared);
             if may_cross.any_true() {
-                group.take(&sheared, triangle, self.cull, view);
+                group.take(&sheared, triangle, scope);
             }
         }
         Verdict::Narrowed
@@ -252,19 +249,21 @@ impl<S: Simd> Query<S> for Packet<S> {
 
 impl<S: Simd> Group<S> {
     #[inline(always)]
-    fn take(&mut self, sheared: &[Points<S>; 3], triangle: TriangleRef, cull: Cull, view: &View) {
+    fn take(&mut self, sheared: &[Points<S>; 3], triangle: TriangleRef, scope: &Scope) {
         let simd = self.max.simd;
         let crossing = Crossing::of(&three!(|corner| three!(|row| widen(sheared[corner][row]))), widen(self.advance));
         let ([u, v, w], t) = (crossing.weights, narrow(crossing.t) + 0.0);
         let crosses = (u.min(v).min(w) * u.max(v).max(w)).simd_ge(0.0).to_bitmask();
         let fronts = crossing.facing.simd_lt(0.0).to_bitmask() ^ if triangle.flipped { 0xff } else { 0 };
-        let culled = match cull {
-            Cull::None => 0,
-            Cull::Front => fronts,
-            Cull::Material if crosses & !fronts != 0 && view.is_double_sided(triangle.id) => 0,
-            Cull::Back | Cull::Material => !fronts,
-        };
-        let is_better = t.simd_lt(self.max) | (t.simd_eq(self.max) & self.id.simd_gt(triangle.id));
+        let mut culled = 0;
+        if scope.filters_hits() {
+            for (side, front_face) in [(crosses & fronts, true), (crosses & !fronts, false)] {
+                culled |= if side != 0 && scope.drops(triangle, front_face) { side } else { 0 };
+            }
+        }
+        let is_same = self.id.simd_eq(triangle.id);
+        let wins_ties = self.id.simd_gt(triangle.id) | (is_same & self.placement.simd_gt(triangle.placement));
+        let is_better = t.simd_lt(self.max) | (t.simd_eq(self.max) & wins_ties);
         let wins = mask32x8::from_bitmask(simd, crosses & !culled) & t.simd_ge(self.min) & is_better;
 
         let details = u32x8::splat(simd, u32::from_le_bytes([triangle.lane, triangle.flipped.into(), 0, 0]));

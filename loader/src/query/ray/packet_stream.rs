@@ -1,14 +1,13 @@
 //! Traces the runs of a batch that make packets, several packets at a time.
 
-use bvhcook_format::Layout;
 use fearless_simd::Simd;
 
 use super::packet::{Packet, RAYS};
-use super::{Hit, Ray};
-use crate::view::Job;
-use crate::walk::batch::{self, Batch};
-use crate::walk::prefetch_all;
-use crate::{Cull, View};
+use crate::geometry::{Hit, Ray};
+use crate::query::View;
+use crate::traverse::prefetch_all;
+use crate::traverse::stream::{self, Stream};
+use crate::traverse::{Kernel, Scope, Tuned};
 
 /// The packets in flight. Neighbours share their nodes, so few are enough to hide the waits.
 pub const IN_FLIGHT: usize = 16;
@@ -24,29 +23,30 @@ impl View<'_> {
     /// Tries the `chosen` among `runs`, and marks those that it has traced.
     #[inline(never)]
     pub(super) fn trace_packets(&self, runs: &[[Ray; RAYS]], chosen: &[u16], traced: &mut [bool], take: Take) {
-        self.run_widest(Together { runs, chosen, traced, take, cull: self.filter.cull, paused: 0 });
+        self.run(Packets { runs, chosen, traced, take, paused: 0 });
     }
 }
 
-struct Together<'r> {
+struct Packets<'r> {
     runs: &'r [[Ray; RAYS]],
     chosen: &'r [u16],
     traced: &'r mut [bool],
     take: Take<'r>,
-    cull: Cull,
     paused: u32,
 }
 
-impl Job for Together<'_> {
+impl Kernel for Packets<'_> {
     type Output = ();
 
+    const USES_AVX512: bool = true;
+
     #[inline(always)]
-    fn run<'a, S: Simd, L: Layout<'a>>(mut self, simd: S, view: &View<'a>) {
-        batch::run::<S, L, _, IN_FLIGHT>(simd, view, &mut self);
+    fn run<'a, S: Simd, L: Tuned<'a>>(mut self, simd: S, scope: &Scope<'a>) {
+        stream::run::<S, L, _, IN_FLIGHT>(simd, scope, &mut self);
     }
 }
 
-impl<S: Simd> Batch<S> for Together<'_> {
+impl<S: Simd> Stream<S> for Packets<'_> {
     type Query = Packet<S>;
 
     #[inline(always)]
@@ -61,7 +61,7 @@ impl<S: Simd> Batch<S> for Together<'_> {
 
     #[inline(always)]
     fn blank(&self, simd: S) -> Packet<S> {
-        Packet::new(simd, self.cull)
+        Packet::new(simd)
     }
 
     #[inline(always)]

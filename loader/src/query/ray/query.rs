@@ -2,15 +2,13 @@
 
 use core::hint::select_unpredictable;
 
-use bvhcook_format::lanes::{highest, point};
 use bvhcook_format::{Children, MAX_COORDINATE, Piece, Placement, Triangles};
 use fearless_simd::prelude::*;
 
-use super::crossing::{Crossings, Screened};
-use super::slabs::Slabs;
-use super::{Hit, Ray};
-use crate::walk::{Boxes, Costs, Query, Space, Verdict};
-use crate::{Cull, TriangleRef, View};
+use crate::geometry::lanes::{highest, point};
+use crate::geometry::ray_triangle::{Culled, RayTriangle};
+use crate::geometry::{Boxes, Costs, Hit, Ray, RayBox, Space, TriangleRef};
+use crate::traverse::{Query, Scope, Verdict};
 
 /// What a ray does with its hits.
 pub trait Collect {
@@ -25,9 +23,9 @@ pub trait Collect {
 
     /// Is told whether a leaf is sure to have a hit that counts, before any of its hits is worked out.
     #[inline(always)]
-    fn glimpse(&mut self, _is_hit: bool) {}
+    fn take_early(&mut self, _is_hit: bool) {}
 
-    /// Whether a glimpse was enough.
+    /// Whether [`Collect::take_early`] has given it its answer.
     #[inline(always)]
     fn is_finished(&self) -> bool {
         false
@@ -35,7 +33,7 @@ pub trait Collect {
 
     fn answer(&self) -> Self::Answer;
 
-    /// Forgets the hits, for the next ray of a batch.
+    /// Forgets the hits, for the next ray of a stream.
     #[inline(always)]
     fn clear(&mut self)
     where
@@ -68,7 +66,7 @@ impl Collect for Nearest {
     #[inline(always)]
     fn take<const INTERLEAVED: bool>(&mut self, hit: Hit, counts: bool) -> Verdict {
         let best = &self.0[1];
-        let wins = counts & ((hit.t < best.t) | (hit.triangle.id < best.triangle.id));
+        let wins = counts & ((hit.t < best.t) | (hit.triangle.key() < best.triangle.key()));
         if INTERLEAVED {
             self.0[usize::from(wins)] = hit;
         } else if wins {
@@ -103,7 +101,7 @@ impl Collect for Any {
     }
 
     #[inline(always)]
-    fn glimpse(&mut self, is_hit: bool) {
+    fn take_early(&mut self, is_hit: bool) {
         self.0 = is_hit;
     }
 
@@ -122,19 +120,27 @@ impl Collect for Any {
 /// CPU runs on to the next cache miss while the hit is still being worked out.
 #[repr(C, align(64))]
 pub struct RayQuery<S: Simd, C, const INTERLEAVED: bool> {
-    slabs: Slabs<S>,
-    crossings: Crossings<S>,
+    ray_box: RayBox<S>,
+    ray_triangle: RayTriangle<S>,
     min: f32,
     max: f32,
-    cull: Cull,
+    /// See [`Scope::filters_hits`].
+    is_filtered: bool,
     pub collector: C,
 }
 
 impl<S: Simd, C, const INTERLEAVED: bool> RayQuery<S, C, INTERLEAVED> {
     /// A query without a ray.
     #[inline(always)]
-    pub fn new(simd: S, collector: C, cull: Cull) -> Self {
-        Self { slabs: Slabs::new(simd), crossings: Crossings::new(simd), min: 0.0, max: 0.0, cull, collector }
+    pub fn new(simd: S, collector: C, is_filtered: bool) -> Self {
+        Self {
+            ray_box: RayBox::new(simd),
+            ray_triangle: RayTriangle::new(simd),
+            min: 0.0,
+            max: 0.0,
+            is_filtered,
+            collector,
+        }
     }
 
     /// Returns false for a ray that can hit nothing.
@@ -148,8 +154,8 @@ impl<S: Simd, C, const INTERLEAVED: bool> RayQuery<S, C, INTERLEAVED> {
             return false;
         }
         (self.min, self.max) = (ray.min.max(f32::MIN), ray.max.min(f32::MAX));
-        self.slabs.aim(origin, direction, length[0], ray);
-        self.crossings.aim(ray, direction / length[0], direction.abs().simd_eq(length));
+        self.ray_box.aim(origin, direction, length[0], ray);
+        self.ray_triangle.aim(ray, direction / length[0], direction.abs().simd_eq(length));
         true
     }
 }
@@ -160,28 +166,28 @@ impl<S: Simd, C: Collect, const INTERLEAVED: bool> Query<S> for RayQuery<S, C, I
 
     #[inline(always)]
     fn limit(&self) -> f32 {
-        self.slabs.end()
+        self.ray_box.end()
     }
 
     #[inline(always)]
     fn boxes(&self, _: S, boxes: &Boxes<S>) -> Costs<S> {
-        self.slabs.boxes(boxes)
+        self.ray_box.boxes(boxes)
     }
 
     #[inline(always)]
     fn enter(&mut self, simd: S, placement: &Placement, piece: &Piece) {
-        self.slabs.enter(simd, placement, piece);
+        self.ray_box.enter(simd, placement, piece);
     }
 
     #[inline(always)]
     fn children(&self, _: S, node: &impl Children<S>, _: &Space) -> Costs<S> {
-        self.slabs.children(node)
+        self.ray_box.children(node)
     }
 
     #[inline(always)]
-    fn screen(&mut self, _: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
-        let Screened { may_hit, must_hit } = self.crossings.screen(leaf, space, [self.min, self.max]);
-        self.collector.glimpse((must_hit & leaf.lanes() != 0) & (self.cull == Cull::None));
+    fn cull_triangles(&mut self, _: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
+        let Culled { may_hit, must_hit } = self.ray_triangle.cull_triangles(leaf, space, [self.min, self.max]);
+        self.collector.take_early((must_hit & leaf.lanes() != 0) & !self.is_filtered);
         select_unpredictable(self.collector.is_finished(), 0, may_hit)
     }
 
@@ -191,12 +197,12 @@ impl<S: Simd, C: Collect, const INTERLEAVED: bool> Query<S> for RayQuery<S, C, I
     }
 
     #[inline(always)]
-    fn confirm(&mut self, _: S, view: &View, lane: usize, triangle: TriangleRef) -> Verdict {
-        let (hit, crosses) = self.crossings.confirm::<INTERLEAVED>(lane, triangle);
+    fn test_exactly(&mut self, _: S, scope: &Scope, lane: usize, triangle: TriangleRef) -> Verdict {
+        let (hit, crosses) = self.ray_triangle.test_exactly::<INTERLEAVED>(lane, triangle);
         let mut counts = crosses & (self.min <= hit.t) & (hit.t <= self.max);
-        if self.cull != Cull::None {
+        if self.is_filtered {
             rarely();
-            counts &= !self.cull.drops(view, triangle.id, hit.front_face);
+            counts &= !scope.drops(triangle, hit.front_face);
         }
         if !INTERLEAVED && !counts {
             return Verdict::Unchanged;
@@ -209,7 +215,7 @@ impl<S: Simd, C: Collect, const INTERLEAVED: bool> Query<S> for RayQuery<S, C, I
         if C::NEAREST {
             let max = select_unpredictable(verdict == Verdict::Narrowed, hit.t.to_bits(), self.max.to_bits());
             self.max = f32::from_bits(max);
-            self.slabs.end_at(self.max);
+            self.ray_box.end_at(self.max);
         }
         verdict
     }

@@ -1,27 +1,28 @@
 //! A sweep as a [`Query`]: a ray from the shape's centre, against boxes that are grown by its extent.
 
-use bvhcook_format::{Layout, Triangles, three};
+use bvhcook_format::{Triangles, three};
 use fearless_simd::f32x4;
 use fearless_simd::prelude::*;
 
 use super::search::{Outcome, Search};
 use super::{Sweep, SweepHit};
-use crate::collide::probe::Probe;
-use crate::collide::wide::{Leaf, PAD};
-use crate::ray::Slabs;
-use crate::view::Job;
-use crate::walk::batch::{self, Batch};
-use crate::walk::{Boxes, Costs, Query, Space, Verdict};
+use crate::geometry::RayBox;
+use crate::geometry::probe::Probe;
+use crate::geometry::wide::{Leaf, PAD};
+use crate::geometry::{Boxes, Costs, Space};
+use crate::traverse::stream::{self, Stream};
+use crate::traverse::{Kernel, Scope, Tuned};
+use crate::traverse::{Query, Verdict};
 use crate::{Ray, TriangleRef, View};
 
-/// `sunk` is given for a second walk: see [`super::search`].
+/// `sunk` is given for a second traversal: see [`super::search`].
 #[inline(never)]
 pub fn run(view: &View, sweeps: &[Sweep], sunk: Option<f64>, hits: &mut [Option<SweepHit>]) {
     view.run(Many { view, sweeps, sunk, hits });
 }
 
 struct SweepQuery<'v, S: Simd> {
-    slabs: Slabs<S>,
+    ray_box: RayBox<S>,
     whole: Probe,
     /// The shape, less the radius that no longer matters.
     probe: Probe,
@@ -39,7 +40,7 @@ impl<S: Simd> SweepQuery<'_, S> {
     #[inline(always)]
     fn narrow(&mut self) {
         let Search { max, length, .. } = self.search;
-        self.slabs.end_at(max);
+        self.ray_box.end_at(max);
         self.reach = (f64::from(max.next_up()) * length) as f32 * (1.0 + PAD);
     }
 }
@@ -49,20 +50,20 @@ impl<S: Simd> Query<S> for SweepQuery<'_, S> {
 
     #[inline(always)]
     fn limit(&self) -> f32 {
-        self.slabs.end()
+        self.ray_box.end()
     }
 
     #[inline(always)]
     fn boxes(&self, _: S, Boxes { min, max }: &Boxes<S>) -> Costs<S> {
         let extent = self.probe.extent;
-        self.slabs.boxes(&Boxes {
+        self.ray_box.boxes(&Boxes {
             min: three!(|axis| min[axis] - extent[axis]),
             max: three!(|axis| max[axis] + extent[axis]),
         })
     }
 
     #[inline(always)]
-    fn screen(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
+    fn cull_triangles(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
         self.leaf = Leaf::read(leaf, space);
         let mut lanes = leaf.lanes();
         if self.search.is_skewered() {
@@ -75,7 +76,7 @@ impl<S: Simd> Query<S> for SweepQuery<'_, S> {
     }
 
     #[inline(always)]
-    fn confirm(&mut self, _: S, _: &View, lane: usize, triangle: TriangleRef) -> Verdict {
+    fn test_exactly(&mut self, _: S, _: &Scope, lane: usize, triangle: TriangleRef) -> Verdict {
         let clear = self.clear[lane % 8];
         if clear > self.reach || !self.search.consider(self.view, &self.leaf.found(lane, triangle), clear <= 0.0) {
             return Verdict::Unchanged;
@@ -93,16 +94,16 @@ struct Many<'v, 's> {
     hits: &'s mut [Option<SweepHit>],
 }
 
-impl Job for Many<'_, '_> {
+impl Kernel for Many<'_, '_> {
     type Output = ();
 
     #[inline(always)]
-    fn run<'a, S: Simd, L: Layout<'a>>(mut self, simd: S, view: &View<'a>) {
-        batch::run_any_number::<S, L, _>(simd, view, &mut self);
+    fn run<'a, S: Simd, L: Tuned<'a>>(mut self, simd: S, scope: &Scope<'a>) {
+        stream::run_any_number::<S, L, _>(simd, scope, &mut self);
     }
 }
 
-impl<'v, S: Simd> Batch<S> for Many<'v, '_> {
+impl<'v, S: Simd> Stream<S> for Many<'v, '_> {
     type Query = SweepQuery<'v, S>;
 
     #[inline(always)]
@@ -113,7 +114,7 @@ impl<'v, S: Simd> Batch<S> for Many<'v, '_> {
     #[inline(always)]
     fn blank(&self, simd: S) -> Self::Query {
         SweepQuery {
-            slabs: Slabs::new(simd),
+            ray_box: RayBox::new(simd),
             whole: Probe::default(),
             probe: Probe::default(),
             heading: [0.0; 3],
@@ -137,7 +138,7 @@ impl<'v, S: Simd> Batch<S> for Many<'v, '_> {
         let ([x, y, z], [dx, dy, dz]) = (query.probe.center, sweep.direction);
         let (origin, direction) = (f32x4::simd_from(simd, [x, y, z, 0.0]), f32x4::simd_from(simd, [dx, dy, dz, 0.0]));
         let length = direction.abs().reduce_max();
-        query.slabs.aim(origin, direction, length, &Ray::new([x, y, z], sweep.direction));
+        query.ray_box.aim(origin, direction, length, &Ray::new([x, y, z], sweep.direction));
         query.narrow();
         true
     }

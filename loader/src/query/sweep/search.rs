@@ -1,15 +1,15 @@
 //! Decides which triangle stops a shape.
 //!
 //! A triangle stops it only if going on would take it deeper by more than rounding, so a shape at rest slides freely.
-//! One that starts sunk into a surface would still be caught by the seams ahead. So the first walk, once it finds the
-//! shape touching anything, looks only for the deepest triangle. Unless that one stops the shape, a second walk knows
+//! One that starts sunk into a surface would still be caught by the seams ahead. So the first traversal, once it finds the
+//! shape touching anything, looks only for the deepest triangle. Unless that one stops the shape, a second traversal knows
 //! how far it is sunk, and lets it pass each seam that it would go no deeper into.
 
 use super::{Sweep, SweepHit};
 use crate::View;
-use crate::collide::seam::{CLEAR_ANGLE, Site};
-use crate::collide::wide::Found;
-use crate::exact::{Core, Solid, Touch, Triangle, Vector};
+use crate::geometry::wide::Found;
+use crate::geometry::{Core, Solid, Touch, Triangle, Vector};
+use crate::query::seam::{CLEAR_ANGLE, Site};
 
 #[derive(Clone, Copy, Default)]
 pub struct Search {
@@ -19,9 +19,9 @@ pub struct Search {
     pub length: f64,
     /// No greater `t` matters.
     pub max: f32,
-    /// In a second walk, the depth that the first found.
+    /// In a second traversal, the depth that the first found.
     sunk: Option<f64>,
-    /// In a first walk, `best` is touched at the start, and may not stop the shape.
+    /// In a first traversal, `best` is touched at the start, and may not stop the shape.
     starts_touching: bool,
     best: Option<Candidate>,
 }
@@ -40,10 +40,10 @@ impl Candidate {
     }
 }
 
-/// What a walk came to.
+/// What a traversal came to.
 pub enum Outcome {
     Answer(Option<SweepHit>),
-    /// The shape starts this deep, and needs a second walk.
+    /// The shape starts this deep, and needs a second traversal.
     Sunk(f64),
 }
 

@@ -1,10 +1,10 @@
-//! Sorts a batch's slots by the kind of step that each takes next.
+//! Sorts a stream's slots by the kind of step that each takes next.
 
 use fearless_simd::prelude::*;
 use fearless_simd::u32x8;
 
 use super::SLOTS;
-use crate::walk::END;
+use crate::traverse::END;
 
 /// The slots that are at each kind of step, a bit each.
 pub struct Kinds {
@@ -13,7 +13,7 @@ pub struct Kinds {
     pub tops: u64,
     pub placements: u64,
     pub ended: u64,
-    /// Of any kind. A top node with such a reference is in the crown.
+    /// Of any kind. A top node with such a reference is in the top-node cache.
     pub negative: u64,
 }
 
@@ -38,13 +38,4 @@ impl Kinds {
             negative,
         }
     }
-}
-
-#[inline(always)]
-pub fn each(mut slots: u64) -> impl Iterator<Item = usize> {
-    core::iter::from_fn(move || {
-        let index = (slots != 0).then(|| slots.trailing_zeros() as usize % SLOTS);
-        slots &= slots.wrapping_sub(1);
-        index
-    })
 }

@@ -11,15 +11,15 @@ use core::hint::select_unpredictable;
 use core::mem::MaybeUninit;
 
 use bvhcook_format::lanes::apart;
-use bvhcook_format::{Found, Layout, Piece, Placement, Ref};
+use bvhcook_format::{Locations, Ref};
 use fearless_simd::prelude::*;
-use kinds::{Kinds, each};
+use kinds::Kinds;
 use stack::Stack;
 
-use super::crown::Crown;
 use super::order::highest_key;
-use super::{END, Query, Verdict, Walk, budget_of, single};
-use crate::View;
+use super::top_cache::TopCache;
+use super::{END, Instance, Query, Scope, Traversal, Tuned, Verdict, budget_of, single};
+use crate::geometry::lanes::each;
 
 /// The most queries in flight.
 pub const SLOTS: usize = 64;
@@ -31,7 +31,7 @@ const VOLUME_DEPTH: usize = 64;
 pub const SMALLEST_BATCH: usize = 16;
 
 /// Numbered queries, and a place for their answers. Every method must be `#[inline(always)]`.
-pub trait Batch<S: Simd> {
+pub trait Stream<S: Simd> {
     type Query: Query<S>;
 
     fn len(&self) -> usize;
@@ -45,7 +45,7 @@ pub trait Batch<S: Simd> {
     /// A query that will never be run, to fill a slot with.
     fn blank(&self, simd: S) -> Self::Query;
 
-    /// Makes `query` the one with this number. Returns false if there is nothing to walk the level for.
+    /// Makes `query` the one with this number. Returns false if there is nothing to traversal the level for.
     fn start(&mut self, simd: S, number: usize, query: &mut Self::Query) -> bool;
 
     /// Takes the answer, also of a query for which `start` returned false.
@@ -56,86 +56,109 @@ pub trait Batch<S: Simd> {
 struct Slot<L, Q, const ROOM: usize> {
     query: Q,
     stack: Stack<ROOM>,
-    /// The leaf that was screened last, and its lanes that are yet to be confirmed.
+    /// The leaf that was culled last, and its lanes that are yet to be decided.
     leaf: Ref,
     lanes: u32,
     number: usize,
-    walk: Walk<L>,
+    traversal: Traversal<L>,
     /// What the first half of this round's step has found.
-    found: Found,
+    locations: Locations,
 }
 
-/// Answers every query of `batch`, with up to `IN_FLIGHT` at a time.
+/// Answers every query of `stream`, with up to `IN_FLIGHT` at a time.
 #[inline(always)]
-pub fn run<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const IN_FLIGHT: usize>(simd: S, view: &View<'a>, batch: &mut B) {
-    run_with_room::<S, L, B, IN_FLIGHT, { RAY_DEPTH + 8 }>(simd, view, batch);
-}
-
-#[inline(always)]
-fn run_with_room<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const IN_FLIGHT: usize, const ROOM: usize>(
+pub fn run<'a, S: Simd, L: Tuned<'a>, B: Stream<S>, const IN_FLIGHT: usize>(
     simd: S,
-    view: &View<'a>,
-    batch: &mut B,
+    scope: &Scope<'a>,
+    stream: &mut B,
 ) {
-    if batch.len() < SMALLEST_BATCH {
-        return (0..batch.len()).for_each(|before| run_alone::<S, L, B>(simd, view, batch, batch.number(before)));
+    run_with_room::<S, L, B, IN_FLIGHT, { RAY_DEPTH + 8 }>(simd, scope, stream);
+}
+
+#[inline(always)]
+fn run_with_room<'a, S: Simd, L: Tuned<'a>, B: Stream<S>, const IN_FLIGHT: usize, const ROOM: usize>(
+    simd: S,
+    scope: &Scope<'a>,
+    stream: &mut B,
+) {
+    // Fewer of a large view, so that a call takes much the same stack on every layout.
+    if const { size_of::<L>() > 1024 && IN_FLIGHT > 32 } {
+        interleave::<S, L, B, 32, ROOM>(simd, scope, stream);
+    } else {
+        interleave::<S, L, B, IN_FLIGHT, ROOM>(simd, scope, stream);
     }
-    // A small batch sets up fewer slots, and uses each a few times.
+}
+
+#[inline(always)]
+fn interleave<'a, S: Simd, L: Tuned<'a>, B: Stream<S>, const IN_FLIGHT: usize, const ROOM: usize>(
+    simd: S,
+    scope: &Scope<'a>,
+    stream: &mut B,
+) {
+    if stream.len() < SMALLEST_BATCH {
+        return (0..stream.len()).for_each(|before| run_alone::<S, L, B>(simd, scope, stream, stream.number(before)));
+    }
+    // A small stream sets up fewer slots, and uses each a few times.
     let mut room = [const { MaybeUninit::<Slot<L, B::Query, ROOM>>::uninit() }; IN_FLIGHT];
-    let slots = &mut room[..(8 + batch.len() / 4).min(IN_FLIGHT)];
+    let slots = &mut room[..(8 + stream.len() / 4).min(IN_FLIGHT)];
     for slot in &mut *slots {
-        let (query, walk) = (batch.blank(simd), Walk::default());
-        slot.write(Slot { query, stack: Stack::new(), leaf: END, lanes: 0, number: 0, walk, found: Found::default() });
+        let (query, traversal) = (stream.blank(simd), Traversal::default());
+        slot.write(Slot {
+            query,
+            stack: Stack::new(),
+            leaf: END,
+            lanes: 0,
+            number: 0,
+            traversal,
+            locations: Locations::default(),
+        });
     }
     // SAFETY: the loop above wrote each of them.
     let slots = unsafe { slots.assume_init_mut() };
-    // A slot enters the main placement once, and again only after a query has left it.
-    let mut main = view.main().and_then(|index| {
-        let placement = view.tables.placements.get(index as usize)?;
-        Some((index, placement, view.tables.pieces.get(placement.piece as usize)?))
-    });
-    for Slot { walk, query, .. } in &mut *slots {
-        main = main.filter(
+    // A slot enters the dominant instance once, and again only after a query has left it.
+    let mut dominant = scope.instances.dominant.and_then(|index| scope.instances.stored(index));
+    for Slot { traversal, query, .. } in &mut *slots {
+        dominant = dominant.filter(
             #[inline(always)]
-            |&(index, ..)| walk.enter_main(simd, view, query, index) == Some(true),
+            |&dominant| traversal.enter_dominant(simd, scope, query, dominant) == Some(true),
         );
     }
-    let mut crown_room = Crown::ROOM;
-    let crown = match main {
-        Some((.., piece)) if L::IS_GATHERED => {
-            Crown::of(simd, &slots[0].walk.piece, piece, batch.len(), &mut crown_room)
+    let mut cache_room = TopCache::ROOM;
+    let top_cache = match dominant {
+        Some(Instance { piece, .. }) if L::TUNING.is_gathered => {
+            TopCache::of(simd, &slots[0].traversal.piece, piece, stream.len(), &mut cache_room)
         }
         _ => None,
     };
-    let root = if crown.is_some() { Crown::ROOT } else { Ref::ROOT };
-    let is_flat = view.is_flat();
+    let root = if top_cache.is_some() { TopCache::ROOT } else { Ref::ROOT };
+    let is_flat = scope.instances.is_flat();
     let in_use = u64::MAX >> (64 - slots.len());
     // What each slot visits next: the top of its stack.
     let mut next = [END.0; SLOTS];
-    let (mut started, mut busy, mut unconfirmed) = (0, 0u64, 0u64);
+    let (mut started, mut busy, mut undecided) = (0, 0u64, 0u64);
     loop {
-        let mut kinds = Kinds::of(simd, &next, in_use & !unconfirmed);
+        let mut kinds = Kinds::of(simd, &next, in_use & !undecided);
 
-        if L::IS_GATHERED {
-            for index in each(kinds.leaves) {
+        if L::TUNING.is_gathered {
+            for index in each::<SLOTS>(kinds.leaves) {
                 let slot = &mut slots[index];
-                slot.walk.piece.find_leaf(simd, Ref(next[index]), &mut slot.found);
+                slot.traversal.piece.locate_leaf(simd, Ref(next[index]), &mut slot.locations);
             }
-            for index in each(kinds.nodes) {
+            for index in each::<SLOTS>(kinds.nodes) {
                 let slot = &mut slots[index];
-                slot.walk.piece.find_node(simd, Ref(next[index]), &mut slot.found);
+                slot.traversal.piece.locate_node(simd, Ref(next[index]), &mut slot.locations);
             }
         }
-        let confirmed = core::mem::take(&mut unconfirmed);
-        for index in each(confirmed) {
+        let decided = core::mem::take(&mut undecided);
+        for index in each::<SLOTS>(decided) {
             let slot = &mut slots[index];
-            let verdict = slot.walk.confirm(simd, view, &mut slot.query, slot.leaf, &mut slot.lanes);
+            let verdict = slot.traversal.test_exactly(simd, scope, &mut slot.query, slot.leaf, &mut slot.lanes);
             let is_finished = verdict == Verdict::Finished;
             slot.stack.top = select_unpredictable(is_finished, 0, slot.stack.top);
             slot.lanes = select_unpredictable(is_finished, 0, slot.lanes);
-            unconfirmed |= u64::from(slot.lanes != 0) << index;
+            undecided |= u64::from(slot.lanes != 0) << index;
         }
-        for index in each(confirmed & !unconfirmed) {
+        for index in each::<SLOTS>(decided & !undecided) {
             let slot = &mut slots[index];
             if B::Query::CHEAPEST_FIRST {
                 slot.query.settle();
@@ -143,63 +166,63 @@ fn run_with_room<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const IN_FLIGHT: usize
             }
             next[index] = slot.look_ahead();
         }
-        for index in each(kinds.leaves) {
+        for index in each::<SLOTS>(kinds.leaves) {
             let slot = &mut slots[index];
             slot.leaf = Ref(next[index]);
-            let leaf = slot.walk.piece.found_leaf(simd, slot.leaf, &slot.found);
-            slot.lanes = slot.walk.screen(simd, &mut slot.query, leaf);
-            unconfirmed |= u64::from(slot.lanes != 0) << index;
+            let leaf = slot.traversal.piece.located_leaf(simd, slot.leaf, &slot.locations);
+            slot.lanes = slot.traversal.cull_triangles(simd, &mut slot.query, leaf);
+            undecided |= u64::from(slot.lanes != 0) << index;
             slot.stack.pop();
             slot.stack.top = select_unpredictable(slot.query.is_finished(), 0, slot.stack.top);
             next[index] = slot.look_ahead();
         }
-        for index in each(kinds.nodes) {
+        for index in each::<SLOTS>(kinds.nodes) {
             let slot = &mut slots[index];
-            let tested = slot.walk.found_node(simd, &slot.query, Ref(next[index]), &slot.found);
+            let tested = slot.traversal.located_node(simd, &slot.query, Ref(next[index]), &slot.locations);
             slot.stack.replace_top::<S, B::Query>(tested);
             next[index] = slot.look_ahead();
         }
-        if let Some(crown) = &crown {
+        if let Some(top_cache) = &top_cache {
             let kept = kinds.tops & kinds.negative;
             kinds.tops &= !kept;
-            for index in each(kept) {
+            for index in each::<SLOTS>(kept) {
                 let slot = &mut slots[index];
-                let tested = crown.node(simd, Ref(next[index])).map(
+                let tested = top_cache.node(simd, Ref(next[index])).map(
                     #[inline(always)]
-                    |node| slot.walk.test(simd, &slot.query, &node),
+                    |node| slot.traversal.test(simd, &slot.query, &node),
                 );
                 slot.stack.replace_top::<S, B::Query>(tested);
                 next[index] = slot.look_ahead();
             }
         }
-        for index in each(kinds.tops) {
+        for index in each::<SLOTS>(kinds.tops) {
             let slot = &mut slots[index];
-            let tested = slot.walk.top(simd, view, &slot.query, Ref(next[index]));
+            let tested = slot.traversal.top(simd, scope, &slot.query, Ref(next[index]));
             slot.stack.replace_top::<S, B::Query>(tested);
             next[index] = slot.stack.top().0;
         }
-        for index in each(kinds.placements) {
+        for index in each::<SLOTS>(kinds.placements) {
             let slot = &mut slots[index];
-            slot.enter(simd, view, Ref(next[index]));
+            slot.enter(simd, scope, Ref(next[index]));
             next[index] = slot.look_ahead();
         }
 
-        for index in each(kinds.ended) {
+        for index in each::<SLOTS>(kinds.ended) {
             let slot = &mut slots[index];
             if busy & 1 << index != 0 {
                 match slot.stack.gave_up {
-                    false => batch.finish(slot.number, &slot.query),
-                    true => run_alone::<S, L, B>(simd, view, batch, slot.number),
+                    false => stream.finish(slot.number, &slot.query),
+                    true => run_alone::<S, L, B>(simd, scope, stream, slot.number),
                 }
                 busy &= !(1 << index);
             }
-            if started < batch.len() {
-                (slot.number, started, busy) = (batch.number(started), started + 1, busy | 1 << index);
+            if started < stream.len() {
+                (slot.number, started, busy) = (stream.number(started), started + 1, busy | 1 << index);
                 slot.stack.gave_up = false;
-                if batch.start(simd, slot.number, &mut slot.query) {
-                    let starts = match main {
-                        Some(main) => [slot.start_in(simd, view, main, is_flat), root],
-                        None => [END, slot.walk.start(view)],
+                if stream.start(simd, slot.number, &mut slot.query) {
+                    let starts = match dominant {
+                        Some(dominant) => [slot.start_in(simd, scope, dominant, is_flat), root],
+                        None => [END, slot.traversal.start(&scope.instances)],
                     };
                     slot.stack.restart(starts);
                     next[index] = starts[1].0;
@@ -212,65 +235,59 @@ fn run_with_room<'a, S: Simd, L: Layout<'a>, B: Batch<S>, const IN_FLIGHT: usize
     }
 }
 
-/// As [`run`], for a job that serves single queries too: those do not pay for the slots' stack frame.
+/// As [`run`], for a kernel that serves single queries too: those do not pay for the slots' stack frame.
 #[inline(always)]
-pub fn run_any_number<'a, S: Simd, L: Layout<'a>, B: Batch<S>>(simd: S, view: &View<'a>, batch: &mut B) {
-    match batch.len() {
-        1 => run_alone::<S, L, B>(simd, view, batch, batch.number(0)),
+pub fn run_any_number<'a, S: Simd, L: Tuned<'a>, B: Stream<S>>(simd: S, scope: &Scope<'a>, stream: &mut B) {
+    match stream.len() {
+        1 => run_alone::<S, L, B>(simd, scope, stream, stream.number(0)),
         _ => apart(
             simd,
             #[inline(always)]
-            || run_with_room::<S, L, B, SLOTS, { VOLUME_DEPTH + 8 }>(simd, view, batch),
+            || run_with_room::<S, L, B, SLOTS, { VOLUME_DEPTH + 8 }>(simd, scope, stream),
         ),
     }
 }
 
 #[inline(always)]
-fn run_alone<'a, S: Simd, L: Layout<'a>, B: Batch<S>>(simd: S, view: &View<'a>, batch: &mut B, number: usize) {
+fn run_alone<'a, S: Simd, L: Tuned<'a>, B: Stream<S>>(simd: S, scope: &Scope<'a>, stream: &mut B, number: usize) {
     apart(
         simd,
         #[inline(always)]
         move || {
-            let mut query = batch.blank(simd);
-            if batch.start(simd, number, &mut query) {
-                single::run::<S, L, _>(simd, view, &mut query);
+            let mut query = stream.blank(simd);
+            if stream.start(simd, number, &mut query) {
+                single::run::<S, L, _>(simd, scope, &mut query);
             }
-            batch.finish(number, &query);
+            stream.finish(number, &query);
         },
     );
 }
 
-impl<'a, L: Layout<'a>, Q, const ROOM: usize> Slot<L, Q, ROOM> {
+impl<'a, L: Tuned<'a>, Q, const ROOM: usize> Slot<L, Q, ROOM> {
     #[inline(always)]
-    fn enter<S: Simd>(&mut self, simd: S, view: &View<'a>, at: Ref)
+    fn enter<S: Simd>(&mut self, simd: S, scope: &Scope<'a>, at: Ref)
     where
         Q: Query<S>,
     {
-        match self.walk.enter(simd, view, &mut self.query, at) {
+        match self.traversal.enter(simd, scope, &mut self.query, at) {
             Some(true) => self.stack.set_top(Ref::ROOT),
             Some(false) => self.stack.pop(),
             None => self.stack.top = 0,
         }
     }
 
-    /// Starts afresh in the main placement, which the walk has entered before. Returns where the rest of the level starts.
+    /// Starts afresh in the dominant instance, which the traversal has entered before. Returns where the rest of the level starts.
     #[inline(always)]
-    fn start_in<S: Simd>(
-        &mut self,
-        simd: S,
-        view: &View<'a>,
-        (main, placement, piece): (u32, &Placement, &Piece),
-        is_flat: bool,
-    ) -> Ref
+    fn start_in<S: Simd>(&mut self, simd: S, scope: &Scope<'a>, dominant: Instance<'_, 'a>, is_flat: bool) -> Ref
     where
         Q: Query<S>,
     {
-        let rest = if is_flat { END } else { self.walk.start_beside(view, main) };
-        if is_flat || self.walk.space.placement() == main {
-            self.walk.piece_budget = budget_of(piece);
-            self.query.enter(simd, placement, piece);
+        let rest = if is_flat { END } else { self.traversal.start(&scope.instances) };
+        if is_flat || self.traversal.space.placement() == dominant.number {
+            self.traversal.piece_budget = budget_of(dominant.piece);
+            self.query.enter(simd, dominant.placement, dominant.piece);
         } else {
-            self.walk.enter_main(simd, view, &mut self.query, main);
+            self.traversal.enter_dominant(simd, scope, &mut self.query, dominant);
         }
         rest
     }
@@ -279,7 +296,7 @@ impl<'a, L: Layout<'a>, Q, const ROOM: usize> Slot<L, Q, ROOM> {
     #[inline(always)]
     fn look_ahead(&self) -> u32 {
         let next = self.stack.top();
-        self.walk.fetch(next);
+        self.traversal.fetch(next);
         next.0
     }
 }

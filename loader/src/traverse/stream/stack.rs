@@ -1,12 +1,12 @@
-//! What one slot of a batch has yet to visit.
+//! What one slot of a stream has yet to visit.
 
 use bvhcook_format::Ref;
 use bvhcook_format::lanes::numbers;
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x8, u32x8};
 
-use crate::walk::order::{Key, dearest_first};
-use crate::walk::{END, Query, Tested};
+use crate::traverse::order::{Key, costliest_first};
+use crate::traverse::{END, Query, Tested};
 
 /// Entry 0 is always [`END`]. Eight spare entries let a whole vector be stored at any height.
 #[repr(C)]
@@ -54,7 +54,7 @@ impl<const ROOM: usize> Stack<ROOM> {
             return;
         };
         if Q::CHEAPEST_FIRST {
-            let (refs, keys) = dearest_first::<S, Q>(&tested);
+            let (refs, keys) = costliest_first::<S, Q>(&tested);
             refs.store_slice(&mut self.refs[self.top..][..8]);
             keys.store_slice(&mut self.keys[self.top..][..8]);
         } else {
@@ -63,7 +63,7 @@ impl<const ROOM: usize> Stack<ROOM> {
         self.top = self.top + tested.costs.wanted.to_bitmask().count_ones() as usize - 1;
     }
 
-    /// Drops, in one pass, the entries that a new answer has made too dear.
+    /// Drops, in one pass, the entries that a new answer has made too costly.
     #[cfg_attr(not(unoptimised), inline(always))]
     pub fn drop_above<S: Simd>(&mut self, simd: S, highest: Key) {
         let (end, mut read, mut kept) = (self.top % Self::DEPTH + 1, 1, 1);

@@ -1,0 +1,155 @@
+//! A source of instances: placed pieces under a top tree (a TLAS). A level is one, and so is a posed part.
+
+use bvhcook_format::lanes::numbers;
+use bvhcook_format::layouts::LayoutKind;
+use bvhcook_format::{Arrays, Kind, Piece, Placement, Ref, TopNode, Transform, three};
+use fearless_simd::prelude::*;
+use fearless_simd::u32x8;
+
+use crate::file::{PartId, Tables};
+use crate::geometry::Boxes;
+
+pub struct Instances<'a> {
+    top: &'a [TopNode],
+    placements: &'a [Placement],
+    tables: &'a Tables<'a>,
+    posed: Option<&'a Posed>,
+    /// A top node, or the only instance.
+    pub root: Ref,
+    /// A hint: an instance that stands as it is stored, and that nearly every query would enter.
+    pub dominant: Option<u32>,
+    /// The layout of all the pieces, if they share one.
+    pub layout: Option<LayoutKind>,
+}
+
+/// A piece, and where it stands.
+#[derive(Clone, Copy)]
+pub struct Instance<'p, 'a> {
+    /// What its triangles' references hold.
+    pub number: u32,
+    pub placement: &'p Placement,
+    pub piece: &'a Piece,
+    pub arrays: &'a Arrays<'a>,
+}
+
+/// The children of a top node.
+pub struct TopChildren<S: Simd> {
+    /// `None` if they could be anywhere.
+    pub boxes: Option<Boxes<S>>,
+    pub refs: u32x8<S>,
+    /// 0 marks an unused lane.
+    pub layers: u32x8<S>,
+}
+
+/// The placements of one part, somewhere else than they were cooked.
+#[derive(Clone, Copy)]
+pub struct Posed {
+    first_placement: u32,
+    placements: u32,
+    /// From where the part was cooked to where it is now.
+    motion: Transform,
+}
+
+impl<'a> Instances<'a> {
+    #[inline(always)]
+    pub fn of_level(tables: &'a Tables<'a>, posed: Option<&'a Posed>) -> Self {
+        let is_lone = tables.placements.len() == 1 && posed.is_none();
+        Self {
+            top: tables.top,
+            placements: tables.placements,
+            tables,
+            posed,
+            root: Ref::new(if is_lone { Kind::Placement } else { Kind::Top }, 0),
+            dominant: tables.dominant.filter(|_| posed.is_none()),
+            layout: Some(tables.arrays.layout),
+        }
+    }
+
+    #[inline(always)]
+    pub fn count(&self) -> u32 {
+        self.placements.len() as u32
+    }
+
+    /// Whether the dominant instance is the only one.
+    #[inline(always)]
+    pub fn is_flat(&self) -> bool {
+        self.dominant.is_some() && self.root.kind() == Kind::Placement
+    }
+
+    /// The tables of the file that an instance is from.
+    #[inline(always)]
+    pub fn tables(&self, _index: u32) -> Option<&'a Tables<'a>> {
+        Some(self.tables)
+    }
+
+    /// No more nodes and leaves than this lie below the root, counting each instance's apart.
+    pub fn most_nodes(&self) -> u64 {
+        // None is smaller than eight bytes.
+        let bytes: usize = self.tables.arrays.iter().map(|array| array.len()).sum();
+        (bytes as u64 / 8 + 2).saturating_mul(self.count().into())
+    }
+
+    #[inline(always)]
+    pub fn children<S: Simd>(&self, simd: S, at: Ref) -> Option<TopChildren<S>> {
+        if let Some(posed) = self.posed {
+            return Some(posed.children(simd, at));
+        }
+        let node = self.top.get(at.index())?;
+        let min = three!(|axis| node.planes[axis][0].simd_into(simd));
+        let boxes = Some(Boxes { min, max: three!(|axis| node.planes[axis][1].simd_into(simd)) });
+        Some(TopChildren { boxes, refs: node.children.simd_into(simd), layers: node.layers.simd_into(simd) })
+    }
+
+    /// `moved` is room for a placement that is not as cooked.
+    #[inline(always)]
+    pub fn get<'p>(&self, index: u32, moved: &'p mut Option<Placement>) -> Option<Instance<'p, 'a>>
+    where
+        'a: 'p,
+    {
+        let stored = self.stored(index)?;
+        Some(match self.posed {
+            None => stored,
+            Some(posed) => Instance { placement: moved.insert(posed.place(stored.placement)), ..stored },
+        })
+    }
+
+    /// An instance, before any pose.
+    #[inline(always)]
+    pub fn stored(&self, index: u32) -> Option<Instance<'a, 'a>> {
+        let (placement, tables) = (self.placements.get(index as usize)?, self.tables(index)?);
+        let piece = tables.pieces.get(placement.piece as usize)?;
+        Some(Instance { number: index, placement, piece, arrays: &tables.arrays })
+    }
+}
+
+impl Posed {
+    /// Has no placements if there is no such part, or if `pose` cannot place one.
+    pub fn new(tables: &Tables, part: PartId, pose: &Transform) -> Self {
+        let posed = tables.parts.get(part.0 as usize).map(|part| {
+            let motion = pose.after(&Transform(part.pose).inverse());
+            Self { first_placement: part.first_placement, placements: part.placements, motion }
+        });
+        let nothing = Self { first_placement: 0, placements: 0, motion: Transform::IDENTITY };
+        posed.filter(|posed| posed.motion.is_well_conditioned()).unwrap_or(nothing)
+    }
+
+    #[cold]
+    fn place(&self, cooked: &Placement) -> Placement {
+        cooked.with_transform(&self.motion.after(&cooked.transform()))
+    }
+
+    /// The cooked boxes do not hold a part that has moved, so its tree is an 8-ary heap without boxes.
+    #[inline(always)]
+    fn children<S: Simd>(&self, simd: S, at: Ref) -> TopChildren<S> {
+        let nodes = self.placements.saturating_sub(1).div_ceil(7).max(1);
+        let children = numbers(simd) + ((at.index() as u32) << 3 | 1);
+        let (is_node, leaves) = (children.simd_lt(nodes), children - nodes);
+        let placements = (leaves + self.first_placement) << 2 | Kind::Placement as u32;
+        let (all, none) = (u32x8::splat(simd, u32::MAX), u32x8::splat(simd, 0));
+        TopChildren {
+            boxes: None,
+            refs: is_node.select(children << 2 | Kind::Top as u32, placements),
+            layers: (is_node | leaves.simd_lt(self.placements)).select(all, none),
+        }
+    }
+}

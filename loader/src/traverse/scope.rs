@@ -1,0 +1,60 @@
+//! What a traversal is given: a source of instances, and the one filter that decides what counts.
+
+use super::instances::Instances;
+use crate::file::PartId;
+use crate::geometry::TriangleRef;
+
+/// Which side of a triangle a query ignores.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Cull {
+    /// Both sides are hit.
+    #[default]
+    None,
+    /// Only fronts are hit.
+    Back,
+    /// Only backs are hit.
+    Front,
+    /// Fronts are hit, and so are the backs of triangles whose material is `doubleSided`: what a renderer draws.
+    Material,
+}
+
+#[derive(Clone, Copy)]
+pub struct Filter<'a> {
+    pub layers: u32,
+    pub cull: Cull,
+    pub skipped: &'a [PartId],
+}
+
+impl Filter<'_> {
+    pub const EVERYTHING: Self = Self { layers: u32::MAX, cull: Cull::None, skipped: &[] };
+}
+
+pub struct Scope<'a> {
+    pub instances: Instances<'a>,
+    pub filter: &'a Filter<'a>,
+}
+
+impl Scope<'_> {
+    /// Whether any hit can be dropped. If not, a query may count one without working it out.
+    #[inline(always)]
+    pub fn filters_hits(&self) -> bool {
+        self.filter.cull != Cull::None
+    }
+
+    /// Whether a hit on this side of a triangle is ignored.
+    #[inline(always)]
+    pub fn drops(&self, triangle: TriangleRef, front_face: bool) -> bool {
+        match self.filter.cull {
+            Cull::Material => !front_face && !self.is_double_sided(triangle),
+            cull => cull == if front_face { Cull::Front } else { Cull::Back },
+        }
+    }
+
+    /// Out of line, so that the queries which do not cull by material carry none of it.
+    #[cold]
+    #[inline(never)]
+    fn is_double_sided(&self, triangle: TriangleRef) -> bool {
+        let tables = self.instances.tables(triangle.instance());
+        tables.is_some_and(|tables| tables.source(triangle.id).is_some_and(|source| source.is_double_sided()))
+    }
+}
