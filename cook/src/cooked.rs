@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use bvhcook_format::Summary;
-use bvhcook_format::tree::concat;
+use crate::build::concat;
 use bvhcook_format::writer::Image;
 use bvhcook_loader::CPU_TARGETS;
 

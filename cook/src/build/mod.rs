@@ -1,6 +1,7 @@
 //! Builds a binary tree over boxes, top down by the surface area heuristic. It knows nothing of glTF or of layouts.
 
 mod aabb;
+mod bandwidth;
 mod bvh;
 mod collapse;
 mod object;
@@ -15,7 +16,8 @@ pub use aabb::{Aabb, Reference};
 pub use bvh::Bvh;
 use bvh::{Node, RUN, TASK};
 use bvhcook_format::MAX_DEPTH;
-use bvhcook_format::tree::{Geometry, concat};
+use bvhcook_format::tree::Geometry;
+pub use bandwidth::{concat, warm, warm_with_corners};
 pub use collapse::CostModel;
 use object::Bins;
 pub use occlusion::order_for_occlusion;
@@ -108,7 +110,7 @@ impl Builder<'_> {
         if range.count <= TASK {
             let mut run = Bvh { nodes: Vec::with_capacity(range.count), items: Vec::with_capacity(range.room.len()) };
             if let Some(geometry) = self.input.geometry {
-                geometry.warm(range.room[..range.count].iter().map(Reference::item));
+                warm(geometry, range.room[..range.count].iter().map(Reference::item));
             }
             self.grow_alone(range, &mut scratch, &mut run);
             (self.input.progress)(share);

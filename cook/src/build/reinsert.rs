@@ -5,7 +5,7 @@
 use std::collections::BinaryHeap;
 
 use bvhcook_format::MAX_DEPTH;
-use bvhcook_format::tree::concat;
+use super::bandwidth::concat;
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 

@@ -67,21 +67,10 @@ impl Footprint {
         };
         let planned = 256.0 * copies + PLACEMENT_BYTES as f64 * placements;
         let flattened = 40.0 * triangles + 32.0 * vertices;
-        let packed = targets.iter().map(triangle_bytes).sum::<f64>() * splits * triangles + 12.0 * vertices;
+        let packed = targets.iter().map(Target::triangle_bytes).sum::<f64>() * splits * triangles + 12.0 * vertices;
         let in_a_wave = triangles.min((trees::wave_triangles() + divide::MOST_TRIANGLES) as f64);
         let building = (120.0 + 40.0 * targets.len() as f64) * splits * in_a_wave;
         planned + flattened.max(packed) * if options.compress { 1.25 } else { 1.0 } + building
-    }
-}
-
-/// About what a triangle takes in a target, with its share of the nodes.
-fn triangle_bytes(target: &Target) -> f64 {
-    match target.name() {
-        "q16" | "soa" => 32.0,
-        "gpu8" => 60.0,
-        // It is packed as `gpu`, and then widened.
-        "gpu-bake" => 368.0,
-        _ => 80.0,
     }
 }
 

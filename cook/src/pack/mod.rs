@@ -3,8 +3,11 @@
 pub mod bake;
 pub mod compress;
 pub mod footprint;
+mod corners;
+mod gpu8;
 pub mod metadata;
 pub mod piece;
+mod soa;
 pub mod target;
 pub mod trees;
 

@@ -1,17 +1,19 @@
 //! Builds one piece's tree, packs it for each target, and bounds its placements.
 
-use bvhcook_format::layouts::soa;
 use bvhcook_format::tree::Geometry;
 use bvhcook_format::{Bounds, Transform, three};
 use rayon::prelude::*;
 
+use super::corners::have_few_vertices;
 use super::target::{PackedPiece, Target};
 use crate::Options;
 use crate::build::{self, Aabb, Bvh, Reference};
 use crate::flatten::plan::Use;
 
-/// The binary tree goes down to this many triangles. Targets with larger leaves join some again.
+/// The binary tree goes down to this many triangles, whatever the targets. Those with larger leaves join some again.
 const LEAF_TRIANGLES: u32 = 4;
+/// And to this many vertices, so that a leaf's triangles are neighbours, and any target's leaf can share them.
+const LEAF_VERTICES: usize = 8;
 
 pub struct BuiltPiece<'a> {
     /// One for each target.
@@ -35,7 +37,7 @@ impl<'a> BuiltPiece<'a> {
     ) -> Self {
         let most = targets.iter().map(Target::leaf_limit).fold(options.max_leaf.min(LEAF_TRIANGLES), u32::min) as usize;
         let is_leaf =
-            |some: &[Reference]| some.len() <= most && soa::fits_leaf(some.iter().map(Reference::item), geometry);
+            |some: &[Reference]| some.len() <= most && have_few_vertices(some.iter().map(Reference::item), geometry, LEAF_VERTICES);
         let input = build::Input { quality: options.quality, geometry: Some(geometry), is_leaf: &is_leaf, progress };
         let references = geometry.triangles.par_iter().enumerate();
         let bvh = build::build(

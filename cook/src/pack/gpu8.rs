@@ -1,18 +1,27 @@
 //! Packs a tree as `gpu8`.
 
-use alloc::vec::Vec;
-use core::array::from_fn;
+use std::array::from_fn;
 
+use bvhcook_format::layouts::gpu8::{Node, Quad};
+use bvhcook_format::tree::{self, Geometry, Packed, Tree, Triangle, append};
+use bvhcook_format::{Bounds, Grid, NONE};
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 
-use super::{Node, Quad};
-use crate::tree::{self, Geometry, Packed, Tree, Triangle, append};
-use crate::{Bounds, Grid, NONE};
+use crate::build::{Bvh, CostModel};
+
+/// What testing a leaf costs, where opening a node costs 1.
+const QUAD_COST: f32 = 0.4;
+
+pub fn tree(bvh: &Bvh, geometry: &Geometry) -> Tree {
+    let is_quad = |items: &[u32]| fits_leaf(items, geometry);
+    let leaf_cost = |items: &[u32]| is_quad(items).then_some(QUAD_COST);
+    bvh.refined(geometry, &is_quad).collapse(&CostModel { width: 8, max_leaf: 2, expect: &|_| {}, leaf_cost: &leaf_cost })
+}
 
 /// Whether these triangles make a quad. One that a split has put in twice counts once.
 #[inline]
-pub fn fits_leaf(items: &[u32], geometry: &Geometry) -> bool {
+fn fits_leaf(items: &[u32], geometry: &Geometry) -> bool {
     let triangle = |item: u32| &geometry.triangles[item as usize];
     match *items {
         [] | [_] => true,
@@ -35,7 +44,7 @@ pub fn pack(tree: &Tree, geometry: &Geometry) -> Packed {
     let is_stored = |index: usize| index == 0 || !tree.nodes[index].leaf;
     let stored = Vec::from_iter((0..tree.nodes.len()).filter(|&index| is_stored(index)));
     let lanes = Vec::from_par_iter(stored.par_iter().map(|&index| choose_lanes(tree, index)));
-    let (mut order, mut quads, mut pending) = (alloc::vec![(0, [0; 2])], Vec::new(), alloc::vec![0]);
+    let (mut order, mut quads, mut pending) = (vec![(0, [0; 2])], Vec::new(), vec![0]);
     while let Some(place) = pending.pop() {
         let first_node = order.len();
         order[place].1 = [first_node as u32, quads.len() as u32];
@@ -56,7 +65,7 @@ pub fn pack(tree: &Tree, geometry: &Geometry) -> Packed {
 }
 
 fn bytes<T: bytemuck::Pod + Send>(records: impl IndexedParallelIterator<Item = T>) -> Vec<u8> {
-    let mut bytes = alloc::vec![0; records.len() * size_of::<T>()];
+    let mut bytes = vec![0; records.len() * size_of::<T>()];
     let rooms = bytes.par_chunks_exact_mut(size_of::<T>());
     rooms.zip(records).with_min_len(256).for_each(|(room, record)| room.copy_from_slice(bytemuck::bytes_of(&record)));
     bytes
@@ -85,7 +94,7 @@ fn choose_lanes(tree: &Tree, index: usize) -> Lanes {
         while left != 0 {
             let lane = left.trailing_zeros() as usize;
             let gain = best[set ^ 1 << lane].0 + gains[count - 1][lane];
-            best[set] = core::hint::select_unpredictable(gain > best[set].0, (gain, lane), best[set]);
+            best[set] = std::hint::select_unpredictable(gain > best[set].0, (gain, lane), best[set]);
             left &= left - 1;
         }
         if count == children.len() && (chosen == 0 || best[set].0 > best[chosen].0) {

@@ -1,59 +1,25 @@
 //! Packs a tree as `soa`.
 
-use alloc::vec::Vec;
-
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, u32x8};
+use bvhcook_format::layouts::soa::{HEADER_WORDS, LEAF_WORDS, MAX_LEAF, NODE_WORDS, Node};
+use bvhcook_format::tree::{self, Geometry, Packed, Tree};
+use bvhcook_format::{Grid, Kind, Ref, three};
 use rayon::prelude::*;
 
-use super::{HEADER_WORDS, LEAF_WORDS, MAX_LEAF, NODE_WORDS, Node};
-use crate::lanes::numbers;
-use crate::tree::{self, Geometry, Packed, Tree, concat};
-use crate::{Grid, Kind, Ref, dispatch, three};
+use super::corners::{Corners, have_few_vertices};
+use crate::build::{Bvh, CostModel, concat, order_for_occlusion, warm, warm_with_corners};
+use crate::options::{Options, Quality};
 
-const CORNERS: usize = 3 * MAX_LEAF;
+/// What testing a leaf costs, where opening a node costs 1.
+const LEAF_COST: f32 = 1.2;
 
-/// The corners of up to eight triangles, one triangle after another.
-struct Corners {
-    vertices: [u32; CORNERS],
-    /// For each corner, the first that has the same vertex.
-    firsts: [u32; CORNERS],
-    /// A bit for each corner that is the first to have its vertex.
-    distinct: u32,
-}
-
-impl Corners {
-    /// Compares all pairs at once: filling a set would wait on each insertion, and take a third of a fast cook.
-    #[inline]
-    fn of(items: impl ExactSizeIterator<Item = u32>, geometry: &Geometry) -> Self {
-        let (count, mut corners) = (3 * items.len(), Self { vertices: [0; _], firsts: [0; _], distinct: 0 });
-        for (vertices, item) in corners.vertices.as_chunks_mut().0.iter_mut().zip(items) {
-            *vertices = geometry.triangles[item as usize].corners;
-        }
-        dispatch!(Level::try_detect().unwrap_or(Level::baseline()), simd => corners.compare(simd, count));
-        corners
+pub fn tree(bvh: &Bvh, geometry: &Geometry, options: &Options) -> Tree {
+    let leaf_cost = |items: &[u32]| have_few_vertices(items.iter().copied(), geometry, MAX_LEAF).then_some(LEAF_COST);
+    let expect = |items: &[u32]| warm(geometry, items.iter().copied());
+    let mut tree = bvh.collapse(&CostModel { width: 8, max_leaf: MAX_LEAF, expect: &expect, leaf_cost: &leaf_cost });
+    if options.quality != Quality::Fast {
+        order_for_occlusion(&mut tree, geometry);
     }
-
-    #[inline(always)]
-    fn compare<S: Simd>(&mut self, simd: S, count: usize) {
-        let rows = three!(|row| u32x8::from_slice(simd, &self.vertices[8 * row..][..8]));
-        let mut firsts = [u32x8::splat(simd, 0); 3];
-        let mut corner = u32x8::splat(simd, count as u32);
-        for &vertex in self.vertices[..count].iter().rev() {
-            corner -= 1;
-            firsts = three!(|row| rows[row].simd_eq(vertex).select(corner, firsts[row]));
-        }
-        for (row, firsts) in firsts.into_iter().enumerate() {
-            firsts.store_slice(&mut self.firsts[8 * row..][..8]);
-            self.distinct |= (firsts.simd_eq(numbers(simd) + 8 * row as u32).to_bitmask() as u32) << (8 * row);
-        }
-    }
-}
-
-/// Whether these triangles, eight at most, have few enough vertices for a leaf.
-#[inline]
-pub fn fits_leaf(items: impl ExactSizeIterator<Item = u32>, geometry: &Geometry) -> bool {
-    3 * items.len() <= MAX_LEAF || Corners::of(items, geometry).distinct.count_ones() as usize <= MAX_LEAF
+    tree
 }
 
 /// Packs a tree, at most 8 wide, whose leaves all fit.
@@ -77,7 +43,7 @@ pub fn pack(tree: &Tree, geometry: &Geometry) -> Packed {
         }
         size += leaves.len();
     }
-    let padding = alloc::vec![0; (size + 4 * LEAF_WORDS).next_multiple_of(size_of::<Node>()) - size];
+    let padding = vec![0; (size + 4 * LEAF_WORDS).next_multiple_of(size_of::<Node>()) - size];
     let nodes = runs.iter().map(|(nodes, _)| bytemuck::cast_slice(nodes));
     let bytes = concat(nodes.chain(runs.iter().map(|(_, leaves)| &leaves[..])).chain([&padding[..]]));
     Packed { arrays: [bytes].into(), grid, nodes: stored.len() as u32 }
@@ -92,10 +58,10 @@ fn pack_run(
     places: &[u32],
 ) -> (Vec<Node>, Vec<u8>) {
     let mut nodes =
-        alloc::vec![Node { planes: [[[u16::MAX; 8], [0; 8]]; 3], children: [Ref::UNUSED.0; 8] }; parents.len()];
+        vec![Node { planes: [[[u16::MAX; 8], [0; 8]]; 3], children: [Ref::UNUSED.0; 8] }; parents.len()];
     let mut leaves = Vec::with_capacity(parents.len() * 6 * 4 * LEAF_WORDS);
     let children = parents.iter().flat_map(|parent| tree.lanes(parent));
-    geometry.warm_with_corners(children.filter_map(|child| tree.items(child)).flatten().copied());
+    warm_with_corners(geometry, children.filter_map(|child| tree.items(child)).flatten().copied());
     for (node, parent) in nodes.iter_mut().zip(parents) {
         for (lane, child) in tree.lanes(parent).iter().enumerate() {
             node.children[lane] = match tree.items(child) {
