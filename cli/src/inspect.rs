@@ -101,7 +101,7 @@ impl<'a> Contents<'a> {
             surface_area: summary.surface_area,
             bounds: (summary.triangles > 0).then_some(Bounds { min: summary.bounds.min, max: summary.bounds.max }),
             origin: inspect::origin(level),
-            placements: level.records().placements.len() as u64,
+            placements: level.tables().placements.len() as u64,
             layers: level.layer_names().collect(),
             parts: level.parts().map(|part| part.name()).collect(),
             targets: container.targets().map(target).collect(),

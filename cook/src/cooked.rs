@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use bvhcook_format::Summary;
 use crate::build::concat;
+use bvhcook_format::Summary;
 use bvhcook_format::writer::Image;
 use bvhcook_loader::CPU_TARGETS;
 

@@ -7,6 +7,7 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version}")
 project(bvhcook VERSION ${version} LANGUAGES C)
 
 set(BVHCOOK_FEATURES "" CACHE STRING "Cargo features, with commas between them: zstd, interpreter")
+set(BVHCOOK_TARGETS "" CACHE STRING "The only targets to compile, with commas between them, such as soa,q16. Empty is all")
 set(BVHCOOK_PREBUILT "" CACHE PATH "A folder in which cargo has built the libraries already, such as target/release")
 
 include(CMakePackageConfigHelpers)
@@ -33,9 +34,10 @@ else()
   find_program(CARGO cargo REQUIRED)
   set(BVHCOOK_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Where cargo builds")
   set(built "${BVHCOOK_TARGET_DIR}/release")
+  string(REGEX REPLACE "([^,;]+)[,;]?" "target-\\1," targets "${BVHCOOK_TARGETS}")
   add_custom_target(libraries ALL
-    COMMAND "${CARGO}" build --release --locked --package bvhcook-ffi "--features=${BVHCOOK_FEATURES}"
-            --target-dir "${BVHCOOK_TARGET_DIR}"
+    COMMAND "${CARGO}" build --release --locked --package bvhcook-ffi --no-default-features
+            "--features=${targets}${BVHCOOK_FEATURES}" --target-dir "${BVHCOOK_TARGET_DIR}"
     WORKING_DIRECTORY "${workspace}" USES_TERMINAL VERBATIM)
 endif()
 

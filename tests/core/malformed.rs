@@ -5,13 +5,13 @@ use std::hint::black_box;
 use bvhcook::{Instances, Options};
 use bvhcook_format::layouts::{gpu, gpu8, q16, soa};
 use bvhcook_format::{Container, Kind, Piece, Placement, Ref, SourcePart, TopNode};
-use bvhcook_loader::{Hit, Instructions, OpenOptions, PartId, Ray, Scratch, Shape, Sweep, View};
+use bvhcook_loader::{Hit, Instructions, Level, OpenOptions, PartId, Ray, Scratch, Shape, Sweep};
 use bvhcook_tests::tamper::{with_records, with_table};
 use bvhcook_tests::{TARGETS, agree, cook, levels, mode, oracle, rays, scenes};
 use fastrand::Rng;
 
 /// Runs every ray query and accessor, and returns how many rays hit.
-fn exercise(level: &View, rays: &[Ray]) -> usize {
+fn exercise(level: &Level, rays: &[Ray]) -> usize {
     let (mut hits, mut occluded) = (vec![None; rays.len()], vec![false; rays.len()]);
     let posed = level.view().posed(PartId(1), glam::Mat4::from_rotation_y(0.1).to_cols_array_2d());
     for view in [posed, level.view().instructions(Instructions::Baseline).skipping(&[PartId(0)]), level.view()] {
@@ -33,7 +33,7 @@ fn exercise(level: &View, rays: &[Ray]) -> usize {
 }
 
 /// One query of each other kind.
-fn collide(level: &View, ray: Ray) {
+fn collide(level: &Level, ray: Ray) {
     let (scratch, ball) = (&mut Scratch::default(), Shape::sphere(ray.origin, 1.5));
     level.closest_batch(&[ray.origin; 20], f32::INFINITY, &mut [None; 20]);
     black_box(level.sweep(Sweep::new(Shape::sphere(ray.origin, 0.1), ray.direction, f32::INFINITY)));

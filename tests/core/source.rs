@@ -82,7 +82,7 @@ fn a_part_is_found_by_name_among_many_and_the_first_of_a_name_wins() {
     for lazy in [false, true] {
         let level = bvhcook_loader::OpenOptions::new().lazy(lazy).borrow(&bytes).unwrap();
         for index in 0..3000 {
-            let found = level.view().part_named(&format!("Door{index}")).map(|part| part.node().index());
+            let found = level.part_named(&format!("Door{index}")).map(|part| part.node().index());
             assert_eq!(found, Some(if index == 7 { 3007 } else { index }));
         }
         assert!(level.part_named("Door").is_none() && level.part_named("").is_none());

@@ -13,11 +13,11 @@ mod sampled;
 mod spatial;
 
 pub use aabb::{Aabb, Reference};
+pub use bandwidth::{concat, warm, warm_with_corners};
 pub use bvh::Bvh;
 use bvh::{Node, RUN, TASK};
 use bvhcook_format::MAX_DEPTH;
 use bvhcook_format::tree::Geometry;
-pub use bandwidth::{concat, warm, warm_with_corners};
 pub use collapse::CostModel;
 use object::Bins;
 pub use occlusion::order_for_occlusion;

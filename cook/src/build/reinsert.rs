@@ -4,8 +4,8 @@
 
 use std::collections::BinaryHeap;
 
-use bvhcook_format::MAX_DEPTH;
 use super::bandwidth::concat;
+use bvhcook_format::MAX_DEPTH;
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use bvhcook_format::{AlphaMode, NONE, Transform};
 use bvhcook_loader::Level;
-use bvhcook_loader::anatomy::StoredTriangle;
+use bvhcook_loader::decoded::StoredTriangle;
 use glam::{DMat3, DMat4, DVec3};
 use gltf::binary::{Glb, Header};
 use gltf::json::accessor::{ComponentType, GenericComponentType, Type};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use bvhcook_loader::Level;
-use bvhcook_loader::anatomy::PieceTree;
+use bvhcook_loader::decoded::PieceTree;
 use rayon::prelude::*;
 use serde::Serialize;
 

@@ -16,7 +16,12 @@ const QUAD_COST: f32 = 0.4;
 pub fn tree(bvh: &Bvh, geometry: &Geometry) -> Tree {
     let is_quad = |items: &[u32]| fits_leaf(items, geometry);
     let leaf_cost = |items: &[u32]| is_quad(items).then_some(QUAD_COST);
-    bvh.refined(geometry, &is_quad).collapse(&CostModel { width: 8, max_leaf: 2, expect: &|_| {}, leaf_cost: &leaf_cost })
+    bvh.refined(geometry, &is_quad).collapse(&CostModel {
+        width: 8,
+        max_leaf: 2,
+        expect: &|_| {},
+        leaf_cost: &leaf_cost,
+    })
 }
 
 /// Whether these triangles make a quad. One that a split has put in twice counts once.

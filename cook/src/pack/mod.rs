@@ -2,8 +2,8 @@
 
 pub mod bake;
 pub mod compress;
-pub mod footprint;
 mod corners;
+pub mod footprint;
 mod gpu8;
 pub mod metadata;
 pub mod piece;

@@ -36,8 +36,9 @@ impl<'a> BuiltPiece<'a> {
         progress: &(dyn Fn(usize) + Sync),
     ) -> Self {
         let most = targets.iter().map(Target::leaf_limit).fold(options.max_leaf.min(LEAF_TRIANGLES), u32::min) as usize;
-        let is_leaf =
-            |some: &[Reference]| some.len() <= most && have_few_vertices(some.iter().map(Reference::item), geometry, LEAF_VERTICES);
+        let is_leaf = |some: &[Reference]| {
+            some.len() <= most && have_few_vertices(some.iter().map(Reference::item), geometry, LEAF_VERTICES)
+        };
         let input = build::Input { quality: options.quality, geometry: Some(geometry), is_leaf: &is_leaf, progress };
         let references = geometry.triangles.par_iter().enumerate();
         let bvh = build::build(

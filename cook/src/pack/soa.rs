@@ -57,8 +57,7 @@ fn pack_run(
     grid: &Grid,
     places: &[u32],
 ) -> (Vec<Node>, Vec<u8>) {
-    let mut nodes =
-        vec![Node { planes: [[[u16::MAX; 8], [0; 8]]; 3], children: [Ref::UNUSED.0; 8] }; parents.len()];
+    let mut nodes = vec![Node { planes: [[[u16::MAX; 8], [0; 8]]; 3], children: [Ref::UNUSED.0; 8] }; parents.len()];
     let mut leaves = Vec::with_capacity(parents.len() * 6 * 4 * LEAF_WORDS);
     let children = parents.iter().flat_map(|parent| tree.lanes(parent));
     warm_with_corners(geometry, children.filter_map(|child| tree.items(child)).flatten().copied());

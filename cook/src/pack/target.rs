@@ -51,7 +51,7 @@ impl Target {
     pub fn all_of(options: &Options) -> Result<Vec<Self>> {
         let mut targets = options.targets.iter().map(|word| Self::named(word)).collect::<Result<Vec<_>>>()?;
         let rank =
-            |target: &Self| TARGETS.iter().position(|target| target.name == target.name()).unwrap_or(TARGETS.len());
+            |target: &Self| TARGETS.iter().position(|built_in| built_in.name == target.name()).unwrap_or(TARGETS.len());
         targets.sort_by_cached_key(|target| (rank(target), target.name().to_owned()));
         targets.dedup_by(|a, b| a.name() == b.name() && a.description() == b.description());
         match targets.windows(2).find(|pair| pair[0].name() == pair[1].name()) {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use bvhcook_format as format;
-use bvhcook_loader::anatomy::TreeFault;
+use bvhcook_loader::decoded::TreeFault;
 use serde::Serialize;
 
 use super::{Code, Severity};

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use bvhcook_format::{Bounds, checksum};
-use bvhcook_loader::anatomy::StoredTriangle;
+use bvhcook_loader::decoded::StoredTriangle;
 use glam::Vec3;
 
 use super::stored::{Object, OpenPiece, Placer, Stored};

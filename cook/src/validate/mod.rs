@@ -181,7 +181,7 @@ fn check_targets<'a>(
         findings.push(Finding::new(Code::EmptyLevel, "it has no triangles"));
     }
     // Without a cost to measure, a level that stores little needs few rays.
-    let stored: u64 = levels[0].records().pieces.iter().map(|piece| u64::from(piece.triangles)).sum();
+    let stored: u64 = levels[0].tables().pieces.iter().map(|piece| u64::from(piece.triangles)).sum();
     let few = (stored / 128).clamp(64, rays::COST_RAYS as u64) as usize;
     let spots = if budget.costs().next().is_some() { rays::COST_RAYS } else { few };
     let is_apart = |level: &Level| {

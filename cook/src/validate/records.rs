@@ -5,15 +5,15 @@
 use std::array::from_fn;
 
 use bvhcook_format::{Bounds, Kind, MAX_ARRAYS, MAX_DEPTH, NONE, Placement, Ref, Text, Transform};
-use bvhcook_loader::anatomy::Records;
+use bvhcook_loader::Tables;
 
 use super::Finding;
 use super::finding::require;
 use crate::build::Aabb;
 
-type Check = fn(&Records) -> Result<(), Finding>;
+type Check = fn(&Tables) -> Result<(), Finding>;
 
-pub fn check(records: &Records) -> Result<(), Finding> {
+pub fn check(records: &Tables) -> Result<(), Finding> {
     let checks: [(&str, Check); 7] = [
         ("strings", strings),
         ("source-nodes", nodes),
@@ -30,7 +30,7 @@ fn is_index(index: u32, count: usize) -> bool {
     index == NONE || (index as usize) < count
 }
 
-fn strings(records: &Records) -> Result<(), Finding> {
+fn strings(records: &Tables) -> Result<(), Finding> {
     let layers = records.layers.len();
     require!((1..=32).contains(&layers), BadRecord, "it names {layers} layers, where 1 to 32 are allowed");
     let of_nodes = records.nodes.iter().flat_map(|node| [node.name, node.extras]);
@@ -44,7 +44,7 @@ fn strings(records: &Records) -> Result<(), Finding> {
     Ok(())
 }
 
-fn nodes(Records { nodes, .. }: &Records) -> Result<(), Finding> {
+fn nodes(Tables { nodes, .. }: &Tables) -> Result<(), Finding> {
     // The node from which each one was first reached.
     let mut reached_from = vec![usize::MAX; nodes.len()];
     for start in 0..nodes.len() {
@@ -62,7 +62,7 @@ fn nodes(Records { nodes, .. }: &Records) -> Result<(), Finding> {
     Ok(())
 }
 
-fn materials(records: &Records) -> Result<(), Finding> {
+fn materials(records: &Tables) -> Result<(), Finding> {
     for (index, material) in records.materials.iter().enumerate() {
         let known = material.double_sided <= 1 && material.alpha_mode <= 2;
         require!(known, BadRecord, "material {index} has an unknown mode");
@@ -74,7 +74,7 @@ fn materials(records: &Records) -> Result<(), Finding> {
     Ok(())
 }
 
-fn runs(Records { runs, primitives, nodes, .. }: &Records) -> Result<(), Finding> {
+fn runs(Tables { runs, primitives, nodes, .. }: &Tables) -> Result<(), Finding> {
     let falls = (1..primitives.len()).filter(|&at| primitives[at].first_triangle < primitives[at - 1].first_triangle);
     let (falls, mut next_id, mut next_node) = (Vec::from_iter(falls), 0u64, 0);
     for (index, run) in runs.iter().enumerate() {
@@ -96,7 +96,7 @@ fn runs(Records { runs, primitives, nodes, .. }: &Records) -> Result<(), Finding
     Ok(())
 }
 
-fn pieces(Records { pieces, .. }: &Records) -> Result<(), Finding> {
+fn pieces(Tables { pieces, .. }: &Tables) -> Result<(), Finding> {
     let mut ends = [0u64; MAX_ARRAYS];
     for (index, piece) in pieces.iter().enumerate() {
         for (end, [first, count]) in ends.iter_mut().zip(piece.ranges).filter(|(_, [_, count])| *count > 0) {
@@ -107,7 +107,7 @@ fn pieces(Records { pieces, .. }: &Records) -> Result<(), Finding> {
     Ok(())
 }
 
-fn placements(records: &Records) -> Result<(), Finding> {
+fn placements(records: &Tables) -> Result<(), Finding> {
     require!(!records.placements.is_empty(), BadPlacement, "there is no placement");
     for (index, placement) in records.placements.iter().enumerate() {
         let piece = records.pieces.get(placement.piece as usize);
@@ -138,7 +138,7 @@ fn matrices_agree(placement: &Placement) -> bool {
         && (0..3).all(|row| is_close((&placement.to_world[row], &expected.to_world[row])))
 }
 
-fn parts(records: &Records) -> Result<(), Finding> {
+fn parts(records: &Tables) -> Result<(), Finding> {
     // Each placement lies in its part's range, so equal counts mean that no other does.
     let claimed: u64 = records.parts.iter().map(|part| u64::from(part.placements)).sum();
     let owned = records.placements.iter().filter(|placement| placement.part != NONE).count();
@@ -153,7 +153,7 @@ fn parts(records: &Records) -> Result<(), Finding> {
 }
 
 /// Walks the top tree. Returns, for each placement, the space in which a query can reach it.
-pub fn placement_boxes(Records { top, placements, .. }: &Records) -> Result<Vec<Aabb>, Finding> {
+pub fn placement_boxes(Tables { top, placements, .. }: &Tables) -> Result<Vec<Aabb>, Finding> {
     let (mut boxes, mut opened) = (vec![None; placements.len()], vec![false; top.len()]);
     let everywhere = Aabb { min: Aabb::EMPTY.max, max: Aabb::EMPTY.min };
     let mut pending = vec![(Ref::new(Kind::Top, 0), everywhere, u32::MAX, 1)];

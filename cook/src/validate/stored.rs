@@ -2,7 +2,8 @@
 
 use bvhcook_format::{Placement, Run, Transform};
 use bvhcook_loader::Level;
-use bvhcook_loader::anatomy::{Records, StoredTriangle};
+use bvhcook_loader::Tables;
+use bvhcook_loader::decoded::StoredTriangle;
 use rayon::prelude::*;
 
 use super::finding::require;
@@ -11,7 +12,7 @@ use crate::build::Aabb;
 
 pub struct Stored<'a> {
     pub level: &'a Level<'a>,
-    pub records: Records<'a>,
+    pub records: &'a Tables<'a>,
     /// Each placement's box in the world.
     pub boxes: Vec<Aabb>,
     /// The placements of each piece: at least one.
@@ -36,10 +37,10 @@ pub struct Object {
 
 impl<'a> Stored<'a> {
     pub fn new(level: &'a Level<'a>) -> Result<Self, Finding> {
-        let records = level.records();
+        let records = level.tables();
         let check = || {
-            records::check(&records)?;
-            let boxes = records::placement_boxes(&records).map_err(|found| found.in_section("top"))?;
+            records::check(records)?;
+            let boxes = records::placement_boxes(records).map_err(|found| found.in_section("top"))?;
             let mut uses = vec![Vec::new(); records.pieces.len()];
             for (index, placement) in records.placements.iter().enumerate() {
                 uses[placement.piece as usize].push(index);

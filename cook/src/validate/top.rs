@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use bvhcook_format::Transform;
-use bvhcook_loader::anatomy::PieceTree;
+use bvhcook_loader::decoded::PieceTree;
 use rayon::prelude::*;
 
 use super::stored::OpenPiece;

@@ -1,7 +1,7 @@
 //! Checks one piece's tree, whatever layout it came from.
 
 use bvhcook_format::{MAX_COORDINATE, Piece, checksum};
-use bvhcook_loader::anatomy::{PieceTree, StoredTriangle};
+use bvhcook_loader::decoded::{PieceTree, StoredTriangle};
 use rayon::prelude::*;
 
 use super::cover::Cover;

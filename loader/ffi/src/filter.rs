@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use bvhcook_loader::{Cull, PartId, View};
+use bvhcook_loader::{Cull, Level, PartId, View};
 
 use crate::boundary::{Checked, array, guard, matrix, missing, variant};
 use crate::level::BvhLevel;
@@ -74,7 +74,7 @@ pub unsafe extern "C" fn bvh_set_skipped(level: Option<&mut BvhLevel>, parts: *c
     guard(|| {
         required!(level);
         // SAFETY: the caller gives `count` parts.
-        let parts = unsafe { part_list(level.view(), parts, count) }?;
+        let parts = unsafe { part_list(level.whole(), parts, count) }?;
         level.refilter(|filter| parts.clone_into(&mut filter.skipped));
         Ok(BvhStatus::Ok)
     })
@@ -92,22 +92,22 @@ pub unsafe extern "C" fn bvh_set_posed(level: Option<&mut BvhLevel>, part: u32, 
         let posed = match part {
             BVH_NONE => None,
             // SAFETY: the caller gives a matrix.
-            _ => Some((known(level.view(), PartId(part))?, unsafe { matrix(pose) }?)),
+            _ => Some((known(level.whole(), PartId(part))?, unsafe { matrix(pose) }?)),
         };
         level.refilter(|filter| filter.posed = posed);
         Ok(BvhStatus::Ok)
     })
 }
 
-fn known(view: &View, part: PartId) -> Checked<PartId> {
-    view.part(part).map(|_| part).ok_or_else(|| missing("part", part.0))
+fn known(level: &Level, part: PartId) -> Checked<PartId> {
+    level.part(part).map(|_| part).ok_or_else(|| missing("part", part.0))
 }
 
 /// # Safety
 /// As [`array`].
-pub(crate) unsafe fn part_list<'a>(view: &View, parts: *const u32, count: usize) -> Checked<&'a [PartId]> {
+pub(crate) unsafe fn part_list<'a>(level: &Level, parts: *const u32, count: usize) -> Checked<&'a [PartId]> {
     // SAFETY: the caller's promise, and a `PartId` is a transparent `u32`.
     let parts = unsafe { array("parts", parts.cast::<PartId>(), count) }?;
-    parts.iter().try_for_each(|&part| known(view, part).map(drop))?;
+    parts.iter().try_for_each(|&part| known(level, part).map(drop))?;
     Ok(parts)
 }

@@ -185,7 +185,7 @@ pub unsafe extern "C" fn bvh_gpu_skip(
 ) -> BvhStatus {
     guard(|| {
         required!(gpu, copies, copy_count);
-        let (view, bindings) = (gpu.level.view(), gpu.memory.bindings());
+        let (view, bindings) = (gpu.level.whole(), gpu.memory.bindings());
         // SAFETY: the caller gives `part_count` parts.
         gpu.skipped_bits = Memory::skipped_bits(view.parts().len(), unsafe { part_list(view, parts, part_count) }?);
         let copy = |binding| Some(BvhCopy::new(binding, bindings.clip(binding, Memory::SKIPPED, &gpu.skipped_bits)?));

@@ -38,6 +38,10 @@ impl BvhLevel {
         &self.view
     }
 
+    pub(crate) fn whole(&self) -> &Level<'static> {
+        &self.level
+    }
+
     /// Narrows the view here, once, so that no query has to.
     pub(crate) fn refilter(&mut self, change: impl FnOnce(&mut Filter)) {
         // SAFETY: as in `new`.
@@ -140,7 +144,7 @@ pub extern "C" fn bvh_close(level: Option<Box<BvhLevel>>) {
 pub extern "C" fn bvh_info(level: Option<&BvhLevel>, info: Option<&mut MaybeUninit<BvhInfo>>) -> BvhStatus {
     guard(|| {
         required!(level, info);
-        let (view, summary) = (level.view(), level.view().summary());
+        let (view, summary) = (level.whole(), level.view().summary());
         let found = BvhInfo {
             target: view.target().into(),
             record: view.record().into(),
@@ -201,6 +205,7 @@ fn refused(error: Error) -> BvhStatus {
             Error::MissingTarget { .. } => BvhStatus::ErrorNotFound,
             Error::Format(format::Error::Version { .. } | format::Error::Unsupported(_))
             | Error::UnknownTarget(_)
+            | Error::NeedsTarget { .. }
             | Error::NeedsZstd(_) => BvhStatus::ErrorUnsupported,
             Error::DecodeLimit { .. } | Error::OutOfMemory(_) => BvhStatus::ErrorTooLarge,
             _ => BvhStatus::ErrorFormat,

@@ -89,7 +89,7 @@ pub extern "C" fn bvh_source(
 ) -> BvhStatus {
     guard(|| {
         required!(level, source);
-        let found = level.view().source_of_id(id).ok_or_else(|| missing("triangle", id))?;
+        let found = level.whole().source_of_id(id).ok_or_else(|| missing("triangle", id))?;
         let found = BvhSource {
             node_name: found.node_name().into(),
             material_name: found.material_name().into(),
@@ -108,7 +108,7 @@ pub extern "C" fn bvh_source(
 pub extern "C" fn bvh_node(level: Option<&BvhLevel>, index: u32, node: Option<&mut MaybeUninit<BvhNode>>) -> BvhStatus {
     guard(|| {
         required!(level, node);
-        let found = level.view().node(index).ok_or_else(|| missing("node", index))?;
+        let found = level.whole().node(index).ok_or_else(|| missing("node", index))?;
         let parent = found.parent().map_or(BVH_NONE, |parent| parent.index());
         give(node, BvhNode { name: found.name().into(), extras: found.extras().into(), parent })
     })
@@ -123,7 +123,7 @@ pub extern "C" fn bvh_material(
 ) -> BvhStatus {
     guard(|| {
         required!(level, material);
-        let found = level.view().material(index).ok_or_else(|| missing("material", index))?;
+        let found = level.whole().material(index).ok_or_else(|| missing("material", index))?;
         let alpha = match found.alpha_mode {
             AlphaMode::Opaque => BvhAlpha::Opaque,
             AlphaMode::Mask => BvhAlpha::Mask,
@@ -138,7 +138,7 @@ pub extern "C" fn bvh_material(
 pub extern "C" fn bvh_part(level: Option<&BvhLevel>, index: u32, part: Option<&mut MaybeUninit<BvhPart>>) -> BvhStatus {
     guard(|| {
         required!(level, part);
-        let found = level.view().part(PartId(index)).ok_or_else(|| missing("part", index))?;
+        let found = level.whole().part(PartId(index)).ok_or_else(|| missing("part", index))?;
         let (node, pose) = (found.node().index(), bytemuck::cast(found.pose()));
         give(part, BvhPart { name: found.name().into(), node, instance: found.instance(), pose })
     })
@@ -183,6 +183,6 @@ pub unsafe extern "C" fn bvh_find_part(
         required!(level, index);
         // SAFETY: the caller gives a string.
         let name = unsafe { utf8("name", name) }?;
-        give(index, level.view().part_named(name).ok_or_else(|| missing("part", name))?.id().0)
+        give(index, level.whole().part_named(name).ok_or_else(|| missing("part", name))?.id().0)
     })
 }

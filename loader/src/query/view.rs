@@ -100,6 +100,11 @@ impl<'a> View<'a> {
         self
     }
 
+    /// The name of the target that answers.
+    pub fn target(&self) -> &str {
+        self.tables().target
+    }
+
     /// The totals of all the geometry, whatever the filter.
     pub fn summary(&self) -> &Summary {
         self.tables().summary
@@ -153,6 +158,6 @@ impl<'a> View<'a> {
 
 impl fmt::Debug for View<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("View").field("summary", self.summary()).finish_non_exhaustive()
+        f.debug_struct("View").field("target", &self.target()).field("summary", self.summary()).finish_non_exhaustive()
     }
 }

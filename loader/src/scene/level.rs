@@ -56,11 +56,6 @@ impl<'a> Level<'a> {
         OpenOptions::new().borrow(bytes)
     }
 
-    /// The name of the target that answers.
-    pub fn target(&self) -> &str {
-        self.tables().target
-    }
-
     /// The cook's record, as JSON: its version, its options and the checksums of its sources.
     pub fn record(&self) -> &str {
         core::str::from_utf8(self.tables().record).unwrap_or_default()
@@ -138,7 +133,7 @@ impl<'a> Deref for Level<'a> {
 
 impl fmt::Debug for Level<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Level").field("target", &self.target()).field("summary", self.summary()).finish_non_exhaustive()
+        self.view.view().fmt(f)
     }
 }
 

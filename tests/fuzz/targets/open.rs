@@ -167,17 +167,17 @@ fn follow(view: &View, triangle: impl Into<TriangleRef>) {
     black_box((source.node_name(), source.material_name(), source.instance(), source.primitive(), source.triangle()));
 }
 
-fn read_records(view: &View) {
-    for node in view.nodes() {
+fn read_records(level: &Level) {
+    for node in level.nodes() {
         black_box((
             node.name(),
             node.extras(),
             std::iter::successors(Some(node), |node| node.parent()).take(9).count(),
         ));
     }
-    for part in view.parts() {
+    for part in level.parts() {
         black_box((part.name(), part.pose()));
     }
-    black_box((view.layer("glass"), view.part_named("Door"), view.source_of_id(5), view.record()));
-    black_box(view.piece_tree(0).is_ok());
+    black_box((level.layer("glass"), level.part_named("Door"), level.source_of_id(5), level.record()));
+    black_box(level.piece_tree(0).is_ok());
 }

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use bvhcook::Instances;
-use bvhcook_loader::anatomy::PieceTree;
+use bvhcook_loader::decoded::PieceTree;
 use bvhcook_tests::{mode, scenes, tamper};
 
 use crate::{cook_all, names, open, target};
@@ -49,7 +49,7 @@ fn the_header_decodes_every_node() {
         assert!(walked.status.success(), "{name}");
 
         let level = open(&bytes, name, false);
-        let (tree, piece, mut order) = (level.piece_tree(0).unwrap(), level.records().pieces[0], Vec::new());
+        let (tree, piece, mut order) = (level.piece_tree(0).unwrap(), level.tables().pieces[0], Vec::new());
         pre_order(&tree, 0, &mut order);
         let lines = String::from_utf8(walked.stdout).unwrap();
         assert_eq!(lines.lines().count(), order.len(), "{name}");

@@ -1,14 +1,14 @@
 //! No embedded description and no words make a query crash or hang.
 
 use bvhcook::Options;
-use bvhcook_loader::{Error, OpenOptions, Ray, View};
+use bvhcook_loader::{Error, Level, OpenOptions, Ray};
 use bvhcook_tests::scenes;
 use bvhcook_tests::tamper::with_records;
 
 use crate::{cook_all, names, open, rays_through};
 
 /// Returns how many rays hit.
-fn exercise(view: &View, rays: &[Ray]) -> usize {
+fn exercise(view: &Level, rays: &[Ray]) -> usize {
     let mut hits = vec![None; rays.len()];
     view.raycast_batch(rays, &mut hits);
     let _ = view.piece_tree(0);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::num::Wrapping;
 
 use bvhcook_format::{Placement, checksum};
-use bvhcook_loader::anatomy::StoredTriangle;
+use bvhcook_loader::decoded::StoredTriangle;
 
 use super::Change;
 use crate::validate::Finding;

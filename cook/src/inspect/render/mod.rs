@@ -102,7 +102,7 @@ pub fn render(level: &Level, options: &RenderOptions) -> Result<Picture, Finding
             picture.draw_key(&key(covered, name));
         }
         Mode::Layer => {
-            let masks = Vec::from_iter(BTreeSet::from_iter(level.records().placements.iter().map(|it| it.layers)));
+            let masks = Vec::from_iter(BTreeSet::from_iter(level.tables().placements.iter().map(|it| it.layers)));
             let number = |hit: &Hit| masks.binary_search(&view.layers_of(hit)).unwrap_or_default() as u32;
             let covered = paint(&mut picture, &shader, number, hue);
             picture.draw_key(&key(covered, |number| {

@@ -122,7 +122,7 @@ impl<'a> Stage<'a> {
         let tracers = TARGETS.into_iter().map(trace).collect::<Result<_>>()?;
         let flat = OpenOptions::new().own(cook(&["gpu"], Instances::Flatten)?)?;
         let flattened = flat.buffers().skip_while(|it| it.name != "pieces").map(|it| gpu.storage(it.bytes)).collect();
-        let (on_cpu, pieces) = (OpenOptions::new().own(ours)?, flat.records().pieces.len());
+        let (on_cpu, pieces) = (OpenOptions::new().own(ours)?, flat.tables().pieces.len());
         Ok(Self { gpu, geometry, rounds, on_cpu, tracers, flattened, pieces, faults: Cell::new(0) })
     }
 
