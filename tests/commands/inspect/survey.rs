@@ -40,7 +40,11 @@ fn a_counted_ray_finds_the_same_hit_and_stops_at_its_limit() {
         assert!(cost.finished && cost.hit.is_some() && cost.hit == level.raycast(grazing) && cost.steps > 3);
         assert_eq!(level.ray_cost(grazing, cost.steps), cost);
         assert!(!level.ray_cost(grazing, cost.steps - 1).finished);
-        assert_eq!(level.ray_cost(Ray::new([0.0, 99.0, 0.0], [0.0, 1.0, 0.0]), 9).steps, 1);
+        assert_eq!(
+            level.ray_cost(Ray::new([0.0, 99.0, 0.0], [0.0, 1.0, 0.0]), 9).steps,
+            2,
+            "the yard's root, and the top node"
+        );
     }
 }
 
