@@ -65,7 +65,7 @@ fn bench_marks_the_fastest_and_the_smallest_for_each_kind_of_ray() {
         folder
             .write("empty.bvh", cook(&Scene::default(), "soa"))
             .run("bench empty.bvh", 1)
-            .stdout
+            .stderr
             .contains("no triangles")
     );
 }

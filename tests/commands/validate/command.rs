@@ -60,7 +60,7 @@ fn junit_is_well_formed_whatever_the_names() {
     let folder = three_files();
     for (strict, failures) in [("", "2"), (" --strict", "3")] {
         let text =
-            folder.run(&format!("validate good.bvh bad.bvh warned.bvh <\"&\u{1b}>.bvh --junit{strict}"), 3).stderr;
+            folder.run(&format!("validate good.bvh bad.bvh warned.bvh <\"&\u{1b}>.bvh --junit{strict}"), 3).stdout;
         let xml = roxmltree::Document::parse(&text).unwrap();
         let suite = xml.descendants().find(|node| node.has_tag_name("testsuite")).unwrap();
         assert_eq!([suite.attribute("tests"), suite.attribute("failures")], [Some("4"), Some(failures)]);
@@ -87,7 +87,7 @@ fn a_change_to_the_level_or_a_buffer_makes_the_cook_stale() {
         folder.write(name, original);
     }
     std::fs::remove_file(folder.path("level.bin")).unwrap();
-    assert!(folder.run(line, 3).stderr.contains("level.bin"));
+    assert!(folder.run(line, 3).stdout.contains("level.bin"));
 }
 
 #[test]
