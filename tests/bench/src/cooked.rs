@@ -1,5 +1,7 @@
 //! Our side of a scene: a cooked file on disk.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use bvhcook::{Options, Scene};
 use bvhcook_loader::{Level, OpenOptions};
@@ -14,10 +16,10 @@ pub struct CookedFile {
 }
 
 impl CookedFile {
-    /// Cooks with the default options, less the targets that no chosen workload needs.
+    /// Cooks with the default options, for the targets that the chosen workloads need.
     pub fn new(scene: &Scene, targets: &[&str]) -> Result<Self> {
-        let mut options = Options::default();
-        options.targets.retain(|target| targets.contains(&target.as_str()));
+        let distinct: BTreeSet<_> = targets.iter().map(|&target| target.to_owned()).collect();
+        let options = Options { targets: distinct.into_iter().collect(), ..Options::default() };
         let folder = TempDir::new()?;
         bvhcook::cook(scene, &options)?.write(folder.path().join(NAME))?;
         let level = Level::open(folder.path().join(NAME))?;

@@ -1,11 +1,12 @@
 //! A level's triangles as the peers take them, and seeded points on its surface.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 use bvhcook::Scene;
 use fastrand::Rng;
-use glam::{DMat4, Vec3};
+use glam::{DMat4, DVec3, Vec3};
 
 /// Indexed triangles.
 #[derive(Default)]
@@ -36,6 +37,20 @@ impl Mesh {
     fn padded(mut self) -> Self {
         self.positions.extend(self.positions.last().copied());
         self
+    }
+
+    /// With each position once, and none that is unused.
+    pub fn welded(&self) -> Self {
+        let (mut numbers, mut positions) = (HashMap::new(), Vec::new());
+        let mut number = |vertex: u32| {
+            let position = self.positions[vertex as usize];
+            *numbers.entry(position.map(|coordinate| (coordinate + 0.0).to_bits())).or_insert_with(|| {
+                positions.push(position);
+                positions.len() as u32 - 1
+            })
+        };
+        let triangles = self.triangles.iter().map(|triangle| triangle.map(&mut number)).collect();
+        Self { positions, triangles }
     }
 
     pub fn corners(&self, triangle: [u32; 3]) -> [Vec3; 3] {
@@ -73,8 +88,24 @@ pub struct Geometry {
 }
 
 impl Geometry {
-    /// Instancing trades speed for size, so a peer is held to it only if `we_instance` too.
-    pub fn new(path: &Path, scene: Scene, we_instance: bool) -> Result<Self> {
+    /// Imports a level at the scale that the peers' tolerances and our characters are made for.
+    pub fn import(path: &Path) -> Result<Self> {
+        let mut scene = bvhcook::import(path, &bvhcook::ImportOptions::default())?;
+        // So that we drop every triangle without area, as the peers' meshes do.
+        scene.nodes.iter_mut().for_each(|node| node.as_written = None);
+        let mut geometry = Self::new(path, scene)?;
+        if (4.0..=512.0).contains(&geometry.diagonal()) {
+            return Ok(geometry);
+        }
+        // A power of two rounds nothing.
+        let scale = DMat4::from_scale(DVec3::splat((32.0 / f64::from(geometry.diagonal())).log2().round().exp2()));
+        for node in &mut geometry.scene.nodes {
+            node.transform = (scale * DMat4::from_cols_array(&node.transform)).to_cols_array();
+        }
+        Self::new(path, geometry.scene)
+    }
+
+    pub fn new(path: &Path, scene: Scene) -> Result<Self> {
         let mut placements = vec![Vec::new(); scene.meshes.len()];
         for node in &scene.nodes {
             let Some(mesh) = node.mesh else { continue };
@@ -98,8 +129,7 @@ impl Geometry {
         }
         ensure!(!world.triangles.is_empty(), "{} has no triangles", path.display());
         let stored = unique.triangles.len() + repeated.iter().map(|(mesh, _)| mesh.triangles.len()).sum::<usize>();
-        let instanced = (we_instance && world.triangles.len() >= 2 * stored)
-            .then(|| Instanced { unique: unique.padded(), repeated });
+        let instanced = (world.triangles.len() >= 2 * stored).then(|| Instanced { unique: unique.padded(), repeated });
 
         let (mut min, mut max, mut area) = (Vec3::INFINITY, Vec3::NEG_INFINITY, 0.0);
         let mut areas = Vec::with_capacity(world.triangles.len());
@@ -125,7 +155,7 @@ impl Geometry {
             self.world.corners(self.world.triangles[self.areas[..last].partition_point(|&sum| sum <= pick)]);
         let (u, v) = (rng.f32(), rng.f32());
         let (u, v) = if u + v > 1.0 { (1.0 - u, 1.0 - v) } else { (u, v) };
-        let normal = (b - a).as_dvec3().cross((c - a).as_dvec3()).normalize_or(glam::DVec3::Y).as_vec3();
+        let normal = (b - a).as_dvec3().cross((c - a).as_dvec3()).normalize_or(DVec3::Y).as_vec3();
         SurfacePoint { position: a + u * (b - a) + v * (c - a), normal }
     }
 }

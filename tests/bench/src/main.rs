@@ -1,10 +1,13 @@
 //! Times bvhcook beside its peers, scene by scene. The method is in `docs/benchmarks.md`.
 
+mod bodies;
 mod cooked;
 mod embree;
 mod geometry;
 #[cfg(feature = "gpu")]
 mod gpu;
+mod jolt;
+mod library;
 mod race;
 mod rays;
 mod referee;
@@ -13,21 +16,21 @@ mod shapes;
 mod stage;
 mod workloads;
 
-use std::path::PathBuf;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow, ensure};
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
 
 use crate::cooked::CookedFile;
-use crate::embree::Embree;
 use crate::geometry::Geometry;
 use crate::race::Rules;
 use crate::report::Report;
-use crate::stage::Stage;
-use crate::workloads::WORKLOADS;
+use crate::stage::{Peers, Stage};
+use crate::workloads::{WORKLOADS, Workload};
 
-/// Times bvhcook beside Embree and parry on the same queries, after checking that the answers agree.
+/// Times bvhcook beside Embree, Jolt and parry on the same queries, after checking that the answers agree.
 #[derive(Parser)]
 #[command(name = "tests/bench/run")]
 struct Args {
@@ -41,6 +44,9 @@ struct Args {
     #[arg(long, value_name = "WORKLOADS", value_delimiter = ',')]
     #[arg(value_parser = PossibleValuesParser::new(WORKLOADS.iter().map(|workload| workload.name)))]
     only: Vec<String>,
+    /// Run every workload on this target, in place of its own
+    #[arg(long)]
+    target: Option<String>,
     /// How often each side runs; its best time counts
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
@@ -51,7 +57,7 @@ struct Args {
     #[arg(long)]
     cpu_time: bool,
     /// Time the shaders beside an ordered traversal, in place of the other workloads
-    #[arg(long, conflicts_with_all = ["only", "no_peer", "cpu_time"])]
+    #[arg(long, conflicts_with_all = ["only", "target", "no_peer", "cpu_time"])]
     gpu: bool,
 }
 
@@ -63,32 +69,46 @@ fn main() -> Result<()> {
         #[cfg(not(feature = "gpu"))]
         anyhow::bail!("--gpu needs a build with `--features gpu`, which tests/bench/run makes");
     }
-    let rules = Rules { rounds: args.rounds, cpu_time: args.cpu_time || args.no_peer };
-    let embree = if args.no_peer {
-        None
-    } else {
-        Some(Embree::load(std::env::var_os("EMBREE_LIBRARY").context("EMBREE_LIBRARY is not set")?.as_ref())?)
+    let peers = (!args.no_peer).then(Peers::load).transpose()?;
+    let (mut report, mut failures) = (Report::start(args.json), 0);
+    let mut fail = |what: String, error: anyhow::Error| {
+        eprintln!("{what}: {error:#}");
+        failures += 1;
     };
-    let chosen: Vec<_> = WORKLOADS
-        .iter()
-        .filter(|workload| args.only.is_empty() || args.only.iter().any(|name| name == workload.name))
-        .collect();
-    let targets: Vec<_> = chosen.iter().map(|workload| workload.target).collect();
-
-    let mut report = Report::start(args.json);
     for path in &args.scenes {
-        let mut scene = bvhcook::import(path, &bvhcook::ImportOptions::default())?;
-        // So that we drop every triangle without area, as the peers' meshes do.
-        scene.nodes.iter_mut().for_each(|node| node.as_written = None);
-        let file = CookedFile::new(&scene, &targets)?;
-        let geometry = Geometry::new(path, scene, file.has_instances)?;
-        let stage = Stage::new(&geometry, &file, embree.as_ref(), rules);
-        for workload in &chosen {
-            let figures = (workload.measure)(&stage, workload.target)
-                .with_context(|| format!("{} on {}", workload.name, path.display()))?;
-            report.add(&geometry, workload.name, figures);
+        if let Err(error) = measure_scene(&args, path, peers.as_ref(), &mut report, &mut fail) {
+            fail(path.display().to_string(), error);
         }
     }
     report.finish();
+    ensure!(failures == 0, "{failures} of the scenes and workloads failed");
+    Ok(())
+}
+
+/// A workload that fails goes to `fail`, and the others still run.
+fn measure_scene(
+    args: &Args,
+    path: &Path,
+    peers: Option<&Peers>,
+    report: &mut Report,
+    fail: &mut impl FnMut(String, anyhow::Error),
+) -> Result<()> {
+    let is_chosen = |workload: &&Workload| args.only.is_empty() || args.only.iter().any(|name| name == workload.name);
+    let chosen: Vec<_> = WORKLOADS.iter().filter(is_chosen).collect();
+    let targets: Vec<_> = chosen.iter().map(|workload| args.target.as_deref().unwrap_or(workload.target)).collect();
+
+    let mut geometry = Geometry::import(path)?;
+    let file = CookedFile::new(&geometry.scene, &targets)?;
+    // Instancing trades speed for size, so a peer is held to it only if we are too.
+    geometry.instanced.take_if(|_| !file.has_instances);
+    let rules = Rules { rounds: args.rounds, cpu_time: args.cpu_time || args.no_peer };
+    let stage = Stage::new(&geometry, &file, peers, rules);
+    for (workload, target) in chosen.into_iter().zip(targets) {
+        let measured = catch_unwind(AssertUnwindSafe(|| (workload.measure)(&stage, target)));
+        match measured.unwrap_or_else(|_| Err(anyhow!("it panicked"))) {
+            Ok(figures) => report.add(&geometry, workload.name, figures),
+            Err(error) => fail(format!("{} on {}", workload.name, path.display()), error),
+        }
+    }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Checks that two sides agree, and times them in turn.
 
+use std::fmt::Debug;
 use std::hint::black_box;
 use std::time::Instant;
 
@@ -56,6 +57,19 @@ pub struct Entrant<'a> {
 impl<'a> Entrant<'a> {
     pub fn new<T>(name: impl Into<String>, mut work: impl FnMut() -> T + 'a) -> Self {
         Self { name: name.into(), lap: Box::new(move |clock| clock.time(&mut work)), best: f64::INFINITY }
+    }
+
+    /// For work that uses up what `prepare` makes, which is not timed.
+    pub fn prepared<S, T>(
+        name: impl Into<String>,
+        mut prepare: impl FnMut() -> S + 'a,
+        mut work: impl FnMut(&mut S) -> T + 'a,
+    ) -> Self {
+        let lap = move |clock: Clock| {
+            let mut state = prepare();
+            clock.time(|| work(&mut state))
+        };
+        Self { name: name.into(), lap: Box::new(lap), best: f64::INFINITY }
     }
 
     fn run(&mut self, clock: Clock) {
@@ -118,16 +132,22 @@ impl Figures {
 }
 
 /// Fails if more than one answer in 2,000 differs. The peers are not watertight, so a few may.
-pub fn check_agreement<T: std::fmt::Debug>(
+pub fn check_agreement<T: Debug>(peer: &str, ours: &[T], theirs: &[T], same: impl Fn(&T, &T) -> bool) -> Result<()> {
+    check_most_agree(peer, 2000, ours, theirs, same)
+}
+
+/// Fails if more than one answer in `one_in` differs.
+pub fn check_most_agree<A: Debug, B: Debug>(
     peer: &str,
-    ours: &[T],
-    theirs: &[T],
-    same: impl Fn(&T, &T) -> bool,
+    one_in: usize,
+    ours: &[A],
+    theirs: &[B],
+    same: impl Fn(&A, &B) -> bool,
 ) -> Result<()> {
     ensure!(ours.len() == theirs.len(), "{peer} gave {} answers to {} queries", theirs.len(), ours.len());
     let differing: Vec<_> = (0..ours.len()).filter(|&query| !same(&ours[query], &theirs[query])).collect();
     ensure!(
-        differing.len() * 2000 <= ours.len(),
+        differing.len() * one_in <= ours.len(),
         "{} of {} answers differ from {peer}; the first is query {}: {:?} against {:?}",
         differing.len(),
         ours.len(),

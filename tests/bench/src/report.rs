@@ -35,7 +35,7 @@ impl Row {
 }
 
 fn print_columns([scene, workload, ours, peer, unit, ratio, peer_name]: [&str; 7]) {
-    let line = format!("{scene:<22} {workload:<15} {ours:>9} {peer:>9} {unit:<6} {ratio:>8}  {peer_name}");
+    let line = format!("{scene:<22} {workload:<23} {ours:>9} {peer:>9} {unit:<6} {ratio:>8}  {peer_name}");
     println!("{}", line.trim_end());
 }
 

@@ -33,7 +33,7 @@ impl Character {
     }
 }
 
-fn direction(rng: &mut Rng) -> Vec3 {
+pub fn direction(rng: &mut Rng) -> Vec3 {
     let (height, turn) = (2.0 * rng.f32() - 1.0, TAU * rng.f32());
     (glam::Vec2::from_angle(turn) * (1.0 - height * height).sqrt()).extend(height)
 }

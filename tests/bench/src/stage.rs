@@ -2,14 +2,29 @@
 
 use std::cell::OnceCell;
 
-use anyhow::Result;
+use anyhow::{Context, Result, anyhow};
 use bvhcook_loader::Level;
 use parry3d::shape::TriMesh;
 
 use crate::cooked::CookedFile;
 use crate::embree::{self, Embree, Quality};
 use crate::geometry::Geometry;
+use crate::jolt::{self, Jolt};
 use crate::race::Rules;
+
+/// The peers' libraries.
+pub struct Peers {
+    embree: Embree,
+    /// It takes a compiler, so only a workload that needs it builds it.
+    jolt: OnceCell<Result<Jolt>>,
+}
+
+impl Peers {
+    pub fn load() -> Result<Self> {
+        let embree = std::env::var_os("EMBREE_LIBRARY").context("EMBREE_LIBRARY is not set")?;
+        Ok(Self { embree: Embree::load(embree.as_ref())?, jolt: OnceCell::new() })
+    }
+}
 
 /// What a workload measures on.
 pub struct Stage<'a> {
@@ -17,14 +32,18 @@ pub struct Stage<'a> {
     pub rules: Rules,
     /// `None` where no peer runs.
     pub embree: Option<&'a Embree>,
+    peers: Option<&'a Peers>,
     file: &'a CookedFile,
+    jolt_meshes: OnceCell<Result<Vec<jolt::Mesh<'a>>>>,
     embree_scenes: OnceCell<Vec<embree::Scene<'a>>>,
     parry_mesh: OnceCell<TriMesh>,
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(geometry: &'a Geometry, file: &'a CookedFile, embree: Option<&'a Embree>, rules: Rules) -> Self {
-        Self { geometry, rules, embree, file, embree_scenes: OnceCell::new(), parry_mesh: OnceCell::new() }
+    pub fn new(geometry: &'a Geometry, file: &'a CookedFile, peers: Option<&'a Peers>, rules: Rules) -> Self {
+        let embree = peers.map(|peers| &peers.embree);
+        let (jolt_meshes, embree_scenes, parry_mesh) = Default::default();
+        Self { geometry, rules, embree, peers, file, jolt_meshes, embree_scenes, parry_mesh }
     }
 
     /// Our level, on one target.
@@ -38,6 +57,18 @@ impl<'a> Stage<'a> {
             let build = |embree: &'a Embree| [Quality::Medium, Quality::High].map(|q| embree.build(self.geometry, q));
             self.embree.into_iter().flat_map(build).collect()
         })
+    }
+
+    /// The whole level as one mesh of Jolt's for each size of leaf, or none where no peer runs.
+    pub fn jolt_meshes(&self) -> Result<&[jolt::Mesh<'a>]> {
+        let Some(peers) = self.peers else { return Ok(&[]) };
+        let again = |error| anyhow!("{error:#}");
+        let jolt = peers.jolt.get_or_init(Jolt::build).as_ref().map_err(again)?;
+        let build = || {
+            let welded = self.geometry.world.welded();
+            [4, 8].into_iter().map(|triangles_a_leaf| jolt.mesh(&welded, triangles_a_leaf)).collect()
+        };
+        self.jolt_meshes.get_or_init(build).as_deref().map_err(again)
     }
 
     /// The whole level as one parry mesh, where peers run.

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use libloading::Library;
+use crate::library::functions;
 
 /// An `RTCDevice`, `RTCScene` or `RTCGeometry`.
 pub type Handle = *mut c_void;
@@ -86,26 +86,6 @@ pub type PointCallback = unsafe extern "C" fn(&PointArguments) -> bool;
 pub type MemoryMonitor = extern "C" fn(user: *mut c_void, bytes: isize, post: bool) -> bool;
 pub type TraceOne = unsafe extern "C" fn(Handle, *mut c_void, *const Arguments);
 pub type TracePacket = unsafe extern "C" fn(valid: *const i32, Handle, *mut c_void, *const Arguments);
-
-macro_rules! functions {
-    ($($field:ident = $symbol:literal: $type:ty;)*) => {
-        /// Embree's entry points.
-        pub struct Api {
-            $(pub $field: $type,)*
-        }
-
-        impl Api {
-            /// # Safety
-            /// `library` is Embree 4.
-            pub unsafe fn new(library: Library) -> Result<Self, libloading::Error> {
-                // Never unloaded: its worker threads outlive the device, and would run code that is gone.
-                let library = std::mem::ManuallyDrop::new(library);
-                // SAFETY: each type is the symbol's declaration in Embree 4's headers.
-                unsafe { Ok(Self { $($field: *library.get($symbol.as_bytes())?,)* }) }
-            }
-        }
-    };
-}
 
 functions! {
     new_device = "rtcNewDevice": unsafe extern "C" fn(*const c_char) -> Handle;

@@ -50,8 +50,7 @@ impl Embree {
     pub fn load(path: &Path) -> Result<Self> {
         // SAFETY: the user names this file as Embree 4; the version is checked before any call that differs in 3.
         unsafe {
-            let api = libloading::Library::new(path).and_then(|library| Api::new(library));
-            let api = api.with_context(|| format!("cannot load Embree from {}", path.display()))?;
+            let api = Api::load(path).with_context(|| format!("cannot load Embree from {}", path.display()))?;
             // On some CPUs Embree would otherwise keep to narrow vectors, to spare the clock of other code.
             let device = (api.new_device)(c"start_threads=1,frequency_level=simd512".as_ptr());
             ensure!(!device.is_null(), "Embree made no device: error {}", (api.device_error)(device));

@@ -79,7 +79,7 @@ pub fn run(args: &Args) -> Result<()> {
     let (count, rounds) = if software { (SOFTWARE_RAYS, 1) } else { (RAYS, args.rounds.min(MOST_ROUNDS)) };
     let (mut table, mut faults) = (Table::start(args.json, info.name, software), 0);
     for path in &args.scenes {
-        let geometry = Geometry::new(path, bvhcook::import(path, &ImportOptions::default())?, true)?;
+        let geometry = Geometry::new(path, bvhcook::import(path, &ImportOptions::default())?)?;
         let stage = Stage::new(Gpu { device: &device, queue: &queue }, &geometry, rounds)?;
         stage.check(" at edges", &check::rays_at_edges(&geometry, count));
         for workload in &WORKLOADS {

@@ -2,12 +2,16 @@
 
 mod build;
 mod collide;
+mod lone_rays;
 mod meshes;
 mod size;
+mod sweeps;
+mod touches;
 mod trace;
 
 use anyhow::Result;
 
+use crate::bodies::Body;
 use crate::race::Figures;
 use crate::stage::Stage;
 
@@ -39,10 +43,22 @@ pub const WORKLOADS: &[Workload] = &[
     workload("overlap", "soa", collide::overlap),
     workload("mesh-mesh", "soa", meshes::whether),
     workload("mesh-pairs", "soa", meshes::pairs),
+    workload("ray-long", "soa", lone_rays::long),
+    workload("ray-short", "soa", lone_rays::short),
+    workload("sweep-sphere", "soa", |stage, target| sweeps::clear(stage, target, Body::Sphere)),
+    workload("sweep-capsule", "soa", |stage, target| sweeps::clear(stage, target, Body::Capsule)),
+    workload("sweep-box", "soa", |stage, target| sweeps::clear(stage, target, Body::Box)),
+    workload("step-capsule", "soa", |stage, target| sweeps::step(stage, target, Body::Capsule)),
+    workload("step-box", "soa", |stage, target| sweeps::step(stage, target, Body::Box)),
+    workload("contacts-capsule", "soa", |stage, target| touches::contacts(stage, target, Body::Capsule)),
+    workload("contacts-box", "soa", |stage, target| touches::contacts(stage, target, Body::Box)),
+    workload("overlap-any", "soa", touches::any),
+    workload("overlap-all", "soa", touches::all),
     workload("build-fast", "soa", build::fast),
     workload("build", "soa", build::default),
     workload("open", "soa", build::open),
     workload("size-soa", "soa", size::beside_fastest),
     workload("size-q16", "q16", size::beside_fastest),
     workload("size-compact", "q16", size::beside_compact),
+    workload("size-packed", "q16", size::beside_jolt),
 ];

@@ -1,7 +1,5 @@
 //! The bytes that each side needs to answer a ray.
 
-use std::collections::HashSet;
-
 use anyhow::Result;
 
 use crate::embree::Quality;
@@ -25,11 +23,22 @@ pub fn beside_compact(stage: &Stage, target: &str) -> Result<Figures> {
     bytes_a_triangle(stage, target, compact.map(|scene| (scene.name(), scene.bytes + buffers)))
 }
 
+/// Against the smaller of Jolt's two meshes, or a compound of them where the level is instanced.
+pub fn beside_jolt(stage: &Stage, target: &str) -> Result<Figures> {
+    let mut sizes = Vec::new();
+    for mesh in stage.jolt_meshes()? {
+        let bytes = match &stage.geometry.instanced {
+            None => mesh.shape.bytes(),
+            Some(level) => mesh.shape.jolt.compound(level, mesh.triangles_a_leaf)?.bytes(),
+        };
+        sizes.push((mesh.name(), bytes));
+    }
+    bytes_a_triangle(stage, target, sizes.into_iter().min_by_key(|&(_, bytes)| bytes))
+}
+
 /// The least that a mesh's vertex and index buffers can take.
 fn welded_bytes(mesh: &Mesh) -> u64 {
-    let used = mesh.triangles.as_flattened().iter().map(|&vertex| mesh.positions[vertex as usize]);
-    let distinct: HashSet<_> = used.map(|position| position.map(|coordinate| (coordinate + 0.0).to_bits())).collect();
-    12 * (distinct.len() + mesh.triangles.len()) as u64
+    12 * (mesh.welded().positions.len() + mesh.triangles.len()) as u64
 }
 
 fn bytes_a_triangle(stage: &Stage, target: &str, peer: Option<(String, u64)>) -> Result<Figures> {

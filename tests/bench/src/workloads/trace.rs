@@ -136,7 +136,7 @@ fn embree_finalists<'a>(
     Ok(finalists)
 }
 
-fn distances(hits: &[Option<Hit>]) -> Vec<Option<f32>> {
+pub fn distances(hits: &[Option<Hit>]) -> Vec<Option<f32>> {
     hits.iter().map(|hit| hit.as_ref().map(|hit| hit.t)).collect()
 }
 

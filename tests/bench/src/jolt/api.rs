@@ -1,0 +1,35 @@
+//! The functions and records of `jolt/shim.cpp`.
+
+use std::ffi::c_void;
+
+use glam::Vec3;
+
+use crate::bodies::Pose;
+use crate::library::functions;
+
+/// One of Jolt's shapes, or the shim's `World`.
+pub type Handle = *const c_void;
+
+#[repr(C)]
+pub struct Segment {
+    pub from: Vec3,
+    pub by: Vec3,
+}
+
+pub type Rays = unsafe extern "C" fn(Handle, *const Segment, usize, *mut f32);
+pub type Sweeps = unsafe extern "C" fn(Handle, Handle, bool, *const Pose, *const Vec3, usize, *mut f32);
+
+functions! {
+    start = "jolt_start": unsafe extern "C" fn() -> u32;
+    mesh = "jolt_mesh": unsafe extern "C" fn(*const [f32; 3], usize, *const [u32; 3], usize, u32) -> Handle;
+    compound = "jolt_compound": unsafe extern "C" fn(*const Handle, *const Pose, *const Vec3, usize) -> Handle;
+    sphere = "jolt_sphere": extern "C" fn(f32) -> Handle;
+    capsule = "jolt_capsule": extern "C" fn(f32, f32) -> Handle;
+    cube = "jolt_cube": extern "C" fn(f32, f32) -> Handle;
+    bytes = "jolt_bytes": unsafe extern "C" fn(Handle) -> usize;
+    release = "jolt_release": unsafe extern "C" fn(Handle);
+    rays = "jolt_rays": Rays;
+    sweeps = "jolt_sweeps": Sweeps;
+    overlaps = "jolt_overlaps": unsafe extern "C" fn(Handle, Handle, u32, *const Pose, usize, *mut u32);
+    contacts = "jolt_contacts": unsafe extern "C" fn(Handle, Handle, *const Pose, usize, *mut f32);
+}

@@ -1,0 +1,89 @@
+//! Contacts and overlaps of game-sized shapes beside Jolt, one call each.
+
+use std::collections::HashSet;
+use std::hint::black_box;
+
+use anyhow::Result;
+use bvhcook_loader::{Scratch, Shape, View};
+use fastrand::Rng;
+
+use super::sweeps::{ONE_IN, TOLERANCE};
+use crate::bodies::{Body, Landing, Pose};
+use crate::jolt::{Convex, Mesh};
+use crate::race::{Entrant, Figures, check_most_agree};
+use crate::shapes::direction;
+use crate::stage::Stage;
+
+/// How far a solver lets a body sink.
+const SUNK: f32 = 0.005;
+
+pub fn contacts(stage: &Stage, target: &str, body: Body) -> Result<Figures> {
+    let (level, scratch) = (stage.open(target)?, &mut Scratch::new());
+    let ours = |shape: Shape| level.contacts(shape, scratch).first().map_or(0.0, |deepest| deepest.depth);
+    depths(stage, &level, body, ours, |mesh, convex, poses| mesh.contacts(convex, poses))
+}
+
+/// Both sides give the greatest depth at each pose.
+fn depths(
+    stage: &Stage,
+    level: &View,
+    body: Body,
+    mut ours: impl FnMut(Shape) -> f32,
+    theirs: fn(&Mesh, &Convex, &[Pose]) -> Vec<f32>,
+) -> Result<Figures> {
+    let sink = |landing: &Landing| landing.pose.moved(landing.normal * -SUNK);
+    let poses: &Vec<_> = &body.landings(stage.geometry, level)?.iter().map(sink).collect();
+    let shapes: Vec<_> = poses.iter().map(|&pose| body.at(pose)).collect();
+    let mut run = || shapes.iter().map(|&shape| ours(shape)).collect::<Vec<_>>();
+    let (depths, mut peers) = (run(), Vec::new());
+    for mesh in stage.jolt_meshes()? {
+        for convex in mesh.shape.jolt.convexes(body)? {
+            let name = format!("{}, {}", mesh.name(), convex.name());
+            let near = |ours: &f32, theirs: &f32| (-TOLERANCE..=TOLERANCE + convex.rounding).contains(&(ours - theirs));
+            check_most_agree(&name, ONE_IN, &depths, &theirs(mesh, &convex, poses), near)?;
+            peers.push(Entrant::new(name, move || theirs(mesh, &convex, poses)));
+        }
+    }
+    Ok(stage.rules.one_thread().run(run, peers).rate(poses.len()))
+}
+
+pub fn any(stage: &Stage, target: &str) -> Result<Figures> {
+    let level = stage.open(target)?;
+    overlaps(stage, &level, 1, |shape| level.overlaps(shape).into())
+}
+
+pub fn all(stage: &Stage, target: &str) -> Result<Figures> {
+    let (level, scratch) = (stage.open(target)?, &mut Scratch::new());
+    overlaps(stage, &level, u32::MAX, |shape| level.overlap(shape, scratch).len())
+}
+
+/// A capsule up to 30 cm from where it landed, so about half touch. Each side counts up to `most` triangles.
+fn overlaps(stage: &Stage, level: &View, most: u32, mut ours: impl FnMut(Shape) -> usize) -> Result<Figures> {
+    let (body, rng, scratch) = (Body::Capsule, &mut Rng::with_seed(10), &mut Scratch::new());
+    let nudge = |landing: &Landing| landing.pose.moved(direction(rng) * 0.3 * rng.f32());
+    let poses: &Vec<_> = &body.landings(stage.geometry, level)?.iter().map(nudge).collect();
+
+    let mut peers = Vec::new();
+    for mesh in stage.jolt_meshes()? {
+        // Jolt keeps one copy of a triangle, and none of one that its rounding leaves without area.
+        let bracket = |&pose: &Pose| {
+            let corners = |&triangle| {
+                let mut corners = level.corners(triangle).map(|corner| corner.map(f32::to_bits));
+                corners.sort_unstable();
+                corners
+            };
+            let fewest =
+                level.overlap(body.grown(pose, -TOLERANCE), scratch).iter().map(corners).collect::<HashSet<_>>();
+            (fewest.len() - fewest.len() / 10).min(most as usize)..=ours(body.grown(pose, TOLERANCE))
+        };
+        let (brackets, [convex, _]) = (poses.iter().map(bracket).collect::<Vec<_>>(), mesh.shape.jolt.convexes(body)?);
+        let theirs = move || mesh.overlaps(&convex, poses, most);
+        check_most_agree(&mesh.name(), ONE_IN, &brackets, &theirs(), |ours, &theirs| {
+            ours.contains(&(theirs as usize))
+        })?;
+        peers.push(Entrant::new(mesh.name(), theirs));
+    }
+    let shapes: Vec<_> = poses.iter().map(|&pose| body.at(pose)).collect();
+    let run = || shapes.iter().for_each(|&shape| _ = black_box(ours(shape)));
+    Ok(stage.rules.one_thread().run(run, peers).rate(poses.len()))
+}
