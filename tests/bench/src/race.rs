@@ -59,19 +59,6 @@ impl<'a> Entrant<'a> {
         Self { name: name.into(), lap: Box::new(move |clock| clock.time(&mut work)), best: f64::INFINITY }
     }
 
-    /// For work that uses up what `prepare` makes, which is not timed.
-    pub fn prepared<S, T>(
-        name: impl Into<String>,
-        mut prepare: impl FnMut() -> S + 'a,
-        mut work: impl FnMut(&mut S) -> T + 'a,
-    ) -> Self {
-        let lap = move |clock: Clock| {
-            let mut state = prepare();
-            clock.time(|| work(&mut state))
-        };
-        Self { name: name.into(), lap: Box::new(lap), best: f64::INFINITY }
-    }
-
     fn run(&mut self, clock: Clock) {
         self.best = self.best.min((self.lap)(clock));
     }
