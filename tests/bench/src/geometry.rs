@@ -90,10 +90,7 @@ pub struct Geometry {
 impl Geometry {
     /// Imports a level at the scale that the peers' tolerances and our characters are made for.
     pub fn import(path: &Path) -> Result<Self> {
-        let mut scene = bvhcook::import(path, &bvhcook::ImportOptions::default())?;
-        // So that we drop every triangle without area, as the peers' meshes do.
-        scene.nodes.iter_mut().for_each(|node| node.as_written = None);
-        let mut geometry = Self::new(path, scene)?;
+        let mut geometry = Self::new(path, bvhcook::import(path, &bvhcook::ImportOptions::default())?)?;
         if (4.0..=512.0).contains(&geometry.diagonal()) {
             return Ok(geometry);
         }

@@ -60,5 +60,5 @@ pub const WORKLOADS: &[Workload] = &[
     workload("size-soa", "soa", size::beside_fastest),
     workload("size-q16", "q16", size::beside_fastest),
     workload("size-compact", "q16", size::beside_compact),
-    workload("size-packed", "q16", size::beside_jolt),
+    workload("size-jolt", "q16", size::beside_jolt),
 ];
