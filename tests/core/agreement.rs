@@ -129,7 +129,7 @@ fn on_batches_under_each_filter() {
     for scene in [scenes::of([scenes::rock(rng, 16)]), scenes::village(3, 1), scenes::ground_with_village(3)] {
         let lone = rays::awkward(rng, &oracle::place(&scene), 3.0, 300);
         let (rays, bytes) = (rays::with_fans(rng, lone, 12), cook(&scene, &mode(Instances::Keep)));
-        let [gpu, gpu8, q16, soa] = levels(&bytes).map(|level| {
+        let [others @ .., soa] = levels(&bytes).map(|level| {
             let views = [
                 level.view().cull(Cull::Back),
                 level.view().cull(Cull::Material),
@@ -140,7 +140,7 @@ fn on_batches_under_each_filter() {
             let hits = views.iter().flat_map(|view| agree::trace(view, &rays));
             Vec::from_iter(hits.map(|hit| hit.as_ref().map(agree::bits)))
         });
-        assert!(gpu == gpu8 && gpu == q16 && q16 == soa && soa.iter().flatten().count() > 300);
+        assert!(others.iter().all(|other| *other == soa) && soa.iter().flatten().count() > 300);
     }
 }
 

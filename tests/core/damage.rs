@@ -42,7 +42,7 @@ fn every_bit_flip_is_an_error_for_each_target_that_reads_it() {
     let expected = answers(Level::from_bytes(&bytes).unwrap());
     for bit in 0..8 * bytes.len() {
         let owner = sections.iter().rfind(|section| section.offset <= bit as u64 / 8);
-        let (owner, opener) = (owner.map_or("", |section| section.target.as_str()), TARGETS[bit / 8 % 4]);
+        let (owner, opener) = (owner.map_or("", |section| section.target.as_str()), TARGETS[bit / 8 % TARGETS.len()]);
         bytes[bit / 8] ^= 1 << (bit % 8);
         let open = |target| OpenOptions::new().target(target).borrow(&bytes);
         assert!(open(if owner.is_empty() { opener } else { owner }).is_err(), "bit {bit} goes unseen");

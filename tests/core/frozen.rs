@@ -29,7 +29,9 @@ fn version_1_answers_as_it_did() {
 
 #[test]
 fn version_1_1_answers_as_it_did() {
-    assert_answers(include_level!("../frozen/v1.1/gpu8.bvh"), &["gpu8"], include_str!("../frozen/v1.1/gpu8.txt"), 320);
+    let answers = include_str!("../frozen/v1.1/gpu8.txt");
+    assert_answers(include_level!("../frozen/v1.1/gpu8.bvh"), &["gpu8"], answers, 320);
+    assert_answers(include_level!("../frozen/v1.1/packed.bvh"), &["packed"], answers, 320);
 }
 
 #[test]

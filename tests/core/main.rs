@@ -8,6 +8,7 @@ mod damage;
 mod frozen;
 mod malformed;
 mod opening;
+mod packed;
 mod refusals;
 mod source;
 mod watertight;

@@ -3,10 +3,10 @@
 use std::hint::black_box;
 
 use bvhcook::{Instances, Options};
-use bvhcook_format::layouts::{gpu, gpu8, q16, soa};
+use bvhcook_format::layouts::{gpu, gpu8, packed, q16, soa};
 use bvhcook_format::{Container, Kind, Piece, Placement, Ref, SourcePart, TopNode};
 use bvhcook_loader::{Hit, Instructions, Level, OpenOptions, PartId, Ray, Scratch, Shape, Sweep};
-use bvhcook_tests::tamper::{with_records, with_table};
+use bvhcook_tests::tamper::{records, with_records, with_table};
 use bvhcook_tests::{TARGETS, agree, cook, levels, mode, oracle, rays, scenes};
 use fastrand::Rng;
 
@@ -81,7 +81,9 @@ fn exercise_wild_sections(bytes: &[u8], rays: &[Ray], rounds: usize) -> usize {
                 let word = &mut words[rng.usize(..words.len())];
                 *word = wild_word(rng, *word);
             }
-            let target = Some(section.target.as_str()).filter(|own| !own.is_empty()).unwrap_or(TARGETS[round / 4 % 4]);
+            let target = Some(section.target.as_str())
+                .filter(|own| !own.is_empty())
+                .unwrap_or(TARGETS[round / 4 % TARGETS.len()]);
             hits += exercise(&OpenOptions::new().target(target).lazy(true).borrow(&malformed).unwrap(), rays);
         }
     }
@@ -122,7 +124,9 @@ fn wild_words_in_the_table() {
             let (at, value) = (rng.usize(..words.len()), wild_word(rng, 256));
             words[at..].iter_mut().take(1 + round % 4).for_each(|word| *word = value);
         });
-        if let Ok(level) = OpenOptions::new().target(TARGETS[round / 4 % 4]).lazy(round % 2 == 0).borrow(&malformed) {
+        if let Ok(level) =
+            OpenOptions::new().target(TARGETS[round / 4 % TARGETS.len()]).lazy(round % 2 == 0).borrow(&malformed)
+        {
             opened += usize::from(exercise(&level, &rays[..20]) > 0);
         }
     }
@@ -142,6 +146,42 @@ fn unbounded(bytes: Vec<u8>) -> Vec<u8> {
 fn with_soa_children(bytes: &[u8], count: usize, children: impl Fn(u32) -> [u32; 8]) -> Vec<u8> {
     let node = |index| soa::Node { planes: [[[0; 8], [u16::MAX; 8]]; 3], children: children(index) };
     with_records::<soa::Node>(bytes, "soa", "tree", |nodes| drop(nodes.splice(..count, (0..count as u32).map(node))))
+}
+
+/// The same for `packed/tree`, where all of a node's lanes lead to one child.
+fn with_packed_children(bytes: &[u8], count: usize, child: impl Fn(usize) -> Ref) -> Vec<u8> {
+    let (planes, grids) = ([[[0; 8], [u8::MAX; 8]]; 3], [packed::NodeGrid::new(0, 258); 3]);
+    let node = |index| packed::Node { planes, grids, first_child: child(index).0, children: [0; 8] };
+    let nodes: Vec<u8> = bytemuck::pod_collect_to_vec(&Vec::from_iter((0..count).map(node)));
+    with_records::<u8>(bytes, "packed", "tree", |tree| tree[..nodes.len()].copy_from_slice(&nodes))
+}
+
+/// The block is the last thing in its section but for the padding, so a read past that would panic.
+#[test]
+fn any_widths_counts_and_offsets_in_a_packed_block() {
+    let _limit = bvhcook_tests::time_limit();
+    let rng = &mut Rng::with_seed(6);
+    let scene = scenes::of([scenes::soup(rng, 8, 1.0, 1.0)]);
+    let (bytes, rays) = (cook(&scene, &Options::default()), rays::through(rng, &oracle::place(&scene), 3.0, 16));
+    let open = |bytes: Vec<u8>| OpenOptions::new().target("packed").own(bytes).unwrap();
+    let (header, mut hits) =
+        (size_of::<packed::Node>()..size_of::<packed::Node>() + size_of::<packed::block::Header>(), 0);
+    for (at, value) in header.flat_map(|at| (0..=u8::MAX).step_by(5).map(move |value| (at, value))) {
+        let level = open(with_records::<u8>(&bytes, "packed", "tree", |tree| tree[at..at + 1 + at % 3].fill(value)));
+        hits += exercise(&level, &rays);
+        collide(&level, rays[0]);
+    }
+    assert!(hits > 1000, "the blocks are not reached: {hits} hits");
+
+    // Every field at its highest, in the last leaf of a block that starts as late as any can, or just after.
+    let size = records::<u8>(&bytes, "packed", "tree").len() - packed::block::REACH;
+    for (offset, is_read) in [(size, true), (size + 2, false)] {
+        let bytes = with_records::<u8>(&bytes, "packed", "tree", |tree| tree[size..].fill(u8::MAX));
+        let level = open(with_packed_children(&bytes, 1, |_| packed::reference(offset, Some(7))));
+        exercise(&level, &rays);
+        collide(&level, rays[0]);
+        assert_eq!(level.piece_tree(0).is_ok(), is_read);
+    }
 }
 
 #[test]
@@ -164,6 +204,8 @@ fn children_that_loop_or_are_shared() {
             let root = gpu8::Node { leaves: 0, nodes: 255, planes: [[[0; 8], [255; 8]]; 3], ..nodes[0] };
             (0..30).for_each(|index| nodes[index as usize] = gpu8::Node { first_node: (index + 1) * stride, ..root });
         });
+        let bytes =
+            with_packed_children(&bytes, 40, |index| packed::reference((index + 1) * stride as usize * 80, None));
         exercise_all(
             &with_soa_children(&bytes, 40, |index| [Ref::new(Kind::Node, (index + 1) * stride * 32).0; 8]),
             &rays,
@@ -171,6 +213,7 @@ fn children_that_loop_or_are_shared() {
     }
     // A piece that leads back out, to the top tree or to its own placement.
     for kind in [Kind::Top, Kind::Placement] {
+        let bytes = with_packed_children(&bytes, 1, |_| Ref::new(kind, 0));
         exercise_all(&with_soa_children(&bytes, 1, |_| [Ref::new(kind, 0).0; 8]), &rays);
     }
 }

@@ -64,7 +64,13 @@ fn threads_share_a_level() {
 
 #[test]
 fn the_quickest_target_serves() {
-    for (targets, expected) in [(&["gpu", "q16", "soa"][..], "soa"), (&["gpu", "q16"], "q16"), (&["gpu"], "gpu")] {
+    for (targets, expected) in [
+        (&["gpu", "q16", "soa"][..], "soa"),
+        (&["q16", "packed"], "packed"),
+        (&["packed", "soa"], "soa"),
+        (&["gpu", "q16"], "q16"),
+        (&["gpu"], "gpu"),
+    ] {
         assert_eq!(Level::from_bytes(&cube_for(targets)).unwrap().target(), expected);
     }
 }

@@ -19,9 +19,10 @@ fn main() -> io::Result<()> {
     // The rock is enough for a third level of nodes.
     let mut scene = scenes::village(1, 1);
     scene.meshes[0].primitives.push(Primitive { index: 1, ..scenes::rock(&mut Rng::with_seed(1), 5) });
-    let level = cook(&scene, &Options { targets: vec!["gpu8".into()], ..mode(Instances::Keep) });
-    fs::write(folder.join("gpu8.txt"), answers(&scene, &level, 32))?;
-    fs::write(folder.join("gpu8.bvh"), level)?;
+    let level = |target: &str| cook(&scene, &Options { targets: vec![target.into()], ..mode(Instances::Keep) });
+    fs::write(folder.join("gpu8.txt"), answers(&scene, &level("gpu8"), 32))?;
+    fs::write(folder.join("gpu8.bvh"), level("gpu8"))?;
+    fs::write(folder.join("packed.bvh"), level("packed"))?;
 
     let path = tests.join("../spec/example.md");
     let page = fs::read_to_string(&path)?;

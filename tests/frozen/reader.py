@@ -43,6 +43,10 @@ def f32(value: float) -> float:
     return array("f", [value])[0]
 
 
+def from_bits(bits: int) -> float:
+    return array("f", struct.pack("=I", bits))[0]
+
+
 def record(layout: str, data: bytes, index: int) -> tuple[Any, ...]:
     return struct.unpack_from("<" + layout, data, index * struct.calcsize("<" + layout))
 
@@ -78,6 +82,38 @@ def gpu8_quad(quads: bytes, at: int) -> Iterator[Triangle]:
     for ring, flags, stored_id in [((a, b, c), quad[3], quad[10]), ((a, c, d), quad[4], quad[18])]:
         if stored_id != NONE:
             yield Triangle([ring[(k + (flags & 3)) % 3] for k in range(3)], stored_id, flags & 4 != 0)
+
+
+def packed(arrays: list[bytes], wanted: Wanted, at: int = 0) -> Iterator[Triangle]:
+    node = struct.unpack_from("<48B3II8H", arrays[0], at)
+    grids = [(word & 0xFFFF, from_bits(word & 0xFFFF0000)) for word in node[48:51]]
+    for lane, child in enumerate(node[52:]):
+        low, high = ([o + p * s for (o, s), p in zip(grids, node[side + lane : 48 : 16])] for side in (0, 8))
+        if child != 0xFFFF and wanted(low, high):
+            half, rest = divmod(node[51] + child, 32)
+            block = arrays[0][2 * half : 2 * half + 1040]
+            yield from packed_leaf(block, rest >> 2) if rest & 3 == 1 else packed(arrays, wanted, 2 * half)
+
+
+def packed_leaf(block: bytes, leaf: int) -> Iterator[Triangle]:
+    first_id, ids = struct.unpack_from("<IH", block, 21)
+    (width, at), bits = divmod(ids, 1024), int.from_bytes(block, "little")
+    for slot in range(8 * leaf, 8 * leaf + 8):
+        (word,) = struct.unpack_from("<H", block, 27 + 2 * slot)
+        if word >> 15:
+            corners: list[Vector] = [[coordinate(block, a, word >> 5 * k & 31) for a in range(3)] for k in range(3)]
+            runs = ((bits >> 8 * at) % (2 << slot)).bit_count()
+            field = (bits >> 8 * at - runs * width) % (1 << width)
+            yield Triangle(corners, (first_id + (field >> 1) + slot) & NONE, field & 1 == 1)
+
+
+def coordinate(block: bytes, axis: int, vertex: int) -> float:
+    base, fields = divmod(int.from_bytes(block[7 * axis : 7 * axis + 7], "little"), 1 << 24)
+    shift, length, form, at = fields & 31, (fields >> 5 & 31) + 1, fields >> 10 & 15, fields >> 14
+    nibble = block[at - 1 - vertex // 2] >> (0 if vertex % 2 else 4) & 15
+    top, rows, index = ([], form - 8, nibble) if form > 8 else ([nibble] * (form % 2), form // 2, vertex)
+    word = bytes(top + [block[at + row * length + index] for row in range(rows)]).ljust(4, b"\0")
+    return from_bits((base + (int.from_bytes(word, "big") >> shift)) & NONE)
 
 
 def q16(arrays: list[bytes], wanted: Wanted, at: int = 0) -> Iterator[Triangle]:
@@ -116,6 +152,7 @@ LAYOUTS: dict[str, tuple[Callable[[list[bytes], Wanted], Iterator[Triangle]], di
     "gpu": (gpu, {"nodes": 32, "triangles": 48}),
     "gpu-bake": (partial(gpu, stride=288), {"nodes": 32, "triangles": 288}),
     "gpu8": (gpu8, {"nodes": 80, "quads": 64}),
+    "packed": (packed, {"tree": 16}),
     "q16": (q16, {"nodes": 16, "triangles": 8, "vertices": 12, "blocks": 4}),
     "soa": (soa, {"tree": 128}),
 }

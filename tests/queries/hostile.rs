@@ -115,7 +115,7 @@ fn malformed_bytes_end_every_query() {
             words[word] =
                 [other, [0; 4], [0xff; 4], rng.u32(..).to_le_bytes(), rng.u32(..600).to_le_bytes()][rng.usize(..5)];
         }
-        if let Ok(level) = OpenOptions::new().lazy(true).target(TARGETS[round % 4]).borrow(&bytes) {
+        if let Ok(level) = OpenOptions::new().lazy(true).target(TARGETS[round % TARGETS.len()]).borrow(&bytes) {
             found += ask_everything(&level, world.shape(rng, 0.5), [0.3, -1.0, 0.2], scratch)[3];
         }
     }

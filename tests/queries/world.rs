@@ -82,7 +82,7 @@ pub fn placed(scene: &Scene) -> Vec<Triangle> {
     bvhcook_tests::oracle::world_triangles(scene).into_iter().map(|corners| corners.map(wide)).collect()
 }
 
-pub const TARGETS: [&str; 4] = ["soa", "q16", "gpu", "gpu8"];
+pub const TARGETS: [&str; 5] = ["soa", "q16", "gpu", "gpu8", "packed"];
 
 pub fn cook(scene: &Scene, instances: Instances) -> Vec<u8> {
     let targets = TARGETS.map(String::from).into();

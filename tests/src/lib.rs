@@ -17,7 +17,7 @@ use bvhcook::{Instances, Options, Quality, Scene};
 use bvhcook_loader::{Level, OpenOptions};
 pub use harness::{skip, skip_gpu, time_limit};
 
-pub const TARGETS: [&str; 4] = ["gpu", "gpu8", "q16", "soa"];
+pub const TARGETS: [&str; 5] = ["gpu", "gpu8", "packed", "q16", "soa"];
 pub const QUALITIES: [Quality; 3] = [Quality::Fast, Quality::Default, Quality::Best];
 pub const MODES: [Instances; 3] = [Instances::Flatten, Instances::Keep, Instances::Auto];
 
@@ -36,6 +36,6 @@ pub fn mode(instances: Instances) -> Options {
 }
 
 /// The level, opened on each target.
-pub fn levels(bytes: &[u8]) -> [Level<'_>; 4] {
+pub fn levels(bytes: &[u8]) -> [Level<'_>; TARGETS.len()] {
     TARGETS.map(|target| OpenOptions::new().target(target).borrow(bytes).unwrap())
 }

@@ -38,7 +38,7 @@ fn write(out: &mut dyn Write, cooked: &Cooked, output: &Path, time: Duration) ->
         writeln!(out, "  {name:<width$} {:>11}{role}", HumanBytes(bytes).to_string())?;
     }
     if cooked.cpu_target().is_none() {
-        writeln!(out, "No target serves CPU queries: add soa or q16 to --targets")?;
+        writeln!(out, "No target serves CPU queries: add soa or packed to --targets")?;
     }
     for RuleCount { rule, kept, dropped } in &cooked.notes().rules {
         writeln!(out, "{rule} kept {} and dropped {}", count(*kept, "node"), HumanCount(*dropped))?;

@@ -16,6 +16,8 @@ pub struct CostModel<'a> {
     pub width: usize,
     /// The most items in a leaf. Every leaf of the binary tree must be one.
     pub max_leaf: usize,
+    /// A node over fewer items costs as much more, which makes for fewer nodes, and fuller ones.
+    pub full_node: usize,
     /// Is told of items that `leaf_cost` is about to be asked of.
     pub expect: &'a (dyn Fn(&[u32]) + Sync),
     /// The cost of testing these items as one leaf, where opening a node costs 1; `None` if they do not fit.
@@ -82,7 +84,7 @@ fn price(nodes: &[Node], items: &[u32], costs: &mut [Costs], model: &CostModel, 
             shared[left + right + 1] = least(shared[left + right + 1], left_costs[0][left] + right_costs[0][right]);
         }
     }
-    let alone = least(as_leaf, area + shared[model.width - 1]);
+    let alone = least(as_leaf, area * (model.full_node as f32 / items.len() as f32).max(1.0) + shared[model.width - 1]);
     own[0] = shared.map(|cost| least(cost, alone));
     own[0][MAX_WIDTH - 1] = as_leaf;
 }

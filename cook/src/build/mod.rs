@@ -4,6 +4,7 @@ mod aabb;
 mod bandwidth;
 mod bvh;
 mod collapse;
+mod fill;
 mod object;
 mod occlusion;
 mod partition;
@@ -11,6 +12,7 @@ mod refine;
 mod reinsert;
 mod sampled;
 mod spatial;
+mod sweep;
 
 pub use aabb::{Aabb, Reference};
 pub use bandwidth::{concat, warm, warm_with_corners};

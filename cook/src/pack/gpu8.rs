@@ -19,6 +19,7 @@ pub fn tree(bvh: &Bvh, geometry: &Geometry) -> Tree {
     bvh.refined(geometry, &is_quad).collapse(&CostModel {
         width: 8,
         max_leaf: 2,
+        full_node: 0,
         expect: &|_| {},
         leaf_cost: &leaf_cost,
     })

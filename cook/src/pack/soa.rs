@@ -15,7 +15,8 @@ const LEAF_COST: f32 = 1.2;
 pub fn tree(bvh: &Bvh, geometry: &Geometry, options: &Options) -> Tree {
     let leaf_cost = |items: &[u32]| have_few_vertices(items.iter().copied(), geometry, MAX_LEAF).then_some(LEAF_COST);
     let expect = |items: &[u32]| warm(geometry, items.iter().copied());
-    let mut tree = bvh.collapse(&CostModel { width: 8, max_leaf: MAX_LEAF, expect: &expect, leaf_cost: &leaf_cost });
+    let mut tree =
+        bvh.collapse(&CostModel { width: 8, max_leaf: MAX_LEAF, full_node: 0, expect: &expect, leaf_cost: &leaf_cost });
     if options.quality != Quality::Fast {
         order_for_occlusion(&mut tree, geometry);
     }

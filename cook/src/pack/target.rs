@@ -13,7 +13,7 @@ use bvhcook_loader::CustomLayout;
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 
-use super::{gpu8, soa};
+use super::{gpu8, packed, soa};
 use crate::build::{Bvh, CostModel};
 use crate::layouts::{self, Interpreter};
 use crate::{Error, Options, Result};
@@ -30,7 +30,13 @@ pub enum Target {
 /// A tree whose leaves are runs of any triangles.
 fn tree_of_runs(bvh: &Bvh, width: usize, max_leaf: u32) -> Tree {
     let leaf_cost = |items: &[u32]| Some(items.len() as f32 * TRIANGLE_COST);
-    bvh.collapse(&CostModel { width, max_leaf: max_leaf as usize, expect: &|_| {}, leaf_cost: &leaf_cost })
+    bvh.collapse(&CostModel {
+        width,
+        max_leaf: max_leaf as usize,
+        full_node: 0,
+        expect: &|_| {},
+        leaf_cost: &leaf_cost,
+    })
 }
 
 fn encoded<L: Encode + Default>(tree: &Tree, geometry: &Geometry) -> Packed {
@@ -99,6 +105,7 @@ impl Target {
         let (tree, pack): (Tree, fn(&Tree, &Geometry) -> Packed) = match self {
             Self::BuiltIn(target) => match target.layout {
                 LayoutKind::Soa => (soa::tree(bvh, geometry, options), soa::pack),
+                LayoutKind::Packed => (packed::tree(bvh, geometry), packed::pack),
                 LayoutKind::Q16 => (runs(2, q16::MAX_LEAF), encoded::<q16::Q16Layout>),
                 LayoutKind::Gpu => (runs(2, gpu::MAX_LEAF), encoded::<gpu::GpuLayout>),
                 LayoutKind::Gpu8 => (gpu8::tree(bvh, geometry), gpu8::pack),
@@ -117,6 +124,7 @@ impl Target {
     /// About what a triangle takes, with its share of the nodes.
     pub fn triangle_bytes(&self) -> f64 {
         match self.name() {
+            "packed" => 16.0,
             "q16" | "soa" => 32.0,
             "gpu8" => 60.0,
             // It is packed as `gpu`, and then widened.
@@ -160,6 +168,9 @@ impl Target {
                 chunks.push(part);
             }
             records.push(record);
+        }
+        if matches!(self, Self::BuiltIn(target) if target.layout == LayoutKind::Packed) {
+            arrays[0].1.push(packed::padding());
         }
         let mut drafts = vec![Draft::of(self.name(), "pieces", &records)];
         drafts.extend(self.description().map(|text| Draft::of(self.name(), "description", text.as_bytes())));

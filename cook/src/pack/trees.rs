@@ -107,6 +107,7 @@ fn top_tree(placements: &[Placement], bounds: &[Bounds]) -> Vec<TopNode> {
     let mut tree = build::build(references, &input).collapse(&CostModel {
         width: 8,
         max_leaf: 1,
+        full_node: 0,
         expect: &|_| {},
         leaf_cost: &|_| Some(1.0),
     });

@@ -10,6 +10,7 @@ pub mod gpu8;
 pub mod gpu_bake;
 #[cfg(feature = "interpreter")]
 pub mod interpret;
+pub mod packed;
 pub mod q16;
 pub mod soa;
 pub mod support;
@@ -23,7 +24,7 @@ use crate::Array;
 #[macro_export]
 macro_rules! with_layouts {
     ($then:ident) => {
-        $then! { soa::Soa "soa", q16::Q16 "q16", gpu::Gpu "gpu", gpu8::Gpu8 "gpu8", custom::Custom "custom" }
+        $then! { soa::Soa "soa", packed::Packed "packed", q16::Q16 "q16", gpu::Gpu "gpu", gpu8::Gpu8 "gpu8", custom::Custom "custom" }
     };
 }
 
@@ -34,6 +35,7 @@ pub const TARGETS: &[Target] = &[
     Target { name: "soa", layout: LayoutKind::Soa, arrays: soa::ARRAYS },
     Target { name: "gpu-bake", layout: LayoutKind::Gpu, arrays: gpu_bake::ARRAYS },
     Target { name: "gpu8", layout: LayoutKind::Gpu8, arrays: gpu8::ARRAYS },
+    Target { name: "packed", layout: LayoutKind::Packed, arrays: packed::ARRAYS },
 ];
 
 macro_rules! kinds {

@@ -24,7 +24,9 @@ const INDIRECT: Tuning =
 
 pub const fn tuning(layout: LayoutKind) -> Tuning {
     match layout {
-        LayoutKind::Soa => Tuning { is_inlined: true, uses_avx512: true, fetches_every_child: true, ..INDIRECT },
+        LayoutKind::Soa | LayoutKind::Packed => {
+            Tuning { is_inlined: true, uses_avx512: true, fetches_every_child: true, ..INDIRECT }
+        }
         LayoutKind::Q16 => Tuning { is_inlined: true, uses_avx512: true, is_gathered: true, ..INDIRECT },
         LayoutKind::Gpu => Tuning { is_inlined: true, is_gathered: true, ..INDIRECT },
         _ => INDIRECT,

@@ -53,7 +53,7 @@ fn options(choice: usize) -> (ImportOptions, Options) {
         ..ImportOptions::default()
     };
     let options = Options {
-        targets: [["gpu", "soa"], ["q16", "gpu-bake"], ["gpu8", "soa"]][choice % 3].map(String::from).into(),
+        targets: [["gpu", "soa"], ["q16", "gpu-bake"], ["gpu8", "packed"]][choice % 3].map(String::from).into(),
         quality: [Quality::Fast, Quality::Default][choice / 2 % 2],
         instances: [Instances::Auto, Instances::Flatten, Instances::Keep][choice % 3],
         max_triangles: LIMITS.placed_triangles,
