@@ -60,5 +60,11 @@ pub const WORKLOADS: &[Workload] = &[
     workload("size-soa", "soa", size::beside_fastest),
     workload("size-q16", "q16", size::beside_fastest),
     workload("size-compact", "q16", size::beside_compact),
-    workload("size-jolt", "q16", size::beside_jolt),
+    workload("size-packed", "packed", size::beside_jolt),
+    workload("ray-long-packed", "packed", lone_rays::long),
+    workload("ray-short-packed", "packed", lone_rays::short),
+    workload("diffuse-packed", "packed", trace::diffuse),
+    workload("sweep-packed", "packed", |stage, target| sweeps::clear(stage, target, Body::Capsule)),
+    workload("contacts-packed", "packed", |stage, target| touches::contacts(stage, target, Body::Capsule)),
+    workload("build-packed", "packed", build::beside_soa),
 ];
