@@ -1,12 +1,12 @@
 //! `bvhcook shader`: prints the shader that walks a target.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
 use bvhcook_loader::OpenOptions;
 use bvhcook_loader::gpu::{Bindings, Limits, Memory, Shader, TARGETS};
 
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 
 const MOST_BINDINGS: u32 = 24;
 
@@ -61,8 +61,7 @@ pub fn run(args: Args) -> Result<()> {
         false => shader.wgsl(args.group),
     };
     let bytes = translate(wgsl, args.lang)?;
-    let mut out = io::stdout().lock();
-    out.write_all(&bytes).and_then(|()| out.flush()).map_err(Failure::output)
+    crate::output::print(|out| out.write_all(&bytes))
 }
 
 fn for_any_level(target: &str) -> Result<Shader> {
@@ -87,6 +86,6 @@ fn translate(wgsl: String, lang: Lang) -> Result<Vec<u8>> {
 fn translate(wgsl: String, lang: Lang) -> Result<Vec<u8>> {
     match lang {
         Lang::Wgsl => Ok(wgsl.into()),
-        _ => Err(Failure::without_gpu("a --lang other than wgsl")),
+        _ => Err(crate::failure::Failure::without_gpu("a --lang other than wgsl")),
     }
 }

@@ -21,8 +21,8 @@ use bvh::{Node, RUN, TASK};
 use bvhcook_format::MAX_DEPTH;
 use bvhcook_format::tree::Geometry;
 pub use collapse::CostModel;
-use object::Bins;
 pub use occlusion::order_for_occlusion;
+use sampled::Scratch;
 use spatial::Range;
 
 use crate::Quality;
@@ -68,12 +68,6 @@ struct Builder<'a> {
     scale: f32,
     /// The scaled area of overlap from which a spatial split is tried.
     least_overlap: f32,
-}
-
-#[derive(Default)]
-struct Scratch {
-    bins: Bins,
-    sample: sampled::Sample,
 }
 
 /// Gives the same tree whatever the threads and the CPU.
@@ -171,20 +165,20 @@ impl Builder<'_> {
     /// Reorders the references, and may add some. Returns how many are on the left, and the bounds of each side.
     fn split_by_cost(&self, range: &mut Range, scratch: &mut Scratch) -> Option<(usize, [Aabb; 2])> {
         let (references, Effort { bins, is_sampled, .. }) = (&mut range.room[..range.count], self.effort);
-        if is_sampled && let Some(left) = sampled::split(references, bins, &mut scratch.bins, &mut scratch.sample) {
+        if is_sampled && let Some(left) = sampled::split(references, bins, scratch) {
             return Some((left, [range.bounds; 2]));
         }
-        let (split, sides) = object::find(references, bins, !is_sampled, range.bounds.unit_scale(), &mut scratch.bins)?;
-        let overlap = sides.bounds[0].intersection(sides.bounds[1]);
+        let split = object::find(references, bins, !is_sampled, range.bounds.unit_scale(), &mut scratch.rows)?;
+        let overlap = split.sides[0].intersection(split.sides[1]);
         if let Some(geometry) = self.input.geometry
             && overlap.area(self.scale) > self.least_overlap
             && !overlap.is_empty()
             && range.room.len() > range.count
-            && let Some(done) = spatial::split(range, geometry, sides.cost)
+            && let Some(done) = spatial::split(range, geometry, split.cost)
         {
             return Some(done);
         }
-        Some((split.partition(&mut range.room[..range.count]), sides.bounds))
+        Some((split.partition(&mut range.room[..range.count]), split.sides))
     }
 }
 

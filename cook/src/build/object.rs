@@ -60,12 +60,9 @@ impl Row {
     }
 }
 
-/// Room to bin in, which a thread reuses.
-pub struct Bins([Row; 3]);
-
-impl Default for Bins {
+impl Default for Row {
     fn default() -> Self {
-        Self([Row::EMPTY; 3])
+        Self::EMPTY
     }
 }
 
@@ -107,17 +104,14 @@ impl Slots {
     }
 }
 
-/// The bounds of the two sides of a split, and its cost in units of the node's own size.
-#[derive(Clone, Copy)]
-pub struct Sides {
-    pub bounds: [Aabb; 2],
-    pub cost: f32,
-}
-
 pub struct Split {
     ruler: Ruler,
     axis: usize,
     first_right: usize,
+    /// The bounds of its two sides.
+    pub sides: [Aabb; 2],
+    /// In units of the node's own size.
+    pub cost: f32,
 }
 
 impl Split {
@@ -136,14 +130,14 @@ impl Split {
     }
 }
 
-/// `None` if all the centres coincide.
+/// `rows` is room to bin in. `None` if all the centres coincide.
 pub fn find(
     references: &[Reference],
     most_bins: usize,
     all_axes: bool,
     scale: f32,
-    Bins(rows): &mut Bins,
-) -> Option<(Split, Sides)> {
+    rows: &mut [Row; 3],
+) -> Option<Split> {
     let is_large = references.len() > 16 * RUN;
     let span = match is_large {
         true => references.par_chunks(RUN).map(Aabb::around_centres).reduce(|| Aabb::EMPTY, Aabb::union),
@@ -178,13 +172,11 @@ pub fn find(
     let (mut best, mut cost) = (None, f32::INFINITY);
     for axis in axes {
         if let Some((first_right, cheaper)) = rows[axis].cheapest(&rows[axis].starts[..bins], scale, cost) {
-            (best, cost) = (Some(Split { ruler, axis, first_right }), cheaper);
+            (best, cost) = (Some((axis, first_right)), cheaper);
         }
     }
-    best.map(|split| {
-        let bounds = rows[split.axis].sides(split.first_right, bins);
-        (split, Sides { bounds, cost })
-    })
+    let (axis, first_right) = best?;
+    Some(Split { ruler, axis, first_right, sides: rows[axis].sides(first_right, bins), cost })
 }
 
 #[inline]

@@ -2,14 +2,14 @@
 //!
 //! Most of a ray's steps are among the largest boxes, so only those take part. What hangs below them moves whole.
 
+use std::borrow::Cow;
 use std::collections::BinaryHeap;
 
-use super::bandwidth::concat;
 use bvhcook_format::MAX_DEPTH;
-use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use super::aabb::Aabb;
+use super::bandwidth::concat;
 use super::bvh::{Bvh, Node};
 
 const NONE: usize = usize::MAX;
@@ -52,7 +52,7 @@ pub fn reinsert(bvh: Bvh, count: usize, passes: usize) -> Bvh {
         return bvh;
     }
     drop((top, sizes));
-    Bvh { nodes: concat(parts.iter().map(Part::nodes)), items: concat(parts.iter().map(Part::items)) }
+    Bvh { nodes: concat(parts.iter().map(|part| &*part.nodes)), items: concat(parts.iter().map(|part| part.items)) }
 }
 
 impl TopNodes {
@@ -147,35 +147,24 @@ impl TopNodes {
         let Branch { bounds, children: [left, right], subtree: (root, first_item), .. } = self.branches[index];
         if left == NONE {
             let ((nodes, height), items) = (sizes[index], bvh.nodes[root].items);
-            parts.push(Part::Old(&bvh.nodes[root..][..nodes as usize], &bvh.items[first_item..][..items as usize]));
+            let old_nodes = &bvh.nodes[root..][..nodes as usize];
+            parts.push(Part { nodes: old_nodes.into(), items: &bvh.items[first_item..][..items as usize] });
             return (depth - 1 + height as usize <= MAX_DEPTH).then_some((nodes, items));
         }
         let own = parts.len();
-        parts.push(Part::New(Node::zeroed()));
+        parts.push(Part::default());
         let left = (depth < MAX_DEPTH).then(|| self.emit(left, depth + 1, old, parts))??;
         let right = self.emit(right, depth + 1, old, parts)?;
-        parts[own] = Part::New(Node { bounds: bounds.into(), right: 1 + left.0, items: left.1 + right.1 });
+        parts[own].nodes = vec![Node { bounds: bounds.into(), right: 1 + left.0, items: left.1 + right.1 }].into();
         Some((1 + left.0 + right.0, left.1 + right.1))
     }
 }
 
-/// A stretch of the new tree.
-enum Part<'a> {
-    New(Node),
-    Old(&'a [Node], &'a [u32]),
-}
-
-impl Part<'_> {
-    fn nodes(&self) -> &[Node] {
-        match self {
-            Self::New(node) => std::slice::from_ref(node),
-            Self::Old(nodes, _) => nodes,
-        }
-    }
-
-    fn items(&self) -> &[u32] {
-        if let Self::Old(_, items) = self { items } else { &[] }
-    }
+/// A stretch of the new tree: one new node, or a whole subtree of the old one.
+#[derive(Default)]
+struct Part<'a> {
+    nodes: Cow<'a, [Node]>,
+    items: &'a [u32],
 }
 
 /// A subtree's nodes and height.

@@ -3,7 +3,7 @@
 use glam::Vec4Swizzles;
 
 use super::aabb::{Aabb, Reference};
-use super::object::{self, Bins};
+use super::object::{self, Row};
 use super::partition::partition;
 
 /// No more references than this are parted in the middle: weighing their splits costs more than all the rest.
@@ -11,11 +11,15 @@ const FEW: usize = 16;
 /// More than this are weighed on all three axes.
 const MANY: usize = 256;
 
-/// Room for a sample, which a thread reuses.
-pub type Sample = Vec<Reference>;
+/// Room to find splits in, which a thread reuses.
+#[derive(Default)]
+pub struct Scratch {
+    pub rows: [Row; 3],
+    sample: Vec<Reference>,
+}
 
 /// Moves the references that are left to the front, and returns how many they are. `None` if it sees no split.
-pub fn split(references: &mut [Reference], most_bins: usize, bins: &mut Bins, sample: &mut Sample) -> Option<usize> {
+pub fn split(references: &mut [Reference], most_bins: usize, Scratch { rows, sample }: &mut Scratch) -> Option<usize> {
     let count = references.len();
     let (axis, plane) = if count <= FEW {
         let span = Aabb::around_centres(references);
@@ -26,7 +30,7 @@ pub fn split(references: &mut [Reference], most_bins: usize, bins: &mut Bins, sa
         sample.clear();
         sample.extend(references.iter().step_by(count.isqrt() / 4));
         let scale = Aabb::around(sample).unit_scale();
-        object::find(sample, most_bins, count > MANY, scale, bins)?.0.plane()
+        object::find(sample, most_bins, count > MANY, scale, rows)?.plane()
     };
     let left = partition(references, |reference| reference.centre_on(axis) < plane);
     (0 < left && left < count).then_some(left)

@@ -54,8 +54,7 @@ fn split(triangles: &mut Vec<Triangle>, bounds_of: impl Fn(&Triangle) -> Aabb + 
     let centre = |bounds: Aabb| (bounds.min[axis] + bounds.max[axis]) / 2.0;
     let mut other: Vec<Triangle> = if core.longest_side() < whole.longest_side() / 4.0 {
         // A backdrop or a stray object goes, and the level stays whole.
-        let is_outside = |bounds: Aabb| (bounds.min.cmplt(core.min) | bounds.max.cmpgt(core.max)).bitmask() & 7 != 0;
-        triangles.extract_if(.., |triangle| is_outside(bounds_of(triangle))).collect()
+        triangles.extract_if(.., |triangle| !core.holds(bounds_of(triangle))).collect()
     } else {
         triangles.extract_if(.., |triangle| centre(bounds_of(triangle)) > centre(whole)).collect()
     };

@@ -5,4 +5,4 @@ pub mod divide;
 pub mod geometry;
 pub mod origin;
 pub mod plan;
-mod weld;
+pub mod weld;

@@ -1,4 +1,4 @@
-//! Keeps each position once: exporters split vertices for normals and UVs.
+//! Keeps each position once, and only those in use: exporters split vertices for normals and UVs, and share accessors.
 
 use std::hash::BuildHasher;
 
@@ -38,6 +38,29 @@ pub fn weld(positions: &mut Vec<[f32; 3]>) -> Vec<u32> {
     positions.truncate(kept);
     positions.shrink_to_fit();
     places
+}
+
+/// Renumbers the corners from 0 and returns the vertices that they were, ascending. The work grows with the
+/// triangles and not with the vertices, because thousands of primitives may share one accessor.
+pub fn compact(triangles: &mut [[u32; 3]]) -> Vec<u32> {
+    let corners = triangles.as_flattened_mut();
+    let (low, high) = corners.iter().fold((u32::MAX, 0), |(low, high), &it| (low.min(it), high.max(it)));
+    let span = high.saturating_sub(low) as usize + 1;
+    if span / 2 >= corners.len() {
+        let mut used = corners.to_vec();
+        used.sort_unstable();
+        used.dedup();
+        corners.iter_mut().for_each(|corner| *corner = used.partition_point(|vertex| vertex < corner) as u32);
+        return used;
+    }
+    let mut numbers = vec![0; span];
+    corners.iter().for_each(|corner| numbers[(corner - low) as usize] = 1);
+    let used: Vec<u32> = (low..=high).filter(|vertex| numbers[(vertex - low) as usize] != 0).collect();
+    if used.len() <= high as usize {
+        used.iter().zip(0..).for_each(|(vertex, number)| numbers[(vertex - low) as usize] = number);
+        corners.iter_mut().for_each(|corner| *corner = numbers[(*corner - low) as usize]);
+    }
+    used
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::collision::tessellate;
 use super::fault::{Context, Fallible, in_order, label};
 use super::hierarchy::Hierarchy;
-use super::mesh_list::{ColliderMesh, ListedMesh, MeshList};
+use super::mesh_list::{ListedMesh, MeshList};
 use super::options::ImportOptions;
 use super::pose::{self, Pose, Skin};
 use super::select::Selection;
@@ -44,10 +44,7 @@ impl<'a> Assembly<'a> {
             let pose = Pose { weights: &posed.weights, skin: self.skin(index as u32)? };
             primitive::decode_mesh(self.storage, posed.mesh, &pose, options)
         }))?;
-        let colliders = in_order(listed.par_iter().map(|listed| match listed {
-            ListedMesh::Collider(collider) => self.collider(collider, &meshes).map(Some),
-            ListedMesh::Posed(_) => Ok(None),
-        }))?;
+        let colliders = in_order(listed.par_iter().map(|listed| self.collider(listed, &meshes)))?;
         for ((mesh, collider), counts) in meshes.iter_mut().zip(colliders).zip(&self.list.counts) {
             if collider.is_some() || counts.sound == 0 {
                 *mesh = collider.unwrap_or_default();
@@ -56,11 +53,13 @@ impl<'a> Assembly<'a> {
         Ok(meshes)
     }
 
-    fn collider(&self, collider: &ColliderMesh, meshes: &[Mesh]) -> Fallible<Mesh> {
+    /// `None` for a mesh that is no collider.
+    fn collider(&self, listed: &ListedMesh, meshes: &[Mesh]) -> Fallible<Option<Mesh>> {
         let gltf = self.storage.gltf;
-        let mut primitives = match collider {
-            ColliderMesh::Shape(shape) => vec![shape.primitive()],
-            ColliderMesh::Merged { sources, convex } => {
+        let mut primitives = match listed {
+            ListedMesh::Posed(_) => return Ok(None),
+            ListedMesh::Shape(shape) => vec![shape.primitive()],
+            ListedMesh::Merged { sources, convex } => {
                 let mut placed = Vec::new();
                 for source in sources {
                     let (mut matrix, mut instances) = (source.transform, None);
@@ -78,7 +77,7 @@ impl<'a> Assembly<'a> {
             }
         };
         primitives.retain(|primitive| !primitive.triangles.is_empty());
-        Ok(Mesh { name: None, primitives })
+        Ok(Some(Mesh { name: None, primitives }))
     }
 
     /// `layers` has each node's.

@@ -9,6 +9,7 @@ use super::options::ImportOptions;
 use super::pose::Pose;
 use super::storage::{SCALAR, Storage, VEC2, VEC3, VEC4};
 use super::vertices::Vertices;
+use crate::flatten::weld::compact;
 use crate::scene::{Mesh, Primitive, Surface};
 
 #[derive(Clone, Copy)]
@@ -111,7 +112,10 @@ fn decode(
             declared.topology.assemble((0..count).collect())
         }
     };
-    vertices.used = compact(&mut triangles, count)?;
+    if let Some((at, index)) = triangles.as_flattened().iter().enumerate().find(|&(_, &it)| it as usize >= count) {
+        return Err(format!("triangle {} has index {index}, but there are {count} vertices", at / 3));
+    }
+    vertices.used = compact(&mut triangles);
 
     let mut primitive = Primitive {
         index,
@@ -138,32 +142,4 @@ fn decode(
 
 fn read_indices(storage: &Storage, index: Int) -> Fallible<Vec<u32>> {
     storage.accessor(index, &[SCALAR])?.indices().within(|| label(&storage.gltf.accessors, index.0))
-}
-
-/// Renumbers the corners from 0 and returns the vertices that they were, ascending. The work grows with the
-/// triangles and not with `vertices`, because thousands of primitives may share one accessor.
-fn compact(triangles: &mut [[u32; 3]], vertices: usize) -> Fallible<Vec<u32>> {
-    let corners = triangles.as_flattened_mut();
-    let (low, high) = corners.iter().fold((u32::MAX, 0), |(low, high), &it| (low.min(it), high.max(it)));
-    if high as usize >= vertices
-        && let Some(at) = corners.iter().position(|&corner| corner as usize >= vertices)
-    {
-        return Err(format!("triangle {} has index {}, but there are {vertices} vertices", at / 3, corners[at]));
-    }
-    let span = high.saturating_sub(low) as usize + 1;
-    if span / 2 >= corners.len() {
-        let mut used = corners.to_vec();
-        used.sort_unstable();
-        used.dedup();
-        corners.iter_mut().for_each(|corner| *corner = used.partition_point(|vertex| vertex < corner) as u32);
-        return Ok(used);
-    }
-    let mut numbers = vec![0; span];
-    corners.iter().for_each(|corner| numbers[(corner - low) as usize] = 1);
-    let used: Vec<u32> = (low..=high).filter(|vertex| numbers[(vertex - low) as usize] != 0).collect();
-    if used.len() <= high as usize {
-        used.iter().zip(0..).for_each(|(vertex, number)| numbers[(vertex - low) as usize] = number);
-        corners.iter_mut().for_each(|corner| *corner = numbers[(*corner - low) as usize]);
-    }
-    Ok(used)
 }

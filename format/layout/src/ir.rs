@@ -123,6 +123,12 @@ pub(crate) struct Operation {
     pub name: Option<String>,
 }
 
+impl Operation {
+    pub fn constant(&self) -> Option<u32> {
+        if let Code::Constant(bits) = self.code { Some(bits) } else { None }
+    }
+}
+
 /// Operations in an order in which they can run, and the ones whose values are returned.
 #[derive(Clone, Debug)]
 pub struct Function {
@@ -167,10 +173,6 @@ impl Graph {
         self.intern(Code::Input(input), result, &[])
     }
 
-    pub fn constant(&self, value: Value) -> Option<u32> {
-        if let Code::Constant(bits) = self[value].code { Some(bits) } else { None }
-    }
-
     /// The first name stays.
     pub fn name(&mut self, value: Value, name: &str) {
         self.operations[value].name.get_or_insert_with(|| name.into());
@@ -186,7 +188,7 @@ impl Graph {
             Row(_) => Type::Row,
             _ => self[operands[operands.len() - 1]].result,
         };
-        let constants: Vec<_> = operands.iter().map(|&operand| self.constant(operand)).collect();
+        let constants: Vec<_> = operands.iter().map(|&operand| self[operand].constant()).collect();
         let inner = &self[operands[0]];
         match (code, &constants[..]) {
             (Select, &[Some(condition), ..]) => operands[if condition != 0 { 1 } else { 2 }],
@@ -230,21 +232,10 @@ impl Graph {
         let code = if to == Type::Float { Code::FromBits } else { Code::ToBits };
         if self[value].result == to { value } else { self.add(code, &[value]) }
     }
-
-    /// The operations that `outputs` need, and no others.
-    pub fn function(&self, outputs: &[Value]) -> Function {
-        slice(&self.operations, outputs)
-    }
 }
 
-impl Function {
-    /// The same function with other outputs.
-    pub(crate) fn slice(&self, outputs: &[Value]) -> Self {
-        slice(&self.operations, outputs)
-    }
-}
-
-fn slice(operations: &[Operation], outputs: &[Value]) -> Function {
+/// The operations that `outputs` need, and no others.
+pub(crate) fn slice(operations: &[Operation], outputs: &[Value]) -> Function {
     let mut needed = vec![false; operations.len()];
     outputs.iter().for_each(|&output| needed[output] = true);
     for (value, operation) in operations.iter().enumerate().rev() {

@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use glam::{DVec3, Vec3};
 use robust::{Coord3D, orient3d};
 
+use crate::flatten::weld::compact;
+
 struct Face {
     /// Counter-clockwise from outside.
     corners: [u32; 3],
@@ -39,11 +41,7 @@ pub fn convex_hull(mut points: Vec<[f32; 3]>) -> (Vec<[f32; 3]>, Vec<[u32; 3]>) 
     if d == given {
         triangles.extend(triangles.clone().into_iter().map(|[a, b, c]| [a, c, b]));
     }
-    let mut used = triangles.as_flattened().to_vec();
-    used.sort_unstable();
-    used.dedup();
-    triangles.as_flattened_mut().iter_mut().for_each(|corner| *corner = used.partition_point(|it| it < corner) as u32);
-    (used.into_iter().map(|vertex| points[vertex as usize]).collect(), triangles)
+    (compact(&mut triangles).into_iter().map(|vertex| points[vertex as usize]).collect(), triangles)
 }
 
 fn edges([a, b, c]: [u32; 3]) -> [[u32; 2]; 3] {

@@ -2,7 +2,7 @@
 
 use glam::DMat4;
 
-use super::lister::{ColliderMesh, ListedMesh, Lister, MeshSize, Source};
+use super::lister::{ListedMesh, Lister, MeshSize, Source};
 use crate::gltf::collision::physics::{Collider, Colliders};
 use crate::gltf::fault::{Context, Fallible, find, label};
 use crate::gltf::json::Int;
@@ -26,7 +26,7 @@ impl Lister<'_> {
             Collider::Shape(index) => {
                 let (shape, triangles) = (colliders.shapes[index], colliders.shapes[index].triangles());
                 let size = MeshSize { primitives: 1, triangles, vertices: triangles / 2 + 2, ..MeshSize::default() };
-                return self.add(ListedMesh::Collider(ColliderMesh::Shape(shape)), size).map(Some);
+                return self.add(ListedMesh::Shape(shape), size).map(Some);
             }
             Collider::Mesh { mesh, convex } => {
                 let source = |mesh| Source { mesh, transform: DMat4::IDENTITY, nodes: None };
@@ -55,7 +55,7 @@ impl Lister<'_> {
             {
                 Ok(Some(mesh))
             }
-            _ => self.add(ListedMesh::Collider(ColliderMesh::Merged { sources, convex }), size).map(Some),
+            _ => self.add(ListedMesh::Merged { sources, convex }, size).map(Some),
         }
     }
 

@@ -27,8 +27,12 @@ pub struct MeshList {
 }
 
 pub enum ListedMesh {
+    /// A mesh of the glTF.
     Posed(PosedMesh),
-    Collider(ColliderMesh),
+    /// A collider's shape.
+    Shape(ImplicitShape),
+    /// A collider of other meshes of the scene, as one or, if `convex`, as the hull around them.
+    Merged { sources: Vec<Source>, convex: bool },
 }
 
 pub struct PosedMesh {
@@ -44,15 +48,6 @@ pub struct SkinSlot {
     pub slot: usize,
     /// The one node that places the posed mesh.
     pub node: usize,
-}
-
-pub enum ColliderMesh {
-    Shape(ImplicitShape),
-    /// Other meshes of the scene, as one or, if `convex`, as the hull around them.
-    Merged {
-        sources: Vec<Source>,
-        convex: bool,
-    },
 }
 
 pub struct Source {

@@ -7,7 +7,7 @@ mod quota;
 use std::collections::HashMap;
 
 use lister::Lister;
-pub use lister::{ColliderMesh, ListedMesh, MeshList};
+pub use lister::{ListedMesh, MeshList};
 pub use quota::{Quota, check_decoded};
 
 use super::fault::{Context, Fallible, label};
@@ -56,7 +56,7 @@ impl Lister<'_> {
         self.list.mesh_of_node[index] = Some(listed);
         let in_mesh = || match &self.list.meshes[listed as usize] {
             ListedMesh::Posed(posed) => label(&gltf.meshes, posed.mesh),
-            ListedMesh::Collider(_) => "its collider".into(),
+            _ => "its collider".into(),
         };
         let counts = &mut self.list.counts[listed as usize];
         self.quota.placed.charge(counts.triangles as usize, placements).within(in_mesh)?;

@@ -96,7 +96,7 @@ impl Term {
         }
         if matches!(operation.code, Code::ShiftLeft | Code::ShiftRight) {
             let integer = |value| Self::constant(value, Type::Integer, dialect);
-            operands[1] = match function.constant(operation.operands[1]) {
+            operands[1] = match function.operations[operation.operands[1]].constant() {
                 Some(amount) => integer(amount % 32),
                 None => Self::fill("$0 & $1", &[operands[1].clone(), integer(31)]),
             };
@@ -127,12 +127,6 @@ fn print(
         terms.push(term);
     }
     (statements, function.outputs.iter().map(|&output| terms[output].clone()).collect())
-}
-
-impl Function {
-    fn constant(&self, value: Value) -> Option<u32> {
-        if let Code::Constant(bits) = self.operations[value].code { Some(bits) } else { None }
-    }
 }
 
 /// C and WGSL hold a node in one struct. A view's functions read the members of `node`, and set those of `next`.

@@ -1,7 +1,7 @@
 //! Emits a view for the loader and, for bvhcook's own targets, a packer.
 
 use super::{Dialect, Term, print};
-use crate::ir::{Code, Function, Operation, Type, uses};
+use crate::ir::{Code, Function, Operation, Type, slice, uses};
 use crate::{Input, Layout};
 
 impl Layout {
@@ -35,11 +35,11 @@ impl Layout {
             scalar(&view.root, |results| format!("Some(State::new({}, &[{}]))", results[0], results[1..].join(", ")));
         // A wide node is opened alone, so its lanes read one record.
         let apart = uses::LANE | if *width == 2 { uses::THIS | uses::CARRIED } else { 0 };
-        let descend = vector(&view.descend, apart, |results| {
+        let descend = body(&view.descend, apart, stored, |results| {
             let (passed, planes) = results[1..].split_at(*carried);
             format!("Some(Step::new({}, &[{}], &[{}]))", results[0], passed.join(", "), planes.join(", "))
         });
-        let describe = vector(&view.describe, u8::MAX, |results| {
+        let describe = body(&view.describe, u8::MAX, stored, |results| {
             format!("Some(Nodes::new({}, {}, &[{}]))", results[0], results[1], results[2..].join(", "))
         });
         let impls = format!(
@@ -114,19 +114,18 @@ pub struct {title};
             format!("Table {{ words: {}, tile: {}, holds: Holds::{holds} }}", table.words, table.tile)
         };
         let tables = self.tables.iter().map(table).collect::<Vec<_>>().join(", ");
-        let packing = |function, finish: &dyn Fn(Vec<String>) -> String| body(function, 0, logical, finish);
-        let globals = packing(&packer.globals, &|results| format!("Ok([{}].into())", results.join(", ")));
-        let reference = packing(&packer.reference, &|results| format!("Ok({})", results[0]));
+        let globals = body(&packer.globals, 0, logical, |results| format!("Ok([{}].into())", results.join(", ")));
+        let reference = body(&packer.reference, 0, logical, |results| format!("Ok({})", results[0]));
         // Fresh pages that are read before they are written fault twice.
         let is_alone =
             packer.lanes == [1, 1] && self.tables.iter().all(|table| table.tile == 1 && table.holds.is_none());
-        let write = packing(&packer.write, &|results| {
+        let write = body(&packer.write, 0, logical, |results| {
             let assign = if is_alone { "=" } else { "|=" };
             let store = |pair: &[String]| format!("words[({}) as usize] {assign} {};\n        ", pair[0], pair[1]);
             results.chunks(2).map(store).collect::<String>() + "Ok(())"
         });
-        let passed = self.view.descend.outputs[1..][..self.carried].to_vec();
-        let pass = scalar(&self.view.descend.slice(&passed), |results| {
+        let Function { operations, outputs } = &self.view.descend;
+        let pass = scalar(&slice(operations, &outputs[1..][..self.carried]), |results| {
             format!("Some(State::new(0, &[{}]).carried)", results.join(", "))
         });
         format!(
@@ -213,15 +212,11 @@ fn logical(input: Input) -> String {
 }
 
 fn scalar(function: &Function, finish: impl Fn(Vec<String>) -> String) -> String {
-    body(function, 0, stored, &finish)
+    body(function, 0, stored, finish)
 }
 
 /// What depends on the inputs in `apart` is computed in eight lanes, and the rest once.
-fn vector(function: &Function, apart: u8, finish: impl Fn(Vec<String>) -> String) -> String {
-    body(function, apart, stored, &finish)
-}
-
-fn body(function: &Function, apart: u8, input: fn(Input) -> String, finish: &dyn Fn(Vec<String>) -> String) -> String {
+fn body(function: &Function, apart: u8, input: fn(Input) -> String, finish: impl Fn(Vec<String>) -> String) -> String {
     let spread = |value: usize, term: Term| match &function.operations[value] {
         Operation { uses, result, .. } if apart != 0 && uses & apart == 0 => {
             let template = match result {
@@ -242,7 +237,7 @@ fn body(function: &Function, apart: u8, input: fn(Input) -> String, finish: &dyn
             (Code::Row(words), false) => format!("row::<{words}>(words, $0, $1)?"),
             (Code::Row(words), true) => format!("rows::<_, {words}>(words, $0, $1)?"),
             (Code::Fit(bits, _), _) => format!("fit($0, {bits}, {:?})?", operation.name.as_deref().unwrap_or_default()),
-            (Code::Word, true) if function.constant(values[1]).is_some() => "column(simd, $0, $1)".into(),
+            (Code::Word, true) if function.operations[values[1]].constant().is_some() => "column(simd, $0, $1)".into(),
             (_, false) => return Term::of(function, operation, operands, Dialect::Rust),
             (_, true) => {
                 let operands = values.iter().zip(operands).map(|(&value, term)| spread(value, term)).collect();

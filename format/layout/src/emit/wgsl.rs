@@ -128,7 +128,7 @@ struct Links {
 fn in_vector(function: &Function, operation: &Operation) -> Option<(Value, u32)> {
     let (Code::Word, &[row, word]) = (operation.code, &operation.operands[..]) else { return None };
     let is_aligned = matches!(function.operations[row].code, Code::Row(words) if words % 4 == 0);
-    function.constant(word).filter(|_| is_aligned).map(|word| (row, word))
+    function.operations[word].constant().filter(|_| is_aligned).map(|word| (row, word))
 }
 
 fn body(function: &Function) -> (Vec<String>, Vec<Term>) {

@@ -6,7 +6,7 @@ use super::stores::{Assignments, Place, merge};
 use super::view::Meaning;
 use super::{Lowering, Records, Scope, misplaced};
 use crate::diagnostic::{Result, fault, unknown};
-use crate::ir::{Code, Graph, Input, Type, Value, uses};
+use crate::ir::{Code, Graph, Input, Type, Value, slice, uses};
 use crate::syntax::{Expression, Half, Item, ItemKind};
 use crate::{Packer, Variant};
 
@@ -199,7 +199,7 @@ impl<'a, 'l, 's> Writer<'a, 'l, 's> {
 
 /// `value`, with each global that it reads replaced by what that was set to: all are computed in one function.
 fn with_globals(graph: &mut Graph, value: Value, globals: &[Option<Value>]) -> Value {
-    let (function, mut copies) = (graph.function(&[value]), Vec::<Value>::new());
+    let (function, mut copies) = (slice(&graph.operations, &[value]), Vec::<Value>::new());
     for operation in &function.operations {
         let operands: Vector = operation.operands.iter().map(|&operand| copies[operand]).collect();
         copies.push(match operation.code {

@@ -2,7 +2,7 @@
 
 use super::repeated;
 use crate::diagnostic::{Diagnostic, Result, fault, unknown};
-use crate::ir::{Code, Function, Graph, Type, Value};
+use crate::ir::{Code, Function, Graph, Type, Value, slice};
 use crate::syntax::{self, Expression, ExpressionKind};
 use crate::{MAX_NESTING, MAX_OPERATIONS};
 
@@ -68,7 +68,7 @@ impl<'a> Lowering<'a> {
 
     /// Cuts a function out of the graph, and blames `text` if it is too long.
     pub fn function(&self, text: &str, outputs: &[Value]) -> Result<Function> {
-        let function = self.graph.function(outputs);
+        let function = slice(&self.graph.operations, outputs);
         let cause = || format!("a node takes {} operations", function.operations.len());
         match function.operations.len() {
             ..=MAX_OPERATIONS => Ok(function),
@@ -105,7 +105,7 @@ impl<'a> Lowering<'a> {
         let vector = self.expand(scope, expression, rounding)?;
         self.depth -= 1;
         let is_wild = |&value: &Value| {
-            let constant = self.graph.constant(value).filter(|_| self.graph[value].result == Type::Float);
+            let constant = self.graph[value].constant().filter(|_| self.graph[value].result == Type::Float);
             constant.is_some_and(|bits| !f32::from_bits(bits).is_finite())
         };
         match vector.iter().any(is_wild) {

@@ -14,7 +14,7 @@ pub struct Test {
 
 /// One more than the largest value that `tag` can have.
 fn tag_end(graph: &Graph, tag: Value) -> u64 {
-    match (graph[tag].code, graph[tag].operands.last().and_then(|&last| graph.constant(last))) {
+    match (graph[tag].code, graph[tag].operands.last().and_then(|&last| graph[last].constant())) {
         (Code::And, Some(mask)) => u64::from(mask) + 1,
         (Code::ShiftRight, Some(shift)) => 1 << (32 - shift % 32),
         _ => 1 << 32,

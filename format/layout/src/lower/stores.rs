@@ -87,7 +87,7 @@ fn words(graph: &mut Graph, records: &Records, place: &Place, element: usize, va
     let position = graph.with(Code::Add, position, place.bits.start);
     let (word, shift) = (graph.with(Code::ShiftRight, position, 5), graph.with(Code::And, position, 31));
     let mut parts = vec![[word, graph.add(Code::ShiftLeft, &[value, shift])]];
-    if let Some(shift) = graph.constant(shift).filter(|shift| shift + place.bits.len() as u32 > 32) {
+    if let Some(shift) = graph[shift].constant().filter(|shift| shift + place.bits.len() as u32 > 32) {
         parts.push([graph.with(Code::Add, word, 1), graph.with(Code::ShiftRight, value, 32 - shift)]);
     }
     parts.into_iter().map(|[word, bits]| [graph.add(Code::Add, &[row, word]), bits]).collect()

@@ -69,7 +69,7 @@ fn header_word(graph: &mut Graph, word: usize) -> Value {
 fn load(graph: &mut Graph, row: Value, position: Value, bits: u32) -> Value {
     let index = graph.with(Code::ShiftRight, position, 5);
     let word = graph.add(Code::Word, &[row, index]);
-    let shifted = match graph.constant(position).map(|position| position % 32) {
+    let shifted = match graph[position].constant().map(|position| position % 32) {
         Some(shift) if shift + bits <= 32 => return graph.bits(word, shift, bits),
         None if bits == 32 => return word,
         None => graph.add(Code::ShiftRight, &[word, position]),
