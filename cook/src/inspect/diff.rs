@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use bvhcook_loader::{Level, Ray};
 use serde::Serialize;
 
+pub use self::fingerprint::Change;
 use self::fingerprint::{Fingerprint, Fingerprints};
 use crate::validate::stored::Stored;
 use crate::validate::{Finding, NodeName, rays};
@@ -50,20 +51,6 @@ pub struct NodeChange {
     /// What differs, if both have it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<Change>,
-}
-
-/// Something about a node that can differ.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Change {
-    /// Its triangles, or where they are.
-    Geometry,
-    /// The names of their materials, or how those are seen through.
-    Materials,
-    /// The names of their layers.
-    Layers,
-    /// Its `extras`.
-    Extras,
 }
 
 /// Compares two cooks. Nodes are matched by name, so one that only has a new index is the same.

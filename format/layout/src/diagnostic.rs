@@ -37,6 +37,14 @@ pub(crate) fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item 
     fault(name, format!("unknown {kind} `{name}`"), hint)
 }
 
+pub(crate) fn repeated(name: &str) -> Diagnostic {
+    fault(name, format!("`{name}` is defined twice"), "rename one of them")
+}
+
+pub(crate) fn misplaced(name: &str, hint: &str) -> Diagnostic {
+    fault(name, format!("`{name}` cannot be here"), hint)
+}
+
 impl Diagnostic {
     pub(crate) fn within(self, source: &str) -> Self {
         let offset = |address: usize| address.saturating_sub(source.as_ptr().addr()).min(source.len());

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::interpret::apply;
+use crate::arithmetic::{add_down, divide_down, floor, multiply_down};
 
 /// The index of the operation that computes a value.
 pub(crate) type Value = usize;
@@ -248,4 +248,46 @@ pub(crate) fn slice(operations: &[Operation], outputs: &[Value]) -> Function {
     let copy =
         |&value: &Value| Operation { operands: renumber(&operations[value].operands), ..operations[value].clone() };
     Function { operations: kept.iter().map(copy).collect(), outputs: renumber(outputs) }
+}
+
+/// The meaning of every operation that needs only one or two operands.
+#[inline(always)]
+pub(crate) fn apply<const N: usize>(code: Code, out: &mut [u32; N], a: &[u32; N], b: &[u32; N]) {
+    macro_rules! integers {
+        ($operation:expr) => {
+            for lane in 0..N {
+                out[lane] = $operation(a[lane], b[lane]);
+            }
+        };
+    }
+    macro_rules! floats {
+        ($operation:expr) => {
+            integers!(|a, b| f32::to_bits($operation(f32::from_bits(a), f32::from_bits(b))))
+        };
+    }
+    match code {
+        Code::Add => integers!(u32::wrapping_add),
+        Code::Subtract => integers!(u32::wrapping_sub),
+        Code::Multiply => integers!(u32::wrapping_mul),
+        Code::And => integers!(|a, b| a & b),
+        Code::Or => integers!(|a, b| a | b),
+        Code::Xor => integers!(|a, b| a ^ b),
+        Code::ShiftLeft => integers!(u32::wrapping_shl),
+        Code::ShiftRight => integers!(u32::wrapping_shr),
+        Code::Equal => integers!(|a, b| u32::from(a == b)),
+        Code::Less => integers!(|a, b| u32::from(a < b)),
+        Code::FloatAdd => floats!(|a, b| a + b),
+        Code::FloatSubtract => floats!(|a, b| a - b),
+        Code::FloatMultiply => floats!(|a, b| a * b),
+        Code::FloatDivide => floats!(|a, b| a / b),
+        Code::AddDown => floats!(add_down),
+        Code::MultiplyDown => floats!(multiply_down),
+        Code::DivideDown => floats!(divide_down),
+        Code::Negate => floats!(|a: f32, _| -a),
+        Code::Floor => floats!(|a, _| floor(a)),
+        Code::FloatLess => integers!(|a, b| u32::from(f32::from_bits(a) < f32::from_bits(b))),
+        Code::ToFloat => integers!(|a, _| (a as i32 as f32).to_bits()),
+        Code::ToInteger => integers!(|a, _| f32::from_bits(a) as i32 as u32),
+        _ => *out = *a,
+    }
 }

@@ -5,12 +5,26 @@ use std::num::Wrapping;
 
 use bvhcook_format::{Placement, checksum};
 use bvhcook_loader::decoded::StoredTriangle;
+use serde::Serialize;
 
-use super::Change;
 use crate::validate::Finding;
 use crate::validate::rays::{self, Spot};
 use crate::validate::stored::{OpenPiece, Stored};
 use crate::validate::tree::digest;
+
+/// Something about a node that can differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Change {
+    /// Its triangles, or where they are.
+    Geometry,
+    /// The names of their materials, or how those are seen through.
+    Materials,
+    /// The names of their layers.
+    Layers,
+    /// Its `extras`.
+    Extras,
+}
 
 /// The fingerprint of one run.
 #[derive(Clone, Copy, Default)]

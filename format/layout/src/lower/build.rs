@@ -4,8 +4,8 @@ use super::expression::Vector;
 use super::records::{GRID_WORDS, Placed};
 use super::stores::{Assignments, Place, merge};
 use super::view::Meaning;
-use super::{Lowering, Records, Scope, misplaced};
-use crate::diagnostic::{Result, fault, unknown};
+use super::{Lowering, Records, Scope};
+use crate::diagnostic::{Result, fault, misplaced, unknown};
 use crate::ir::{Code, Graph, Input, Type, Value, slice, uses};
 use crate::syntax::{Expression, Half, Item, ItemKind};
 use crate::{Packer, Variant};
@@ -103,10 +103,10 @@ impl<'a, 'l, 's> Writer<'a, 'l, 's> {
             ItemKind::Let(value) => self.lowering.numbers(&self.scope, value)?,
             ItemKind::Define(value) => match self.records.globals.iter().position(|(name, _)| *name == item.name) {
                 Some(index) if at_top => self.set_global(index, value)?,
-                Some(_) => return Err(misplaced(item, "a global is set once, outside `Interior` and `Leaf`")),
+                Some(_) => return Err(misplaced(item.name, "a global is set once, outside `Interior` and `Leaf`")),
                 None => self.set_field(item.name, value)?,
             },
-            _ => return Err(misplaced(item, "write `field = value;`, or `let name = value;`")),
+            _ => return Err(misplaced(item.name, "write `field = value;`, or `let name = value;`")),
         };
         self.scope.define(&mut self.lowering.graph, item.name, value)
     }

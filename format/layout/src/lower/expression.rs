@@ -1,7 +1,6 @@
 //! Lowers expressions. Vectors become scalars and calls are inlined, within a bound on the work.
 
-use super::repeated;
-use crate::diagnostic::{Diagnostic, Result, fault, unknown};
+use crate::diagnostic::{Diagnostic, Result, fault, repeated, unknown};
 use crate::ir::{Code, Function, Graph, Type, Value, slice};
 use crate::syntax::{self, Expression, ExpressionKind};
 use crate::{MAX_NESTING, MAX_OPERATIONS};

@@ -11,14 +11,11 @@ use expression::{Lowering, Scope};
 pub use records::Field;
 use records::Records;
 
-use crate::diagnostic::{Diagnostic, Result, fault, unknown};
-use crate::syntax::{self, Expression, ExpressionKind, Half, Item, ItemKind};
+use crate::diagnostic::{Result, fault, repeated, unknown};
+use crate::syntax::{self, Expression, ExpressionKind, Half, ItemKind};
 use crate::{Layout, Order, Triangles};
 
 const PRELUDE: &str = include_str!("../prelude.layout");
-
-/// The names in the layout half that must be constants.
-const SETTINGS: [&str; 4] = ["width", "triangles", "max_leaf", "unused"];
 
 pub fn lower(source: &str) -> Result<Layout> {
     let (file, prelude) = (syntax::parse(source)?, syntax::parse(PRELUDE)?);
@@ -88,12 +85,4 @@ fn choice<T: Copy>(half: &Half, name: &str, choices: &[(&str, T)]) -> Result<T> 
         Some(ExpressionKind::Name(word)) => unknown(name, word, words),
         _ => fault(half.title, format!("`{name}` is not set"), format!("write `{name} = {};`", words.join("` or `"))),
     })
-}
-
-fn repeated(name: &str) -> Diagnostic {
-    fault(name, format!("`{name}` is defined twice"), "rename one of them")
-}
-
-fn misplaced(item: &Item, hint: &str) -> Diagnostic {
-    fault(item.name, format!("`{}` cannot be here", item.name), hint)
 }

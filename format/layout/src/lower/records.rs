@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::expression::MAX_ELEMENTS;
-use super::{misplaced, repeated};
-use crate::diagnostic::{Result, fault, unknown};
+use crate::diagnostic::{Result, fault, misplaced, repeated, unknown};
 use crate::ir::{Code, Graph, Input, Type, Value};
 use crate::syntax::{self, Arm, Half, Item, ItemKind, Storage};
 use crate::{MAX_GLOBALS, Table, Variant};
@@ -139,7 +138,7 @@ impl<'s> Records<'s> {
     pub fn place(layout: &'s Half<'s>, width: u32) -> Result<Self> {
         let mut records = Self { width, ..Self::default() };
         let (arms, mut groups) = (arms(&layout.items), Vec::new());
-        for item @ Item { name, kind } in &layout.items {
+        for Item { name, kind } in &layout.items {
             match kind {
                 ItemKind::Grid(step) => records.grid(name, step)?,
                 ItemKind::Global(declared) => records.global(name, Field::new(name, declared, width)?)?,
@@ -150,7 +149,7 @@ impl<'s> Records<'s> {
                     }
                     records.reference = Some(Placed { name, ranges: &declared.ranges, group: "", table: 0, field });
                 }
-                ItemKind::Field(_) => return Err(misplaced(item, "put the field in a `group`, or make it `global`")),
+                ItemKind::Field(_) => return Err(misplaced(name, "put the field in a `group`, or make it `global`")),
                 ItemKind::Group { .. } if groups.contains(name) => return Err(repeated(name)),
                 ItemKind::Group { storage, by, items } => {
                     groups.push(name);

@@ -3,11 +3,14 @@
 use super::expression::Vector;
 use super::records::{GRID_WORDS, Placed};
 use super::split::Test;
-use super::{Lowering, Records, SETTINGS, Scope, misplaced};
-use crate::diagnostic::{Result, fault};
+use super::{Lowering, Records, Scope};
+use crate::diagnostic::{Result, fault, misplaced};
 use crate::ir::{Code, Graph, Input, Type, Value, uses};
 use crate::syntax::{Arm, Expression, Half, Item, ItemKind};
 use crate::{MAX_CARRIED, Variant, View};
+
+/// The names in the layout half that must be constants.
+const SETTINGS: [&str; 4] = ["width", "triangles", "max_leaf", "unused"];
 
 pub struct Meaning {
     pub view: View,
@@ -148,9 +151,11 @@ impl<'s> Reader<'_, 's> {
                 scope.define(&mut self.lowering.graph, item.name, value)
             }
             ItemKind::Field(_) if in_group => Ok(()),
-            ItemKind::Field(_) => Err(misplaced(item, "only a split inside a group has fields in its arms")),
-            ItemKind::Split(..) => Err(misplaced(item, "a layout has one split, at the top or in a group with `by`")),
-            _ => Err(misplaced(item, "write a field as `name: type;`, or a derived one as `name = value;`")),
+            ItemKind::Field(_) => Err(misplaced(item.name, "only a split inside a group has fields in its arms")),
+            ItemKind::Split(..) => {
+                Err(misplaced(item.name, "a layout has one split, at the top or in a group with `by`"))
+            }
+            _ => Err(misplaced(item.name, "write a field as `name: type;`, or a derived one as `name = value;`")),
         }
     }
 
