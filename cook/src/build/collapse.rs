@@ -10,7 +10,7 @@ use super::bvh::{Bvh, Node, TASK};
 
 const MAX_WIDTH: usize = 8;
 
-/// The trees that a layout can hold, and what it costs to walk them.
+/// The trees that a layout can hold, and what it costs to traverse them.
 pub struct CostModel<'a> {
     /// The most children of a node: 2 to 8.
     pub width: usize,

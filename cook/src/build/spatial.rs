@@ -175,9 +175,10 @@ impl Cutter {
         };
         let past_middle = usize::from(between <= plane && between < top || bottom == between);
         let (long, short) = (meet(0, 2), meet(past_middle, past_middle + 1));
-        let seam = Aabb { min: long.min(short) - self.slack, max: long.max(short) + self.slack };
+        let on_plane = Aabb { min: long.min(short) - self.slack, max: long.max(short) + self.slack };
         let [below, above] = [[long, middle], [middle, long]].map(|choice| choice[past_middle]);
-        let (mut before, mut after) = (seam.including(low).including(below), seam.including(high).including(above));
+        let (mut before, mut after) =
+            (on_plane.including(low).including(below), on_plane.including(high).including(above));
         before.max = Vec4::select(self.on_axis, Vec4::splat(plane), before.max);
         after.min = Vec4::select(self.on_axis, Vec4::splat(plane), after.min);
         [before.intersection(within), after.intersection(within)]

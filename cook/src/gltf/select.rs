@@ -129,11 +129,11 @@ impl Selection {
         self.notes.rules.push(count);
     }
 
-    /// Names the nodes that `--separate` matched in vain. `is_solid` says whether a node places any triangles.
-    pub fn empty_parts(&self, gltf: &Gltf, is_solid: impl Fn(usize) -> bool) -> Option<String> {
+    /// Names the nodes that `--separate` matched in vain. `has_triangles` says whether a node places any triangles.
+    pub fn empty_parts(&self, gltf: &Gltf, has_triangles: impl Fn(usize) -> bool) -> Option<String> {
         let mut is_filled = vec![false; self.part.len()];
         let own = (0..self.part.len()).map(|node| (node, node));
-        for (_, node) in own.chain(self.stand_ins.iter().copied()).filter(|&(placed, _)| is_solid(placed)) {
+        for (_, node) in own.chain(self.stand_ins.iter().copied()).filter(|&(placed, _)| has_triangles(placed)) {
             self.part[node].into_iter().for_each(|part| is_filled[part] = true);
         }
         let nodes = some_nodes(gltf, self.separate.iter().copied().filter(|&node| !is_filled[node]))?;

@@ -12,7 +12,7 @@ const UNREAD_PHYSICS: [&str; 3] = ["KHR_rigid_bodies", "MSFT_rigid_bodies", "MSF
 
 pub fn passed_over(gltf: &Gltf, hierarchy: &Hierarchy, selection: &Selection, scene: &Scene) -> Vec<String> {
     let nodes = |test: &dyn Fn(usize) -> bool| some_nodes(gltf, (0..gltf.nodes.len()).filter(|&node| test(node)));
-    let is_solid =
+    let has_triangles =
         |node: usize| scene.nodes[node].mesh.is_some_and(|it| !scene.meshes[it as usize].primitives.is_empty());
     let mut warnings = Vec::new();
     match &selection.colliders {
@@ -24,7 +24,7 @@ pub fn passed_over(gltf: &Gltf, hierarchy: &Hierarchy, selection: &Selection, sc
             warnings.extend(endless.map(|nodes| {
                 format!("the endless plane of {nodes} is cooked {PLANE_REACH} m each way: give it `sizeX` and `sizeZ`")
             }));
-            warnings.extend(nodes(&|node| selection.kept[node] && !is_solid(node)).map(|nodes| {
+            warnings.extend(nodes(&|node| selection.kept[node] && !has_triangles(node)).map(|nodes| {
                 format!("the collider of {nodes} has no triangles: give it a size, or a mesh of triangles")
             }));
         }
@@ -49,6 +49,6 @@ pub fn passed_over(gltf: &Gltf, hierarchy: &Hierarchy, selection: &Selection, sc
              each asset by itself"
         )
     }));
-    warnings.extend(selection.empty_parts(gltf, is_solid));
+    warnings.extend(selection.empty_parts(gltf, has_triangles));
     warnings
 }

@@ -11,7 +11,7 @@ use crate::build::Aabb;
 use crate::validate::stored::{OpenPiece, Stored};
 use crate::validate::{Finding, NodeName, rays};
 
-/// How good a level's trees are, and what makes them dear.
+/// How good a level's trees are, and what makes them costly.
 #[derive(Clone, Debug)]
 pub struct Survey {
     /// By target.

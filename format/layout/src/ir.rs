@@ -14,7 +14,7 @@ pub enum Input {
     This,
     /// Which child.
     Lane,
-    /// A word that the walk carries down.
+    /// A word that the traversal carries down.
     Carried(usize),
     /// A word of the grid, which has six, or of the header after it.
     Global(usize),

@@ -37,7 +37,7 @@ pub const MAX_BYTES: usize = 16 * 1024;
 pub const MAX_NESTING: usize = 32;
 /// The most operations in a [`Function`].
 pub const MAX_OPERATIONS: usize = 512;
-/// The most words that a walk carries down.
+/// The most words that a traversal carries down.
 pub const MAX_CARRIED: usize = 8;
 /// The most words of globals, and the most tables.
 pub const MAX_GLOBALS: usize = 16;
@@ -78,7 +78,7 @@ pub struct Layout {
     pub child_boxes: bool,
     /// The reference in a lane that has no child.
     pub unused: Option<u32>,
-    /// The words that a walk carries down.
+    /// The words that a traversal carries down.
     pub carried: usize,
     /// Whether every node is known by its index and has its own box and two children or none, and nothing is carried.
     pub plain_binary: bool,

@@ -15,7 +15,7 @@ struct Face {
     is_buried: bool,
 }
 
-struct Hull {
+struct Quickhull {
     points: Vec<DVec3>,
     faces: Vec<Face>,
     /// The face to the left of each edge.
@@ -27,7 +27,7 @@ pub fn convex_hull(mut points: Vec<[f32; 3]>) -> (Vec<[f32; 3]>, Vec<[u32; 3]>) 
     points.retain(|point| Vec3::from(*point).is_finite());
     let given = points.len() as u32;
     let widened = points.iter().map(|&point| Vec3::from(point).as_dvec3()).collect();
-    let mut hull = Hull { points: widened, faces: Vec::new(), owners: HashMap::new() };
+    let mut hull = Quickhull { points: widened, faces: Vec::new(), owners: HashMap::new() };
     let Some([a, b, c, d]) = hull.tetrahedron() else { return Default::default() };
     hull.add_faces([[a, c, b], [a, b, d], [b, c, d], [c, a, d]], 0..given);
     let mut next = 0;
@@ -48,7 +48,7 @@ fn edges([a, b, c]: [u32; 3]) -> [[u32; 2]; 3] {
     [[a, b], [b, c], [c, a]]
 }
 
-impl Hull {
+impl Quickhull {
     /// In proportion to how far a point is above a triangle. Its sign is exact.
     fn height(&self, [a, b, c]: [u32; 3], point: u32) -> f64 {
         let [a, b, c, point] = [a, b, c, point].map(|index| {

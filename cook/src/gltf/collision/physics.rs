@@ -37,12 +37,12 @@ pub struct Colliders {
     /// The nodes whose plane has no end.
     pub endless: Vec<usize>,
     /// Shapes that many nodes name are one mesh.
-    known: HashMap<(Table, Int), Collider>,
+    known: HashMap<(ShapeList, Int), Collider>,
 }
 
 /// A list of shapes at the top of the file.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Table {
+enum ShapeList {
     Khr,
     Omi,
     OmiDraft,
@@ -51,13 +51,13 @@ enum Table {
 /// A collider or a trigger, as a node has it.
 #[derive(Clone, Copy)]
 struct Volume<'a> {
-    table: Table,
+    list: ShapeList,
     /// It has the index of a shape, a mesh or a node, or is itself a shape.
     geometry: &'a Value,
     is_trigger: bool,
 }
 
-impl Table {
+impl ShapeList {
     fn shape(self, gltf: &Gltf, Int(index): Int) -> Fallible<&Value> {
         let RootExtensions { khr_shapes, omi_shapes, omi_colliders, .. } =
             gltf.extensions.get().within(|| "`extensions`")?;
@@ -77,7 +77,7 @@ impl Volume<'_> {
     }
 
     fn shape_index(&self) -> Fallible<Option<Int>> {
-        index(self.geometry, if self.table == Table::OmiDraft { "collider" } else { "shape" })
+        index(self.geometry, if self.list == ShapeList::OmiDraft { "collider" } else { "shape" })
     }
 }
 
@@ -96,24 +96,25 @@ fn index(object: &Value, key: &str) -> Fallible<Option<Int>> {
 /// Those without geometry only group the ones below them, and are left out. KHR has no such collider.
 fn volumes<'a>(gltf: &'a Gltf, hierarchy: &Hierarchy, node: usize) -> impl Iterator<Item = Volume<'a>> {
     let own = &gltf.nodes[node].extensions;
-    let bodies = [(Table::Khr, &own.khr_body), (Table::Omi, &own.omi_body)].into_iter().flat_map(|(table, body)| {
-        [("collider", false), ("trigger", true)].map(|(key, is_trigger)| {
-            let volume = member(body, key);
-            Volume { table, geometry: volume.get("geometry").unwrap_or(volume), is_trigger }
-        })
-    });
+    let bodies =
+        [(ShapeList::Khr, &own.khr_body), (ShapeList::Omi, &own.omi_body)].into_iter().flat_map(|(list, body)| {
+            [("collider", false), ("trigger", true)].map(|(key, is_trigger)| {
+                let volume = member(body, key);
+                Volume { list, geometry: volume.get("geometry").unwrap_or(volume), is_trigger }
+            })
+        });
     // In the drafts a shape stands beside its body or below it, and either may say that it is a trigger.
     let is_area = |node: usize| member(&gltf.nodes[node].extensions.omi_body, "type") == "trigger";
     let in_area = is_area(node) || hierarchy.parent[node].is_some_and(is_area);
-    let drafts = [(Table::Omi, &own.omi_shape), (Table::OmiDraft, &own.omi_collider)].into_iter();
-    let drafts = drafts.filter_map(move |(table, geometry)| {
-        let volume = Volume { table, geometry: geometry.as_deref()?, is_trigger: false };
-        let listed = volume.shape_index().ok().flatten().and_then(|index| table.shape(gltf, index).ok());
+    let drafts = [(ShapeList::Omi, &own.omi_shape), (ShapeList::OmiDraft, &own.omi_collider)].into_iter();
+    let drafts = drafts.filter_map(move |(list, geometry)| {
+        let volume = Volume { list, geometry: geometry.as_deref()?, is_trigger: false };
+        let listed = volume.shape_index().ok().flatten().and_then(|index| list.shape(gltf, index).ok());
         let is_trigger = in_area || parameters(listed.unwrap_or(volume.geometry))["isTrigger"] == true;
         Some(Volume { is_trigger, ..volume })
     });
     let is_declared = |volume: &Volume| {
-        volume.geometry.is_object() && (volume.has_geometry() || (volume.table == Table::Khr && !volume.is_trigger))
+        volume.geometry.is_object() && (volume.has_geometry() || (volume.list == ShapeList::Khr && !volume.is_trigger))
     };
     bodies.chain(drafts).filter(is_declared)
 }
@@ -153,24 +154,24 @@ impl Colliders {
     }
 
     fn collider(&mut self, gltf: &Gltf, volume: &Volume) -> Fallible<Collider> {
-        let (Volume { table, geometry, .. }, convex) = (*volume, volume.geometry["convexHull"] == true);
+        let (Volume { list, geometry, .. }, convex) = (*volume, volume.geometry["convexHull"] == true);
         if let Some(index) = volume.shape_index()? {
-            let collider = match self.known.get(&(table, index)) {
+            let collider = match self.known.get(&(list, index)) {
                 Some(&known) => known,
-                None => self.shape(table, table.shape(gltf, index)?).within(|| format!("shape {}", index.0))?,
+                None => self.shape(list, list.shape(gltf, index)?).within(|| format!("shape {}", index.0))?,
             };
-            self.known.insert((table, index), collider);
+            self.known.insert((list, index), collider);
             return Ok(collider);
         }
         match (index(geometry, "node")?, index(geometry, "mesh")?) {
             (Some(root), _) => Ok(Collider::Subtree { root, convex }),
-            (None, Some(mesh)) if table == Table::Khr => Ok(Collider::Mesh { mesh, convex }),
-            _ if volume.has_geometry() => self.shape(table, geometry),
+            (None, Some(mesh)) if list == ShapeList::Khr => Ok(Collider::Mesh { mesh, convex }),
+            _ if volume.has_geometry() => self.shape(list, geometry),
             _ => Err("it names no shape, mesh or node: give it a `geometry`, or --exclude the node".into()),
         }
     }
 
-    fn shape(&mut self, table: Table, shape: &Value) -> Fallible<Collider> {
+    fn shape(&mut self, list: ShapeList, shape: &Value) -> Fallible<Collider> {
         let (kind, given) = (shape["type"].as_str().unwrap_or_default(), parameters(shape));
         let length = |name: &str, value: &Value, default: f64| match value.as_f64() {
             None if value.is_null() => Ok(default),
@@ -178,9 +179,9 @@ impl Colliders {
             _ => Err(format!("its `{name}` must be a length, 0 or more")),
         };
         let read = |key: &str, default| length(key, &given[key], default);
-        let radius = read("radius", if table == Table::Khr && kind != "sphere" { 0.25 } else { 0.5 })?;
+        let radius = read("radius", if list == ShapeList::Khr && kind != "sphere" { 0.25 } else { 0.5 })?;
         let radii = [read("radiusBottom", radius)?, read("radiusTop", radius)?];
-        let height = |omi: f64| read("height", if table == Table::Khr { 0.5 } else { omi });
+        let height = |omi: f64| read("height", if list == ShapeList::Khr { 0.5 } else { omi });
         let shape = match kind {
             "box" => match given["size"].as_array().map(Vec::as_slice) {
                 None if given["size"].is_null() => ImplicitShape::Box { size: [1.0; 3] },
@@ -191,7 +192,7 @@ impl Colliders {
             },
             "sphere" => ImplicitShape::Capsule { height: 0.0, radii },
             // Godot writes one `radius`, and a height that includes the caps.
-            "capsule" if table != Table::Khr && !given["radius"].is_null() => {
+            "capsule" if list != ShapeList::Khr && !given["radius"].is_null() => {
                 ImplicitShape::Capsule { height: (height(2.0)? - 2.0 * radius).max(0.0), radii }
             }
             "capsule" => ImplicitShape::Capsule { height: height(1.0)?, radii },

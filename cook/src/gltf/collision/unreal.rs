@@ -71,7 +71,7 @@ struct Candidate {
 type Family = BTreeMap<Option<u32>, BoxTree<Candidate>>;
 
 /// A hull's node, and a placement that it stands in for.
-struct Cover {
+struct StandIn {
     hull: usize,
     node: usize,
     placement: usize,
@@ -82,12 +82,12 @@ struct Cover {
 /// What lies on what, before any filter.
 pub struct Pairs {
     hulls: Vec<usize>,
-    covers: Vec<Cover>,
+    covers: Vec<StandIn>,
     /// By node that a hull names: how many placements it has.
     named: BTreeMap<usize, usize>,
 }
 
-pub struct Outcome {
+pub struct Replacements {
     /// By node: whether hulls stand in for all its placements.
     pub replaced: Vec<bool>,
     /// See [`Selection::stand_ins`](crate::gltf::select::Selection::stand_ins). In order of hull.
@@ -148,7 +148,7 @@ impl Pairs {
 
     /// An excluded hull stands in for nothing. A node with instances is kept or replaced whole, so that they keep
     /// their numbers.
-    pub fn settle(mut self, gltf: &Gltf, is_excluded: impl Fn(usize) -> bool) -> Outcome {
+    pub fn settle(mut self, gltf: &Gltf, is_excluded: impl Fn(usize) -> bool) -> Replacements {
         self.covers.retain(|it| !is_excluded(it.hull));
         let mut placements = Vec::from_iter(self.covers.iter().map(|it| (it.node, it.placement)));
         placements.sort_unstable();
@@ -183,14 +183,14 @@ impl Pairs {
                  mesh, or rename it if it is for another"
             )
         });
-        Outcome { replaced, stand_ins, warnings: bare.into_iter().chain(idle).chain(moved).collect() }
+        Replacements { replaced, stand_ins, warnings: bare.into_iter().chain(idle).chain(moved).collect() }
     }
 }
 
 /// The placements that one placement of a hull stands in for: at most one in each level of detail of one family.
-fn covered(hull: &Hull, placed: PlacedMesh, named: &[&Family]) -> Vec<Cover> {
+fn covered(hull: &Hull, placed: PlacedMesh, named: &[&Family]) -> Vec<StandIn> {
     let cover =
-        |it: &Candidate, is_beside| Cover { hull: hull.node, node: it.node, placement: it.placement, is_beside };
+        |it: &Candidate, is_beside| StandIn { hull: hull.node, node: it.node, placement: it.placement, is_beside };
     let under = |family: &&Family| {
         Vec::from_iter(family.values().filter_map(|level| best_fit(hull, placed, level)).map(|it| cover(it, false)))
     };

@@ -2,7 +2,7 @@
 
 use glam::DMat4;
 
-use super::lister::{ListedMesh, Lister, MeshSize, Source};
+use super::lister::{ListedMesh, Lister, MergedMesh, MeshSize};
 use crate::gltf::collision::physics::{Collider, Colliders};
 use crate::gltf::fault::{Context, Fallible, find, label};
 use crate::gltf::json::Int;
@@ -29,7 +29,7 @@ impl Lister<'_> {
                 return self.add(ListedMesh::Shape(shape), size).map(Some);
             }
             Collider::Mesh { mesh, convex } => {
-                let source = |mesh| Source { mesh, transform: DMat4::IDENTITY, nodes: None };
+                let source = |mesh| MergedMesh { mesh, transform: DMat4::IDENTITY, nodes: None };
                 (Vec::from_iter(self.pose(mesh, None)?.map(source)), convex)
             }
             Collider::Subtree { root, convex } => (self.subtree(root)?, convex),
@@ -50,7 +50,7 @@ impl Lister<'_> {
         match sources[..] {
             [] => Ok(None),
             // The usual collider is one mesh as it stands, which other nodes may share.
-            [Source { mesh, nodes, .. }]
+            [MergedMesh { mesh, nodes, .. }]
                 if !convex && is_rigid(mesh) && nodes.is_none_or(|[node, root]| node == root) =>
             {
                 Ok(Some(mesh))
@@ -60,17 +60,17 @@ impl Lister<'_> {
     }
 
     /// The root's own transform does not count: it may be the collider's own node, or in no scene.
-    fn subtree(&mut self, root: Int) -> Fallible<Vec<Source>> {
+    fn subtree(&mut self, root: Int) -> Fallible<Vec<MergedMesh>> {
         let (gltf, mut sources) = (self.gltf, Vec::new());
         find(&gltf.nodes, root)?;
         let mut pending = vec![(root.0, Fallible::Ok(DMat4::IDENTITY))];
         while let Some((index, matrix)) = pending.pop() {
             let (node, place) = (&gltf.nodes[index], || label(&gltf.nodes, index));
             // Subtrees may nest, so each visit is charged.
-            self.hold(1 + node.children.len(), size_of::<Source>())?;
+            self.hold(1 + node.children.len(), size_of::<MergedMesh>())?;
             if let Some(mesh) = node.mesh.map(|mesh| self.pose(mesh, Some(index))).transpose().within(place)?.flatten()
             {
-                sources.push(Source { mesh, transform: matrix.clone()?, nodes: Some([index, root.0]) });
+                sources.push(MergedMesh { mesh, transform: matrix.clone()?, nodes: Some([index, root.0]) });
             }
             let mut children = Vec::from_iter(node.children.iter().map(|child| child.0));
             children.sort_unstable_by(|a, b| b.cmp(a));

@@ -32,7 +32,7 @@ pub enum ListedMesh {
     /// A collider's shape.
     Shape(ImplicitShape),
     /// A collider of other meshes of the scene, as one or, if `convex`, as the hull around them.
-    Merged { sources: Vec<Source>, convex: bool },
+    Merged { sources: Vec<MergedMesh>, convex: bool },
 }
 
 pub struct PosedMesh {
@@ -50,7 +50,7 @@ pub struct SkinSlot {
     pub node: usize,
 }
 
-pub struct Source {
+pub struct MergedMesh {
     pub mesh: u32,
     /// To the collider's space.
     pub transform: DMat4,

@@ -8,7 +8,7 @@ use naga::{GlobalVariable, Module, ResourceBinding};
 
 pub type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// The walk bounds its own loops and stack, but takes addresses from the level.
+/// The traversal bounds its own loops and stack, but takes addresses from the level.
 pub const BOUNDS_CHECKS: BoundsCheckPolicies = BoundsCheckPolicies {
     buffer: BoundsCheckPolicy::Restrict,
     index: BoundsCheckPolicy::Unchecked,

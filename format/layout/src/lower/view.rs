@@ -242,7 +242,7 @@ impl<'s> Reader<'_, 's> {
         self.lowering.coerce(arm.text, value, to, length).map_err(about)
     }
 
-    /// The six planes of a case's box. On a grid they count cells, and the walk applies the grid to the query.
+    /// The six planes of a case's box. On a grid they count cells, and the traversal applies the grid to the query.
     fn planes(&mut self, case: &(&Arm, Scope)) -> Result<Vector> {
         let planes =
             [self.required(case, "min", Type::Float, 3)?, self.required(case, "max", Type::Float, 3)?].concat();
