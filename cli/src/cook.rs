@@ -2,23 +2,24 @@
 
 mod depfile;
 mod jobs;
-mod progress;
 pub mod settings;
 pub mod summary;
+mod watch;
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
-use bvhcook::{Error, ImportOptions, Imported, Options, OutputKind};
+use bvhcook::{Error, ImportOptions, Imported, Inputs, Options, OutputKind};
 
 use crate::failure::{Failure, Result};
 use crate::output::{self, Force};
+use crate::progress::Progress;
 use depfile::Depfile;
 use jobs::Job;
-use progress::Progress;
 use settings::Settings;
+use watch::Watched;
 
 /// Each cook spreads over all the threads, so a few at once are enough to fill the gaps. More would only cost memory.
 const MOST_LEVELS_AT_ONCE: usize = 8;
@@ -43,6 +44,9 @@ pub struct Args {
     /// Read options from a TOML file; flags override it
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// Stay, and cook again whenever a file that was read changes
+    #[arg(long, conflicts_with = "depfile")]
+    watch: bool,
     /// Print no progress and no summary, only warnings and errors
     #[arg(short, long)]
     quiet: bool,
@@ -52,34 +56,67 @@ pub struct Args {
     settings: Settings,
 }
 
+impl Args {
+    fn settings(&self) -> bvhcook::Result<Settings> {
+        let flags = self.settings.clone();
+        Ok(match &self.config {
+            Some(config) => flags.over(Settings::read(config)?),
+            None => flags,
+        })
+    }
+
+    fn batch(&self, settings: Settings, levels: usize) -> Batch<'_> {
+        let (import, options) = settings.into_options();
+        let depfile = self.depfile.as_deref().map(|path| self.force.output(path, OutputKind::Depfile));
+        Batch {
+            depfile: depfile.map(|output| Depfile::new(output, self.depfile_style, levels)),
+            progress: Progress::new("cooking", levels, self.quiet),
+            config: self.config.as_deref(),
+            quiet: self.quiet,
+            force: self.force,
+            import,
+            options,
+        }
+    }
+}
+
 pub fn run(args: Args) -> Result<()> {
-    let settings = match &args.config {
-        Some(config) => args.settings.over(Settings::read(config)?),
-        None => args.settings,
-    };
+    let settings = args.settings()?;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(settings.threads.unwrap_or(0).into()).build();
     let pool = pool.map_err(|cause| Error::Usage(format!("cannot start the threads: {cause}; lower --threads")))?;
-    let (import, options) = settings.into_options();
+    let (import, options) = settings.clone().into_options();
     options.check().and_then(|()| import.check())?;
 
-    let jobs = jobs::list(args.inputs, args.output, args.out_dir.as_deref())?;
+    let jobs = jobs::list(args.inputs.clone(), args.output.clone(), args.out_dir.as_deref())?;
     jobs::check_apart(&jobs, args.depfile.as_deref())?;
-    let depfile = args.depfile.as_deref().map(|path| args.force.output(path, OutputKind::Depfile));
     if let Some(folder) = &args.out_dir {
         std::fs::create_dir_all(folder).map_err(Error::io("cannot make the folder", folder))?;
     }
-    let batch = Batch {
-        depfile: depfile.map(|output| Depfile::new(output, args.depfile_style, jobs.len())),
-        progress: Progress::new(jobs.len(), args.quiet),
-        config: args.config.as_deref(),
-        quiet: args.quiet,
-        force: args.force,
-        import,
-        options,
-    };
+    if args.watch {
+        return watch(&args, &jobs, &pool);
+    }
+    let batch = args.batch(settings, jobs.len());
     match jobs.as_slice() {
-        [job] => Ok(pool.install(|| batch.cook(job, &batch.options))?),
+        [job] => Ok(pool.install(|| batch.cook(job, &batch.options, &mut |_| true))?),
         jobs => batch.cook_all(jobs, &pool),
+    }
+}
+
+/// Runs until it is interrupted.
+fn watch(args: &Args, jobs: &[Job], pool: &rayon::ThreadPool) -> Result<()> {
+    if jobs.iter().any(|job| args.force.output(&job.output, OutputKind::Level).is_stream()) {
+        return Err(Failure::Usage("--watch writes its output again and again, so that must be a file".into()));
+    }
+    let files = |job: &Job| Watched::new([job.input.clone()].into_iter().chain(args.config.clone()));
+    let mut watched = Vec::from_iter(jobs.iter().map(files));
+    loop {
+        for (job, files) in jobs.iter().zip(&mut watched) {
+            files.poll(|is_current| {
+                let batch = args.batch(args.settings()?, 1);
+                pool.install(|| batch.cook(job, &batch.options, is_current))
+            });
+        }
+        std::thread::sleep(watch::POLL);
     }
 }
 
@@ -95,14 +132,16 @@ struct Batch<'a> {
 }
 
 impl Batch<'_> {
-    fn cook(&self, job: &Job, options: &Options) -> bvhcook::Result<()> {
+    /// Writes nothing unless what it read `is_current`, both before the work and after it.
+    fn cook(&self, job: &Job, options: &Options, is_current: &mut dyn FnMut(&Inputs) -> bool) -> bvhcook::Result<()> {
         let (started, share) = (Instant::now(), self.progress.share());
         let (level, mut inputs) = Imported::read(&job.input, &self.import, options)?;
         inputs.read.extend(self.config.map(Path::to_owned));
         let mut outputs = vec![self.force.output(&job.output, OutputKind::Level)];
         outputs.extend(self.depfile.as_ref().map(|depfile| depfile.output));
         outputs.iter().try_for_each(|output| inputs.check_output(output.path).and_then(|()| output.check()))?;
-        let cooked = level.cook(&|done| share.advance_to(done))?;
+        let cooked = is_current(&inputs).then(|| level.cook(&|done| share.advance_to(done))).transpose()?;
+        let Some(cooked) = cooked.filter(|_| is_current(&inputs)) else { return Ok(()) };
         // First, so that a kill in between leaves a build system with too many dependencies and not too few.
         if let Some(depfile) = &self.depfile {
             depfile.add(&job.output, &inputs)?;
@@ -132,7 +171,7 @@ impl Batch<'_> {
             (Options { max_memory: Some(memory / at_once as u64), ..self.options.clone() }, Mutex::new(Vec::new()));
         let take_turns = || {
             while let Some(job) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
-                match pool.install(|| self.cook(job, &shared)) {
+                match pool.install(|| self.cook(job, &shared, &mut |_| true)) {
                     Ok(()) => {}
                     Err(Error::Memory(_)) => large.lock().expect("nothing panics under this lock").push(job),
                     Err(error) => report(error),
@@ -145,7 +184,7 @@ impl Batch<'_> {
             }
         });
         for job in large.into_inner().expect("nothing panics under this lock") {
-            pool.install(|| self.cook(job, &self.options)).unwrap_or_else(report);
+            pool.install(|| self.cook(job, &self.options, &mut |_| true)).unwrap_or_else(report);
         }
         let message = |failures| format!("{failures} of {} levels failed", jobs.len());
         match (failures.into_inner(), io_failures.into_inner()) {

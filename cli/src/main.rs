@@ -11,11 +11,13 @@ mod json;
 mod layout;
 mod manual;
 mod output;
+mod progress;
 mod query;
 mod render;
 mod shader;
 mod strip;
 mod validate;
+mod view;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -37,6 +39,7 @@ const EXAMPLES: &str = r#"Examples:
   bvhcook levels/*.glb --out-dir cooked --compress
   bvhcook inspect level.bvh
   bvhcook validate level.bvh --source level.gltf
+  bvhcook view level.bvh
   bvhcook render level.bvh -o view.png
   echo '{"ray": {"origin": [0, 1, 0], "direction": [0, -1, 0]}}' | bvhcook query level.bvh
 
@@ -52,6 +55,8 @@ enum Command {
     Query(query::Args),
     /// Check that cooked files are whole, sound, fresh and within budget
     Validate(validate::Args),
+    /// Write a web page in which to fly through a cooked level and its faults, and open it
+    View(view::Args),
     /// Draw a cooked level, or a heat map of its traversal cost
     Render(render::Args),
     /// Say which nodes changed between two cooks, and what that cost
@@ -79,6 +84,7 @@ impl Command {
             Self::Inspect(args) => inspect::run(args),
             Self::Query(args) => query::run(args),
             Self::Validate(args) => validate::run(args),
+            Self::View(args) => view::run(args),
             Self::Render(args) => render::run(args),
             Self::Diff(args) => diff::run(args),
             Self::Bench(args) => bench::run(args),

@@ -10,6 +10,7 @@ use clap::value_parser;
 
 use crate::failure::{Failure, Result};
 use crate::output::{self, Force};
+use crate::progress::Progress;
 
 const MOST_PIXELS: usize = 8192;
 
@@ -41,7 +42,7 @@ pub struct Args {
     /// The top of the heat map's scale, to compare two maps [default: to suit the picture]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     max_steps: Option<u32>,
-    /// See through the backs of triangles, and so into rooms with one-sided walls
+    /// See through the backs of triangles, for a cutaway of rooms with one-sided walls
     #[arg(long)]
     cull_back: bool,
     /// The target that is traced [default: the fastest in the file]
@@ -65,7 +66,12 @@ pub fn run(args: Args) -> Result<()> {
     let level = open.open(&args.file)?;
     let cull = if args.cull_back { Cull::Back } else { Cull::None };
     let options = RenderOptions { mode, size, samples: args.samples.into(), eye, look_at, fov, max_steps, cull };
-    let picture = inspect::render(&level, &options).map_err(output::unsound(&args.file))?;
+    let picture = {
+        let progress = Progress::new("rendering", 1, false);
+        let share = progress.share();
+        inspect::render_with_progress(&level, &options, &|done| share.advance_to(done))
+    };
+    let picture = picture.map_err(output::unsound(&args.file))?;
     png.write([picture.to_png().as_slice()])?;
 
     let Camera { eye, look_at, fov } = picture.camera;

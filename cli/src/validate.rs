@@ -29,6 +29,9 @@ pub struct Args {
     /// Check the limits on bytes, triangles, depth and traversal cost in this TOML file
     #[arg(long, value_name = "FILE")]
     budget: Option<PathBuf>,
+    /// Also look for cracks, holes and flipped faces
+    #[arg(long)]
+    gaps: bool,
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
@@ -52,7 +55,7 @@ pub fn run(args: Args) -> Result<()> {
     let cook = args.config.as_deref().map(Settings::read).transpose()?.map(Settings::into_options);
     let rules = cook.as_ref().map(|(import, options)| Rules::new(import, options)).transpose()?;
     let asset_root = args.asset_root.or(cook.and_then(|(import, _)| import.asset_root));
-    let checks = Checks { source: None, rules, budget, allowed: args.allow };
+    let checks = Checks { source: None, rules, budget, gaps: args.gaps, allowed: args.allow };
     // Each file's checks are parallel, so one at a time keeps the cores busy and the memory to one level's.
     let checked = args.files.iter().enumerate().map(|(index, file)| {
         let source = args.source.get(index).or(args.source.first());

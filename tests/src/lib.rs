@@ -4,6 +4,7 @@
 pub mod agree;
 mod allocator;
 pub mod example;
+pub mod faults;
 pub mod folder;
 pub mod frozen;
 mod harness;

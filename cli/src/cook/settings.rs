@@ -11,7 +11,7 @@ const GEOMETRY: &str = "Choosing geometry";
 const LIMITS: &str = "Limits";
 
 /// `None` leaves an option to the config file, and then to its default.
-#[derive(Default, clap::Args, Deserialize)]
+#[derive(Clone, Default, clap::Args, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(about = None, long_about = None)]
 pub struct Settings {

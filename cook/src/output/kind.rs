@@ -18,6 +18,8 @@ pub enum OutputKind {
     Depfile,
     /// A PNG.
     Picture,
+    /// A page from [`viewer_page`](crate::inspect::viewer_page).
+    Page,
     /// A GLB from [`export_glb`](crate::inspect::export_glb). Any other may be a source.
     Glb,
     /// Rust, C or WGSL that bvhcook made.
@@ -38,6 +40,7 @@ impl OutputKind {
             Self::Level => "a cooked level",
             Self::Depfile => "a depfile",
             Self::Picture => "a PNG",
+            Self::Page => "a page from `bvhcook view`",
             Self::Glb | Self::Manifest | Self::Buffer => "from an earlier export",
             Self::Code => "code that bvhcook made",
             Self::Description => "an unchanged built-in layout",
@@ -56,6 +59,7 @@ impl OutputKind {
             Self::Level => is_level(start),
             Self::Depfile => is_depfile(&text),
             Self::Picture => start.starts_with(b"\x89PNG"),
+            Self::Page => text.lines().nth(1) == Some("<!-- Made by bvhcook view -->"),
             Self::Glb => start.starts_with(b"glTF") && text.find(GLB_GENERATOR).is_some_and(|at| at < 256),
             Self::Code => text.starts_with("// Made by bvhcook"),
             Self::Description => BUILT_IN.iter().any(|(_, source)| source.lines().eq(text.lines())),

@@ -87,12 +87,24 @@ codes! {
     EmptyLevel "empty-level" Warning "It has no triangles." "Check the export, and the cook's --scene and filters.";
     FarFromOrigin "far-from-origin" Warning "It lies so far from its origin that `f32` has deformed its triangles."
         "Cook it with --origin auto.";
+    Hole "hole" Warning "A floor or a wall has an opening that leads out of the level, or to a long fall."
+        "Put back the missing faces, or move the tile that belongs there.";
+    Crack "crack" Warning "Two surfaces nearly meet, and rays pass between them."
+        "Weld or snap the edges together, or let them overlap.";
+    FlippedFaces "flipped-faces" Warning "Part of a surface faces the other way, so queries that cull backs pass through it."
+        "Flip those faces, or recalculate the mesh's normals.";
     Slivers "slivers" Warning "A node has triangles that are far longer than they are wide."
         "Merge the vertices that nearly coincide, or triangulate the faces again.";
     DuplicateFaces "duplicate-faces" Warning "A node has faces that lie exactly on others, and face the same way."
         "Delete the doubled faces, or the doubled object.";
     StrayObject "stray-object" Warning "A node lies far from the rest of the level."
         "Move or delete it, or leave it out with --exclude.";
+}
+
+impl Code {
+    pub(super) fn is_over_budget(self) -> bool {
+        matches!(self, Self::OverBytes | Self::OverTriangles | Self::OverDepth | Self::OverCost)
+    }
 }
 
 impl Serialize for Code {

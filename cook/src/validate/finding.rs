@@ -49,6 +49,15 @@ pub struct Place {
     /// A point to look at, in the level's axes and units.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub position: Option<[f32; 3]>,
+    /// How wide a gap is, in the level's units.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub width: Option<f32>,
+    /// The unit normal of the surface that a gap is in.
+    #[serde(skip)]
+    pub front: Option<[f32; 3]>,
+    /// The ends of the edges along a gap.
+    #[serde(skip)]
+    pub outline: Vec<[[f32; 3]; 2]>,
 }
 
 /// Names a node of the source. It displays quoted and escaped.

@@ -6,6 +6,7 @@ mod budget;
 mod code;
 mod cover;
 mod finding;
+mod gaps;
 mod mesh_lint;
 pub(crate) mod rays;
 mod records;
@@ -28,10 +29,12 @@ use bvhcook_loader::{CPU_TARGETS, Level, OpenOptions, default_max_decoded_bytes}
 pub use code::{Code, Severity};
 use finding::LISTED;
 pub use finding::{Finding, NodeName, Place};
+pub use gaps::find_gaps;
 use rayon::prelude::*;
 pub use rules::Rules;
 use serde::Serialize;
 pub use source::Source;
+pub use stored::PlacedLevel;
 use stored::Stored;
 use targets::{Duties, Examined};
 pub use tree::IndexedTree;
@@ -45,6 +48,8 @@ pub struct Checks {
     pub rules: Option<Rules>,
     /// The limits that it should keep.
     pub budget: Budget,
+    /// Whether to look for cracks, holes and flipped faces, as [`find_gaps`] does.
+    pub gaps: bool,
     /// The warnings to leave out. An error is reported even if it is here.
     pub allowed: Vec<Code>,
 }
@@ -118,7 +123,13 @@ pub fn validate(bytes: &[u8], checks: &Checks) -> Report {
                 || check_record(&levels[0], checks),
                 || check_targets(&container, &levels, groups, &checks.budget),
             );
+            let is_sound =
+                of_targets.iter().all(|found| found.severity == Severity::Warning || found.code.is_over_budget());
             findings.extend(of_record.into_iter().chain(of_targets));
+            if checks.gaps && is_sound {
+                findings
+                    .extend(find_gaps(&levels[0], &PlacedLevel::alone(&levels[0])).unwrap_or_else(|found| vec![found]));
+            }
         }
         findings.extend(faults);
         if container.targets().next().is_none() {

@@ -75,7 +75,7 @@ pub fn subject(view: &View, spots: &[Spot]) -> [DVec3; 2] {
 pub fn choose(view: &View, spots: &[Spot], size: [usize; 2], fov: Option<f64>) -> Camera {
     let outside = overview(view, subject(view, spots), size, fov.unwrap_or(OVERVIEW_FOV));
     let eye = DVec3::from(outside.eye).as_vec3();
-    let seen = spots.iter().filter(|spot| !view.occluded(Ray::between(spot.position.as_vec3(), eye))).count();
+    let seen = spots.iter().filter(|spot| !view.occluded(Ray::between(eye, spot.position.as_vec3()))).count();
     if seen as f64 >= LEAST_SEEN * spots.len() as f64 {
         return outside;
     }

@@ -4,27 +4,31 @@ mod camera;
 mod picture;
 mod shade;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bvhcook_loader::{Cull, Hit, Level};
 pub use camera::Camera;
-pub(super) use camera::Lens;
-use glam::{DVec2, Vec3};
+pub(super) use camera::{Lens, choose, subject};
+use glam::{DVec2, DVec3, Vec3};
 pub use picture::Picture;
 use rayon::prelude::*;
 use shade::Shader;
 
+use super::palette::{self, BACK_FACE, GOLDEN, SLOPES};
 use crate::validate::Finding;
 
 /// The spots that a camera is chosen by.
-const SPOTS: usize = 2048;
+pub(super) const SPOTS: usize = 2048;
 /// A heat map stops a ray here, far beyond the top of any useful scale.
 const MOST_STEPS: u32 = 1 << 16;
 /// A key names this many colours, those that cover most of the picture, in this many letters.
 const KEY: [usize; 2] = [10, 32];
-
-/// Steps of this, round a circle of 1, keep neighbouring numbers far apart.
-const GOLDEN: f64 = 0.618_033_988_749_895;
+/// The rows that a thread draws at a time.
+const BAND: usize = 48;
+/// The pixels on each side of the grid that tells which classes cover most of a picture.
+const SURVEYED: usize = 256;
 
 /// What a picture shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,6 +43,11 @@ pub enum Mode {
     Node,
     /// One colour for each set of layers.
     Layer,
+    /// The backs of triangles, in pink.
+    #[cfg_attr(feature = "clap", value(alias = "backface"))]
+    BackFace,
+    /// How steep each face is.
+    Slope,
 }
 
 /// How to draw a level. What is `None` is chosen to suit it.
@@ -79,6 +88,15 @@ impl Default for RenderOptions {
 
 /// Draws a level, on the current `rayon` pool.
 pub fn render(level: &Level, options: &RenderOptions) -> Result<Picture, Finding> {
+    render_with_progress(level, options, &|_| {})
+}
+
+/// As [`render`], telling `progress` what fraction is done.
+pub fn render_with_progress(
+    level: &Level,
+    options: &RenderOptions,
+    progress: &(dyn Fn(f32) + Sync),
+) -> Result<Picture, Finding> {
     let view = &level.view().cull(options.cull);
     let (spots, size) = (super::spots(level, SPOTS)?, options.size);
     let [min, max] = camera::subject(view, &spots);
@@ -87,59 +105,103 @@ pub fn render(level: &Level, options: &RenderOptions) -> Result<Picture, Finding
         None => camera::choose(view, &spots, size, options.fov),
     };
     let camera = Camera { look_at: options.look_at.unwrap_or(camera.look_at), ..camera };
-    let (lens, mut picture) = (Lens::new(view, &camera, size), Picture { size, pixels: Vec::new(), camera });
-    let shader = Shader { view, lens, samples: options.samples, reach: min.distance(max) as f32 / 16.0 };
+    let (lens, reach) = (Lens::new(view, &camera, size), min.distance(max) as f32 / 12.0);
+    let shader = Shader { view, cull: options.cull, lens, size, samples: options.samples, reach };
+    let mut painter = Painter { picture: Picture { size, pixels: Vec::new(), camera }, shader, progress };
     match options.mode {
-        Mode::Heat => heat(&mut picture, &shader, level.target(), options.max_steps),
-        Mode::Shaded => {
-            let material = |hit: &Hit| view.source(hit).material().map_or(0, |material| material.index + 1);
-            paint(&mut picture, &shader, material, clay);
+        Mode::Heat => painter.heat(level.target(), options.max_steps),
+        Mode::Shaded => painter.shade(&|hit| clay(view.source(hit).material().map_or(0, |it| it.index + 1))),
+        Mode::Node => painter.classes(&|hit| view.source(hit).node_index().into(), |hit| {
+            let source = view.source(hit);
+            source.node_name().map_or(format!("node {}", source.node_index()), String::from)
+        }),
+        Mode::Layer => painter.classes(&|hit| view.layers_of(hit).into(), |hit| {
+            let names = view.layer_names().enumerate().filter(|(bit, _)| view.layers_of(hit) >> bit & 1 != 0);
+            Vec::from_iter(names.map(|(_, name)| name)).join(" + ")
+        }),
+        Mode::BackFace => {
+            let sides = [(to_srgb(clay(0)), "front"), (BACK_FACE, "back")];
+            painter.bands(&sides, &|hit| usize::from(!hit.front_face));
         }
-        Mode::Node => {
-            let covered = paint(&mut picture, &shader, |hit| view.source(hit).node_index(), hue);
-            let name =
-                |index| level.node(index).and_then(|node| node.name()).map_or(format!("node {index}"), String::from);
-            picture.draw_key(&key(covered, name));
-        }
-        Mode::Layer => {
-            let masks = Vec::from_iter(BTreeSet::from_iter(level.tables().placements.iter().map(|it| it.layers)));
-            let number = |hit: &Hit| masks.binary_search(&view.layers_of(hit)).unwrap_or_default() as u32;
-            let covered = paint(&mut picture, &shader, number, hue);
-            picture.draw_key(&key(covered, |number| {
-                let names = view.layer_names().enumerate().filter(|(bit, _)| masks[number as usize] >> bit & 1 != 0);
-                Vec::from_iter(names.map(|(_, name)| name)).join(" + ")
-            }));
+        Mode::Slope => {
+            let up = camera::in_level(view, DVec3::Y).as_vec3();
+            painter.bands(&SLOPES.map(|(_, name, colour)| (colour, name)), &|hit| {
+                let degrees = up.dot(view.normal(hit).into()).clamp(-1.0, 1.0).acos().to_degrees().round();
+                SLOPES.iter().position(|&(steepest, ..)| degrees <= steepest).unwrap_or(0)
+            });
         }
     }
-    Ok(picture)
+    Ok(painter.picture)
 }
 
-/// Shades each hit in the colour of its class. Returns how many samples each class has.
-fn paint(
-    picture: &mut Picture,
-    shader: &Shader,
-    class: impl Fn(&Hit) -> u32 + Sync,
-    colour: impl Fn(u32) -> Vec3 + Sync,
-) -> BTreeMap<u32, u64> {
-    let [width, height] = picture.size;
-    let rows = (0..height).into_par_iter().map(|y| {
-        let mut classes = BTreeMap::new();
-        let row = shader.row(y, width, |hit| {
-            let (colour, samples) = classes.entry(class(hit)).or_insert_with_key(|&class| (colour(class), 0));
-            *samples += 1;
-            *colour
-        });
-        (row, classes)
-    });
-    let (mut covered, mut light) = (BTreeMap::new(), Vec::with_capacity(width * height));
-    for (row, classes) in rows.collect::<Vec<_>>() {
-        light.extend(row);
-        classes.into_iter().for_each(|(class, (_, samples))| *covered.entry(class).or_default() += samples);
+type OfHit<'a, T> = &'a (dyn Fn(&Hit) -> T + Sync);
+
+struct Painter<'a> {
+    picture: Picture,
+    shader: Shader<'a>,
+    progress: &'a (dyn Fn(f32) + Sync),
+}
+
+impl Painter<'_> {
+    /// A value for each pixel, from a function of some rows.
+    fn in_bands<T: Send>(&self, rows: impl Fn(Range<usize>) -> Vec<T> + Sync) -> Vec<T> {
+        let (height, done) = (self.picture.size[1], AtomicUsize::new(0));
+        let bands = height.div_ceil(BAND);
+        let band = |band: usize| {
+            let values = rows(band * BAND..height.min((band + 1) * BAND));
+            (self.progress)((done.fetch_add(1, Ordering::Relaxed) + 1) as f32 / bands as f32);
+            values
+        };
+        (0..bands).into_par_iter().with_max_len(1).flat_map_iter(band).collect()
     }
-    // A room without sun gets a longer exposure.
-    let exposure = (0.7 / nearly_highest(light.iter().map(|light| light.max_element()).collect())).clamp(1.0, 2.0);
-    picture.pixels = light.into_par_iter().map(|light| to_srgb(light * exposure)).collect();
-    covered
+
+    fn shade(&mut self, albedo: OfHit<Vec3>) {
+        let light = self.in_bands(|rows| self.shader.rows(rows, albedo));
+        // A room without sun gets a longer exposure.
+        let brightest = nearly_highest(light.iter().map(|light| light.max_element()).collect());
+        let exposure = (0.7 / brightest).clamp(1.0, 2.0);
+        self.picture.pixels = light.into_par_iter().map(|light| to_srgb(light * exposure)).collect();
+    }
+
+    /// Shades each hit in one of a few named colours.
+    fn bands(&mut self, key: &[([u8; 3], &str)], band: OfHit<usize>) {
+        let albedos = Vec::from_iter(key.iter().map(|&(colour, _)| albedo(colour)));
+        self.shade(&|hit| albedos[band(hit)]);
+        self.picture.draw_key(&Vec::from_iter(key.iter().map(|&(colour, name)| (colour, name.into()))));
+    }
+
+    /// Shades each hit in the colour of its class. Those that cover most of the picture differ most, and are named.
+    fn classes(&mut self, class: OfHit<u64>, name: impl Fn(&Hit) -> String) {
+        let (&Shader { view, lens, size, .. }, mut covered) = (&self.shader, BTreeMap::new());
+        let step = DVec2::from(size.map(|pixels| pixels as f64 / SURVEYED as f64));
+        let grid = (0..SURVEYED * SURVEYED).map(|at| DVec2::new((at % SURVEYED) as f64, (at / SURVEYED) as f64));
+        for hit in grid.filter_map(|at| view.raycast(lens.ray(((at + 0.5) * step).into()))) {
+            covered.entry(class(&hit)).or_insert((0, hit)).0 += 1;
+        }
+        let mut covered = Vec::from_iter(covered);
+        covered.sort_by_key(|&(_, (samples, _))| std::cmp::Reverse(samples));
+        let colours = covered.iter().enumerate().map(|(rank, &(class, _))| (class, albedo(palette::by_rank(rank))));
+        let (colours, unseen) = (BTreeMap::from_iter(colours), albedo(palette::by_rank(covered.len())));
+        self.shade(&|hit| colours.get(&class(hit)).copied().unwrap_or(unseen));
+
+        let shown = |hit| name(hit).chars().take(KEY[1]).map(|c| if c.is_control() { '?' } else { c }).collect();
+        let key = covered.iter().take(KEY[0]).enumerate().map(|(rank, (_, it))| (palette::by_rank(rank), shown(&it.1)));
+        self.picture.draw_key(&Vec::from_iter(key));
+    }
+
+    fn heat(&mut self, target: &str, max_steps: Option<u32>) {
+        let Shader { view, lens, size: [width, _], samples, .. } = self.shader;
+        let mean_steps = |pixel: usize| {
+            let corner = DVec2::new((pixel % width) as f64, (pixel / width) as f64);
+            let rays = (0..samples).map(|sample| lens.ray((corner + shade::scatter(sample)).into()));
+            rays.map(|ray| view.ray_cost(ray, MOST_STEPS).steps as f32).sum::<f32>() / samples as f32
+        };
+        let steps = self.in_bands(|rows| (rows.start * width..rows.end * width).map(mean_steps).collect());
+        let most =
+            max_steps.unwrap_or_else(|| (nearly_highest(steps.clone()).ceil() as u32).max(1).next_multiple_of(4));
+        self.picture.pixels = steps.iter().map(|&steps| palette::heat(f64::from(steps) / f64::from(most))).collect();
+        self.picture.draw_scale(&format!("steps a ray, in {target}"), most, palette::heat);
+    }
 }
 
 /// So that a few odd pixels do not darken all the rest.
@@ -148,30 +210,8 @@ fn nearly_highest(mut values: Vec<f32>) -> f32 {
     *values.select_nth_unstable_by(rank, f32::total_cmp).1
 }
 
-fn key(covered: BTreeMap<u32, u64>, name: impl Fn(u32) -> String) -> Vec<([u8; 3], String)> {
-    let mut covered = Vec::from_iter(covered);
-    covered.sort_by_key(|&(_, samples)| std::cmp::Reverse(samples));
-    let shown = |class| name(class).chars().take(KEY[1]).map(|c| if c.is_control() { '?' } else { c }).collect();
-    covered.into_iter().take(KEY[0]).map(|(class, _)| (to_srgb(hue(class)), shown(class))).collect()
-}
-
-fn heat(picture: &mut Picture, &Shader { view, lens, samples, .. }: &Shader, target: &str, max_steps: Option<u32>) {
-    let [width, height] = picture.size;
-    let mean_steps = |pixel: usize| {
-        let corner = DVec2::new((pixel % width) as f64, (pixel / width) as f64);
-        let rays = (0..samples).map(|sample| lens.ray((corner + shade::scatter(sample, DVec2::splat(0.5))).into()));
-        rays.map(|ray| view.ray_cost(ray, MOST_STEPS).steps as f32).sum::<f32>() / samples as f32
-    };
-    let steps: Vec<f32> = (0..width * height).into_par_iter().map(mean_steps).collect();
-    let most = max_steps.unwrap_or_else(|| (nearly_highest(steps.clone()).ceil() as u32).max(1).next_multiple_of(4));
-    let colour = |share: f64| colorous::INFERNO.eval_continuous(share.min(1.0)).into_array();
-    picture.pixels = steps.iter().map(|&steps| colour(f64::from(steps) / f64::from(most))).collect();
-    picture.draw_scale(&format!("steps a ray, in {target}"), most, colour);
-}
-
-fn hue(number: u32) -> Vec3 {
-    let colour = colorous::SINEBOW.eval_continuous((0.08 + f64::from(number) * GOLDEN).fract());
-    Vec3::from(colour.into_array().map(|channel| f32::from(channel) / 255.0)).powf(2.2) * 0.66 + 0.1
+fn albedo(colour: [u8; 3]) -> Vec3 {
+    Vec3::from(colour.map(|channel| f32::from(channel) / 255.0)).powf(2.2)
 }
 
 /// A cooked level has no colours, so materials get shades between pale stone and brick.

@@ -10,10 +10,11 @@ const STEPS_A_LEVEL: u64 = 1000;
 pub struct Progress(ProgressBar);
 
 impl Progress {
-    pub fn new(levels: usize, quiet: bool) -> Self {
-        let style = ProgressStyle::with_template("{spinner} cooking {bar:40} {percent:>3}% {elapsed}");
+    pub fn new(doing: &'static str, levels: usize, quiet: bool) -> Self {
+        let style = ProgressStyle::with_template("{spinner} {prefix} {bar:40} {percent:>3}% {elapsed}");
         let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::new(levels as u64 * STEPS_A_LEVEL) };
         let bar = bar.with_style(style.expect("the template is valid")).with_finish(ProgressFinish::AndClear);
+        bar.set_prefix(doing);
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(100));
         }
@@ -30,7 +31,7 @@ impl Progress {
     }
 }
 
-/// One level's part of the bar. It fills when it is dropped, however the cook ended.
+/// One level's part of the bar. It fills when it is dropped, however the work ended.
 pub struct Share<'a> {
     bar: &'a ProgressBar,
     steps: AtomicU64,
