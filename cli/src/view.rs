@@ -37,7 +37,7 @@ pub fn run(args: Args) -> Result<()> {
     let findings = output::count(report.findings.len() as u64, "finding");
     writeln!(output::beside(&[page]), "Wrote {path:?}, with {findings}").map_err(Failure::output)?;
     if args.output.is_none()
-        && let Err(cause) = std::path::absolute(&path).and_then(open::that_detached)
+        && let Err(cause) = opener::open_browser(std::path::absolute(&path).as_ref().unwrap_or(&path))
     {
         let _ = writeln!(io::stderr(), "warning: cannot start a browser, so open the page yourself: {cause}");
     }

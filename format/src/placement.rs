@@ -24,13 +24,17 @@ pub struct Piece {
     pub depth: u32,
     /// See [`Grid::step`].
     pub step: [f32; 3],
-    /// Zero.
-    pub reserved: u32,
+    /// See [`Piece::SEALED`].
+    pub flags: u32,
     /// For each of the layout's arrays, the piece's first record and how many it has.
     pub ranges: [[u32; 2]; MAX_ARRAYS],
 }
 
 impl Piece {
+    /// A flag: a ray that misses one of its triangles only by rounding hits it. Files of format 1.0 lack it, and so
+    /// answer as they always did.
+    pub const SEALED: u32 = 1;
+
     /// The box around its triangles, in its own space.
     #[inline]
     pub fn bounds(&self) -> Bounds {

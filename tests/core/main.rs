@@ -9,5 +9,6 @@ mod frozen;
 mod malformed;
 mod opening;
 mod refusals;
+mod sealed;
 mod source;
 mod watertight;

@@ -22,6 +22,7 @@ class Triangle(NamedTuple):
     corners: list[Vector]
     id: int
     flipped: bool
+    sealed: bool = False
 
 
 class Ray(NamedTuple):
@@ -139,7 +140,31 @@ def corners_of(low: Vector, high: Vector) -> list[Vector]:
 
 
 def pad_for(ray: Ray, points: Sequence[Vector]) -> float:
-    return max(abs(p - o) / 2**18 + abs(p) / 2**21 for point in points for p, o in zip(point, ray.origin))
+    return max(abs(p - o) / 2**17 + (abs(p) + abs(o)) / 2**20 for point in points for p, o in zip(point, ray.origin))
+
+
+def pass_edge(p: Vector, q: Vector) -> tuple[float, float, float]:
+    """How near the ray comes to a sheared edge, how far along the edge, and at what depth."""
+    e = [f32(end - start) for start, end in zip(p, q)]
+    squared = e[0] * e[0] + e[1] * e[1]
+    along = min(max(f32(-(p[0] * e[0] + p[1] * e[1]) / squared), 0.0), 1.0) + 0.0 if squared else 0.0
+    x, y, z = (f32(start + f32(along * step)) for start, step in zip(p, e))
+    return max(abs(x), abs(y)), along, sorted([p[2], q[2], z])[1]
+
+
+def near_miss(ray: Ray, corners: Sequence[Vector], advance: float, t: float) -> tuple[float, float, float] | None:
+    """Its t and barycentrics, for a ray that passes outside the sheared corners and meets their plane at `t`."""
+    edges = [pass_edge(corners[(k + 1) % 3], corners[(k + 2) % 3]) for k in range(3)]
+    k = min(range(3), key=lambda index: edges[index][0])
+    distance, along, depth = edges[k]
+    reach = max(abs(part) for corner in corners for part in corner)
+    width = f32(f32(f32(max(map(abs, ray.origin)) / 2) + reach) / 2**20)
+    edge_t = f32(depth / advance)
+    if distance >= width or min(t, edge_t) < ray.min or abs(f32(t * advance)) > 2 * max(abs(p[2]) for p in corners):
+        return None
+    weights = {k: 0.0, (k + 1) % 3: f32(1 - along), (k + 2) % 3: along}
+    t = max(t, edge_t)
+    return f32(t + f32(abs(t) / 2**22)) + 0.0, weights[1], weights[2]
 
 
 def cross(ray: Ray, triangle: Triangle) -> Hit | None:
@@ -151,13 +176,19 @@ def cross(ray: Ray, triangle: Triangle) -> Hit | None:
     a, b, c = [(f32(p[kx] - f32(p[kz] * sx)), f32(p[ky] - f32(p[kz] * sy)), p[kz]) for p in moved]
     u, v, w = [p[0] * q[1] - p[1] * q[0] for p, q in [(b, c), (c, a), (a, b)]]
     area = u + v + w
-    if area == 0 or min(u, v, w) < 0 < max(u, v, w):
+    if area == 0:
         return None
     facing = area * d[kz]
     t = f32((u * a[2] + v * b[2] + w * c[2]) / facing) + 0.0
+    second, third = f32(abs(v / area)), f32(abs(w / area))
+    if min(u, v, w) < 0 < max(u, v, w):
+        near = near_miss(ray, [a, b, c], d[kz], t) if triangle.sealed else None
+        if near is None:
+            return None
+        t, second, third = near
     if not (math.isfinite(t) and ray.min <= t <= ray.max):
         return None
-    return Hit(t, triangle.id, f32(abs(v / area)), f32(abs(w / area)), (facing < 0) != triangle.flipped)
+    return Hit(t, triangle.id, second, third, (facing < 0) != triangle.flipped)
 
 
 class Level:
@@ -206,8 +237,9 @@ class Level:
             low, high = ([o + p * s for o, p, s in zip(piece[8:11], side, piece[12:15])] for side in planes)
             return may_meet(ray, [place(corner) for corner in corners_of(low, high)], pad)
 
-        for corners, stored_id, flipped in self.walk(arrays, wanted):
-            yield Triangle([place(corner) for corner in corners], placement[1] + stored_id, flipped != bool(flags & 2))
+        for corners, stored_id, flipped, _ in self.walk(arrays, wanted):
+            placed = [place(corner) for corner in corners]
+            yield Triangle(placed, placement[1] + stored_id, flipped != bool(flags & 2), bool(piece[15] & 1))
 
     def raycast(self, ray: Ray, layers: int, cull: int, skipped: int) -> Hit | None:
         """`cull` is 0 for neither side, 1 for backs and 2 for fronts."""

@@ -3,6 +3,7 @@
 use bvhcook::{ImportOptions, Options, Scene};
 use bvhcook_loader::gpu::{Filter, Tracer};
 use bvhcook_loader::{Cull, Hit, Ray, View};
+use bvhcook_tests::joints::Room;
 use fastrand::Rng;
 use glam::{DMat4, DQuat, DVec3, Vec3};
 
@@ -179,5 +180,26 @@ fn a_tiny_instance_is_hit_from_very_far() {
     let rays = [1.0, 1e20, 1e30].map(|height| Ray::new([3e-16, height, 1e-16], [0.0, -1.0, 0.0]));
     for level in levels(&placed(square(4), specks), &options()) {
         assert_eq!(count(&assert_agrees(&gpu.tracer(&level), &level, &rays, Filter::EVERYTHING)), rays.len());
+    }
+}
+
+#[test]
+fn t_junctions_are_sealed_as_on_the_cpu() {
+    let Some(gpu) = Gpu::new() else { return };
+    let rng = &mut Rng::with_seed(5);
+    // One level for all the rooms, since each takes a pipeline.
+    for kind in 0..2 {
+        let rooms = Vec::from_iter((0..12).map(|_| Room::random(rng)));
+        let rays = Vec::from_iter(rooms.iter().flat_map(|room| room.rays(rng, 200)));
+        let mut scene = Scene::default();
+        for Scene { mut nodes, meshes, .. } in rooms.iter().map(|room| room.scenes()[kind].clone()) {
+            nodes[0].mesh = Some(scene.meshes.len() as u32);
+            scene.nodes.extend(nodes);
+            scene.meshes.extend(meshes);
+        }
+        for level in levels(&scene, &options()) {
+            let hits = assert_agrees(&gpu.tracer(&level), &level, &rays, Filter::EVERYTHING);
+            assert!(hits.iter().all(|hit| hit.is_some_and(|hit| hit.t < 1.5)));
+        }
     }
 }

@@ -8,6 +8,7 @@ pub mod faults;
 pub mod folder;
 pub mod frozen;
 mod harness;
+pub mod joints;
 pub mod oracle;
 pub mod rays;
 pub mod scenes;

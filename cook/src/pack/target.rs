@@ -134,6 +134,7 @@ impl Target {
         let (Packed { arrays, grid, nodes }, tree) = self.tree_and_bytes(bvh, geometry, options)?;
         let bounds = tree.root().bounds;
         let record = Piece {
+            flags: Piece::SEALED,
             min: bounds.min,
             max: bounds.max,
             origin: grid.origin,

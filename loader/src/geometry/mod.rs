@@ -13,6 +13,7 @@ mod ray;
 mod ray_box;
 pub mod ray_triangle;
 mod round;
+pub mod seal;
 mod shape;
 mod solid;
 mod space;

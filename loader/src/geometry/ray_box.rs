@@ -9,10 +9,12 @@ use fearless_simd::{f32x4, f32x8, i32x4};
 use super::lanes::{highest, point};
 use super::{Boxes, Costs, Ray};
 
-/// Boxes grow by this much of the distance to their far corner: 64 roundings. The triangle test moves a vertex by at
-/// most 9 of them, this test a plane by 11, and an instance's matrix the ray by 12. The few ulps of Ize (2013) do not
-/// cover the one-FMA form.
-const PAD: f32 = 1.0 / (1 << 18) as f32;
+/// Boxes grow by this much of the distance to their far corner: 80 roundings. The triangle test moves a vertex by at
+/// most 9 of them and its seal an edge by 44, this test a plane by 11, and an instance's matrix the ray by 12. The few
+/// ulps of Ize (2013) do not cover the one-FMA form.
+const PAD: f32 = 80.0 / (1 << 24) as f32;
+/// And by this much of the origin's largest coordinate, of which the seal takes 8 roundings.
+const ORIGIN_PAD: f32 = 9.0 / (1 << 24) as f32;
 /// And by this much of any coordinate that is rounded as it stands, not as a distance from the ray: 8 roundings.
 const ROUNDING: f32 = 1.0 / (1 << 21) as f32;
 /// A heading is at least this steep on each axis, so that its inverse is finite. That is one rounding of the pad.
@@ -47,6 +49,8 @@ pub struct RayBox<S: Simd> {
     direction: f32x4<S>,
     inverse: f32x4<S>,
     length: f32,
+    /// What every box grows by.
+    least_pad: f32,
 }
 
 #[inline(always)]
@@ -79,6 +83,7 @@ impl<S: Simd> RayBox<S> {
             direction: zero,
             inverse: zero,
             length: 0.0,
+            least_pad: 0.0,
         }
     }
 
@@ -86,6 +91,7 @@ impl<S: Simd> RayBox<S> {
     #[inline(always)]
     pub fn aim(&mut self, origin: f32x4<S>, direction: f32x4<S>, length: f32, ray: &Ray) {
         (self.origin, self.direction, self.length) = (origin, direction, length);
+        self.least_pad = highest(origin.abs())[0] * ORIGIN_PAD + f32::MIN_POSITIVE;
         self.inverse = (f32x4::splat(origin.simd, length) / direction.abs()).min(1.0 / LEAST_SLOPE).copysign(direction);
         // The slack is for a `t` that underflows, as in `end_at`. The `max` keeps it from being a slow denormal.
         self.start = ray.min * length - length.max(1.0) * f32::MIN_POSITIVE;
@@ -109,7 +115,8 @@ impl<S: Simd> RayBox<S> {
         let (min, max, grid, step) = (point(simd, min), point(simd, max), point(simd, grid), point(simd, step));
         // The direction has the inverse's signs, and has them a division sooner.
         let (origin, inverse, pad, signs) = if placement.flags & Placement::TRANSFORMED == 0 {
-            (self.origin, self.inverse, highest((self.origin - min).max(max - self.origin)) * PAD, self.direction)
+            let pad = highest((self.origin - min).max(max - self.origin)).mul_add(PAD, self.least_pad);
+            (self.origin, self.inverse, pad, self.direction)
         } else {
             let (origin, inverse, pad) = self.in_piece(simd, placement, min.abs().max(max.abs()));
             (origin, inverse, pad, inverse)
@@ -130,7 +137,7 @@ impl<S: Simd> RayBox<S> {
         let to_piece = three!(|column| vector(simd, three!(|row| placement.to_piece[row][column])));
         let shift = vector(simd, three!(|row| placement.to_world[row][3]));
         let (from_shift, radius) = (self.origin - shift, multiply(to_world, extent));
-        let world_pad = (from_shift.abs() + radius).mul_add(PAD, shift.abs() * ROUNDING).reduce_max();
+        let world_pad = (from_shift.abs() + radius).mul_add(PAD, shift.abs() * ROUNDING).reduce_max() + self.least_pad;
         // How far each of the piece's axes can move for a unit step on each of the world's.
         let gain = to_piece[0].abs() + to_piece[1].abs() + to_piece[2].abs();
         let inverse = invert(multiply(to_piece, self.direction / self.length), gain * LEAST_SLOPE);
@@ -171,7 +178,7 @@ impl<S: Simd> RayBox<S> {
         let sides = three!(|axis| (boxes.min[axis] - self.origin[axis], boxes.max[axis] - self.origin[axis]));
         let (lowest, highest) =
             (sides[0].0.min(sides[1].0).min(sides[2].0), sides[0].1.max(sides[1].1).max(sides[2].1));
-        let pad = highest.max(-lowest).mul_add(PAD, f32::MIN_POSITIVE);
+        let pad = highest.max(-lowest).mul_add(PAD, self.least_pad);
         let sides = three!(|axis| (sides[axis].0 - pad, sides[axis].1 + pad));
         let (near, far) = (&self.inverse, &shallowest.inverse);
         self.overlap(

@@ -2,7 +2,7 @@
 //!
 //! Vertices are sheared so that the ray is the z axis. A vertex shears to the same bits in every triangle that has it,
 //! and the side of an edge is then decided exactly, so no ray passes between two triangles. No step may be fused: every
-//! CPU must round alike.
+//! CPU must round alike. Where triangles do not share their vertices, the [`seal`] closes the joint.
 
 use core::ops::{Add, Div, Mul, Sub};
 
@@ -11,6 +11,7 @@ use bvhcook_format::{Axis, Points, Triangles, three};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8, mask32x4, mask32x8, u32x8};
 
+use super::seal::{self, SEAL};
 use super::{Hit, Ray, Space, TriangleRef};
 
 /// For each axis, all three turned so that it comes third and the handedness stays. The fourth entries are spare.
@@ -28,6 +29,9 @@ static TURNED_WORDS: [[u32; 8]; 4] = {
     }
     words
 };
+
+/// Covers the products that underflow, and keeps a bound on error from being a slow denormal.
+const TINY: f32 = 1.0 / (1u64 << 50) as f32;
 
 /// Shears points that are relative to the ray's origin. The lanes may differ in point or in ray.
 #[inline(always)]
@@ -52,35 +56,54 @@ fn rough_weights<S: Simd>(corners: &[Points<S>; 3]) -> [f32x8<S>; 3] {
     three!(|edge| products[edge].0 - products[edge].1)
 }
 
-/// The sheared triangles that the ray's line may cross, and those that it must unless a product overflows.
+/// The least that a weight can be in a near miss, if their sum is positive. No corner is more than `spread` across the ray, or
+/// `reach` along it.
+///
+/// A step of the seal's width changes a weight by at most 4 spreads of it, and rounding by 2 more. The result overflows
+/// whenever a weight's products do, and covers those that underflow.
 #[inline(always)]
-pub fn may_and_must_cross<S: Simd>(corners: &[Points<S>; 3]) -> [mask32x8<S>; 2] {
-    let [u, v, w] = rough_weights(corners);
-    let (lowest, highest) = (u.min(v).min(w), u.max(v).max(w));
-    [!(lowest.simd_lt(0.0) & highest.simd_gt(0.0)), lowest.simd_gt(0.0) | highest.simd_lt(0.0)]
+pub fn margin<S: Simd>(spread: f32x8<S>, reach: f32x8<S>, offset: f32) -> f32x8<S> {
+    (reach.max(spread) + offset).mul_add(spread, TINY * TINY) * (-6.0 * SEAL)
 }
 
-/// Of the sheared triangles that the line crosses, those whose `t` is surely outside a range, and those surely inside.
+/// The sheared triangles that the ray's line may cross or nearly miss.
+#[inline(always)]
+pub fn may_cross<S: Simd>(corners: &[Points<S>; 3], margin: f32x8<S>) -> mask32x8<S> {
+    let [u, v, w] = rough_weights(corners);
+    !(u.min(v).min(w).simd_lt(margin) & u.max(v).max(w).simd_gt(-margin))
+}
+
+/// The sheared triangles that may be hit within a range, and those that must.
 ///
-/// A crossing's depth is a weighted mean of the corners'. Each weight is off by a few roundings of its products, and
+/// The plane's depth is a weighted mean of the corners'. Each weight is off by a few roundings of its products, and
 /// moves the mean by that much of the corners' reach. An overflow makes `error` infinite or a NaN, and nothing sure.
 #[inline(always)]
-fn outside_and_inside<S: Simd>(corners: &[Points<S>; 3], advance: f32, [min, max]: [f32; 2]) -> [mask32x8<S>; 2] {
-    /// 32 roundings. These sums, the range and a hit's `t` take 15.
-    const SLACK: f32 = 1.0 / (1 << 19) as f32;
-    /// Covers the products that underflow, and keeps `error` from being a slow denormal.
-    const TINY: f32 = 1.0 / (1u64 << 50) as f32;
-    let (products, depths, length) = (edge_products(corners), three!(|corner| corners[corner][2]), advance.abs());
-    let weights = rough_weights(corners);
-    let [u, v, w] = three!(|edge| weights[edge].abs());
-    let (area, depth) = (u + v + w, w.mul_add(depths[2], v.mul_add(depths[1], u * depths[0])) * 1f32.copysign(advance));
-    let size = (products[0].0.abs() + products[1].0.abs()) + (products[2].0.abs() + TINY);
+fn may_and_must_hit<S: Simd>(
+    corners: &[Points<S>; 3],
+    advance: f32,
+    offset: f32,
+    [min, max]: [f32; 2],
+) -> [mask32x8<S>; 2] {
+    /// 160 roundings. These sums, the range and a hit's `t` take 126.
+    const SLACK: f32 = 160.0 / (1 << 24) as f32;
+    /// Makes `error` overflow before a sum does.
+    const HEADROOM: f32 = 16.0;
+    let (length, [a, b, c]) = (advance.abs(), three!(|corner| three!(|row| corners[corner][row].abs())));
+    let spread = a[0].max(a[1]).max(b[0].max(b[1])).max(c[0].max(c[1]));
     // The floor covers a `t` that underflows, too.
-    let floor = f32x8::splat(u.simd, length).max(TINY / f32::MIN_POSITIVE) * f32::MIN_POSITIVE;
-    let reach = depths[0].abs().max(depths[1].abs()).max(depths[2].abs().max(floor));
-    let error = area.mul_add(2.0, size) * reach * SLACK;
+    let floor = f32x8::splat(spread.simd, length).max(TINY / f32::MIN_POSITIVE) * f32::MIN_POSITIVE;
+    let reach = a[2].max(b[2]).max(c[2].max(floor));
+    let error = spread.mul_add(spread, TINY) * (reach * HEADROOM) * (SLACK / HEADROOM);
+
+    let weights = rough_weights(corners);
+    let sum = weights[0] + weights[1] + weights[2];
+    let sign = sum.bitcast::<u32x8<S>>() & (1 << 31);
+    let [u, v, w]: [f32x8<S>; 3] = three!(|edge| (weights[edge].bitcast::<u32x8<S>>() ^ sign).bitcast());
+    let depth = w.mul_add(corners[2][2], v.mul_add(corners[1][2], u * corners[0][2])) * 1f32.copysign(advance);
+    let (area, lowest) = (sum.abs(), u.min(v).min(w));
     let excess = area.mul_sub(min * length, depth).max(area.mul_add(-max * length, depth));
-    [excess.simd_gt(error), excess.simd_lt(-error)]
+    let misses = lowest.simd_lt(margin(spread, reach, offset)) | excess.simd_gt(error);
+    [!misses, lowest.simd_gt(0.0) & excess.simd_lt(-error)]
 }
 
 /// A bit for each lane of a leaf. Those of unused lanes mean nothing.
@@ -120,6 +143,8 @@ pub struct RayTriangle<S: Simd> {
     /// The ray's words, with its axes in the order of `axes`.
     turned: f32x8<S>,
     slopes: f32x4<S>,
+    /// See [`seal::offset`].
+    offset: f32,
     /// The direction's longest axis comes third.
     axes: [Axis; 3],
     /// The corners of the leaf that was culled last.
@@ -133,12 +158,12 @@ impl<S: Simd> RayTriangle<S> {
     #[inline(always)]
     pub fn new(simd: S) -> Self {
         let zero = f32x8::splat(simd, 0.0);
-        Self { turned: zero, slopes: zero.split().0, axes: Axis::ALL, sheared: [[zero; 3]; 3] }
+        Self { turned: zero, slopes: zero.split().0, offset: 0.0, axes: Axis::ALL, sheared: [[zero; 3]; 3] }
     }
 
     /// `is_longest` marks the axes on which the direction is longest.
     #[inline(always)]
-    pub fn aim(&mut self, ray: &Ray, heading: f32x4<S>, is_longest: mask32x4<S>) {
+    pub fn aim(&mut self, ray: &Ray, heading: f32x4<S>, is_longest: mask32x4<S>, offset: f32) {
         let (simd, longest) = (self.turned.simd, is_longest.to_bitmask().trailing_zeros() as usize % 4);
         self.axes = three!(|row| TURNS[longest][row]);
         let words = u32x8::simd_from(simd, bytemuck::cast::<_, [u32; 8]>(*ray));
@@ -146,7 +171,7 @@ impl<S: Simd> RayTriangle<S> {
         // Dividing by ±1 changes only the sign, and need not wait for the turn.
         let heading = permute(heading.combine(heading).bitcast(), TURNED_WORDS[longest].simd_into(simd));
         let heading: f32x4<S> = heading.split().0.bitcast();
-        self.slopes = heading * heading[2];
+        (self.slopes, self.offset) = (heading * heading[2], offset);
     }
 
     /// What `f32` can tell of the hits whose `t` is within `range`.
@@ -163,9 +188,8 @@ impl<S: Simd> RayTriangle<S> {
             },
         );
         self.sheared = corners;
-        let [outside, inside] = outside_and_inside(&corners, self.turned[Self::ADVANCE], range);
-        let [may, must] = may_and_must_cross(&corners);
-        Culled { may_hit: (may & !outside).to_bitmask() as u32, must_hit: (must & inside).to_bitmask() as u32 }
+        let [may, must] = may_and_must_hit(&corners, self.turned[Self::ADVANCE], self.offset, range);
+        Culled { may_hit: may.to_bitmask() as u32, must_hit: must.to_bitmask() as u32 }
     }
 
     /// Where the line crosses a culled triangle, and whether it does.
@@ -187,4 +211,29 @@ impl<S: Simd> RayTriangle<S> {
         let barycentric = [barycentric[0].abs() as f32, barycentric[1].abs() as f32];
         (Hit { t: t as f32 + 0.0, barycentric, front_face: (facing < 0.0) != triangle.flipped, triangle }, crosses)
     }
+
+    /// Moves a hit that is not a crossing onto the nearest edge, and returns whether it is a near miss.
+    #[inline(always)]
+    pub fn seal(&self, lane: usize, min: f32, hit: &mut Hit) -> bool {
+        let corners = three!(|corner| three!(|row| self.sheared[corner][row][lane]));
+        let near = seal::near_miss(&corners, self.turned[Self::ADVANCE], self.offset, min, hit.t);
+        near.map(|near| (hit.t, hit.barycentric) = near).is_some()
+    }
+}
+
+/// One triangle's corners as a ray sees them.
+pub fn sheared_by(ray: &Ray, corners: [[f32; 3]; 3]) -> [[f32; 3]; 3] {
+    let [x, y, z, _] = TURNS[longest_axis(ray.direction)].map(|axis| axis as usize);
+    corners.map(|corner| {
+        let depth = corner[z] - ray.origin[z];
+        let across = |axis: usize| (corner[axis] - ray.origin[axis]) - depth * (ray.direction[axis] / ray.direction[z]);
+        [across(x), across(y), depth]
+    })
+}
+
+/// The first of the axes on which a direction is longest.
+#[inline(always)]
+pub fn longest_axis(direction: [f32; 3]) -> usize {
+    let size = three!(|axis| direction[axis].abs());
+    if size[0] >= size[1] && size[0] >= size[2] { 0 } else { 1 + usize::from(size[1] < size[2]) }
 }

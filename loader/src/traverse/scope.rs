@@ -1,5 +1,7 @@
 //! What a traversal is given: a source of instances, and the one filter that decides what counts.
 
+use bvhcook_format::Piece;
+
 use super::instances::Instances;
 use crate::file::PartId;
 use crate::geometry::TriangleRef;
@@ -48,6 +50,13 @@ impl Scope<'_> {
             Cull::Material => !front_face && !self.is_double_sided(triangle),
             cull => cull == if front_face { Cull::Front } else { Cull::Back },
         }
+    }
+
+    /// Whether a ray that misses a triangle only by rounding hits it.
+    #[cold]
+    #[inline(never)]
+    pub fn is_sealed(&self, triangle: TriangleRef) -> bool {
+        self.instances.stored(triangle.instance()).is_some_and(|instance| instance.piece.flags & Piece::SEALED != 0)
     }
 
     /// Out of line, so that the queries which do not cull by material carry none of it.

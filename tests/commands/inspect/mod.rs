@@ -5,3 +5,4 @@ mod diff;
 mod export;
 mod render;
 mod survey;
+mod view;

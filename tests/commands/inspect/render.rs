@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use bvhcook::see::{self, Mode, Picture, RenderOptions};
 use bvhcook::{Axes, Options, Scene};
-use bvhcook_loader::Level;
+use bvhcook_loader::{Cull, Level};
 use bvhcook_tests::folder::Folder;
+use bvhcook_tests::scenes;
 use glam::DMat4;
 
 use crate::levels::*;
@@ -102,4 +103,51 @@ fn the_command_writes_a_png_and_refuses_bad_options() {
     }
     folder.run("render yard.bvh -o yard.bvh", 2);
     assert_eq!(folder.read("yard.bvh"), bytes);
+}
+
+/// A box with one-sided walls that face in, around a rock.
+fn closed_room() -> Vec<u8> {
+    let mut walls = scenes::cube(1);
+    walls.triangles.iter_mut().for_each(|triangle| triangle.reverse());
+    let rock = scenes::moved(scenes::cube(4), at(0.0, -0.7, 0.0) * DMat4::from_scale([0.3; 3].into()));
+    cook(&scenes::of([walls, rock]), "soa")
+}
+
+#[test]
+fn culling_backs_gives_a_sunlit_cutaway_from_above() {
+    let [inside, cutaway] = [Cull::None, Cull::Back].map(|cull| draw(&closed_room(), RenderOptions { cull, ..small() }));
+    assert!(inside.camera.eye[1] < 1.0 && cutaway.camera.eye[1] > 2.0);
+    assert!(cutaway.pixels.iter().any(|&[r, _, b]| r > 200 && r > b + 15), "sunlight is warm");
+}
+
+#[test]
+fn a_room_without_sun_is_smooth_and_its_walls_differ() {
+    let (eye, look_at) = (Some([0.5, 0.0, 0.5]), Some([-1.0, 0.0, -1.0]));
+    let picture = draw(&closed_room(), RenderOptions { eye, look_at, size: [200, 100], ..small() });
+    let row = Vec::from_iter(picture.pixels[20 * 200..21 * 200].iter().map(|&pixel| brightness(pixel)));
+    let steps = row.array_windows().map(|[a, b]| a.abs_diff(*b));
+    assert!(steps.filter(|&step| step > 12).count() <= 3 && row[40].abs_diff(row[160]) > 30, "{row:?}");
+}
+
+#[test]
+fn backs_and_slopes_have_their_colours_and_the_largest_nodes_differ() {
+    let from = |mode, y: f64| {
+        let (eye, look_at) = (Some([0.0, y, 0.0]), Some([0.0, 2.0 * y, 0.0]));
+        draw(&closed_room(), RenderOptions { mode, eye, look_at, size: [300, 300], ..small() }).pixels[150 * 300 + 200]
+    };
+    let ([front, back], [ground, ceiling]) =
+        ([0.5, -0.5].map(|y| from(Mode::BackFace, y)), [-0.1, 0.1].map(|y| from(Mode::Slope, y)));
+    assert!(front[0] < front[1] + 30 && back[0] / 2 > back[1], "{front:?}, {back:?}");
+    assert!(ground[1] > ground[2] && ceiling[2] > ceiling[1], "{ground:?}, {ceiling:?}");
+
+    // Whatever their indices are.
+    for apart in [1, 8, 13, 34] {
+        let mut nodes = vec![Default::default(); apart + 1];
+        (nodes[0], nodes[apart]) = (node("Left", 0, at(-4.0, 0.0, -2.0)), node("Right", 0, at(0.0, 0.0, -2.0)));
+        let bytes = cook(&Scene { nodes, meshes: vec![terrain(4, |_, _| 0.0)], ..Scene::default() }, "soa");
+        let (eye, look_at) = (Some([0.0, 6.0, 0.0]), Some([0.0; 3]));
+        let picture = draw(&bytes, RenderOptions { mode: Mode::Node, eye, look_at, size: [200, 200], ..small() });
+        let [left, right] = [50, 150].map(|x| picture.pixels[80 * 200 + x]);
+        assert!((0..3).any(|channel| left[channel].abs_diff(right[channel]) > 80), "{left:?}, {right:?}");
+    }
 }

@@ -12,3 +12,4 @@ mod memory;
 #[cfg(unix)]
 mod outputs;
 mod strip;
+mod watch;

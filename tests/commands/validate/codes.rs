@@ -7,9 +7,11 @@ use bvhcook::scene::Node;
 use bvhcook::{Options, Scene};
 use bvhcook_format::layouts::{gpu, q16};
 use bvhcook_format::{Name, Piece, Placement, Run, SourceNode, SourcePrimitive, Summary, TopNode};
+use bvhcook_tests::faults::{Fault, Patch};
 use bvhcook_tests::folder::{Folder, SAMPLE};
+use bvhcook_tests::scenes;
 use bvhcook_tests::tamper::Sections;
-use glam::DMat4;
+use glam::{DMat4, DVec3, dvec3};
 
 use crate::levels::*;
 
@@ -133,7 +135,15 @@ fn warnings() -> Cases {
     let flat = (0..600).map(|y| (at(0.0, y.into(), 0.0) * DMat4::from_rotation_z(-45f64.to_radians())).to_cols_array());
     let nodes = vec![Node { instances: Some(flat.collect()), ..node("Slopes", 0, DMat4::IDENTITY) }];
     let slopes = Scene { nodes, meshes: vec![terrain(64, |x, _| x)], ..Scene::default() };
+    let planted = |fault, half| {
+        let floor = [dvec3(-9.0, 0.0, -9.0), dvec3(0.0, 0.0, 9.0), dvec3(9.0, 0.0, -9.0)];
+        let planted = Patch { centre: DVec3::ZERO, axes: [DVec3::Z, DVec3::X], half }.plant(fault, vec![floor]);
+        validate(&cook(&scenes::of([scenes::loose(planted)]), "soa"), &Checks { gaps: true, ..Checks::default() })
+    };
     vec![
+        (Code::Hole, planted(Fault::Missing, [0.5, 0.5])),
+        (Code::Crack, planted(Fault::Missing, [0.5, 0.01])),
+        (Code::FlippedFaces, planted(Fault::Flipped, [0.5, 0.5])),
         (Code::Unproven, check(&cook_with(&slopes, "gpu", Options { max_leaf: 1, ..Options::default() }))),
         (Code::EmptyLevel, check(&cook(&Scene::default(), "gpu,gpu-bake,q16,soa"))),
         (Code::Slivers, with(node("Needle", 2, DMat4::IDENTITY))),

@@ -3,4 +3,5 @@
 mod codes;
 mod command;
 mod damage;
+mod gaps;
 mod mesh_lint;

@@ -1,8 +1,10 @@
 // Takes a ray into a piece's space, and tests boxes there. The tests allow for their own rounding, fused or not, and
 // for that of `bvh_cross`.
 
-// As on the CPU, a box grows by 64 roundings of the distance to its far corner, and 8 of any coordinate.
-const BVH_PAD = 0x1p-18f;
+// As on the CPU, a box grows by 80 roundings of the distance to its far corner, 9 of the origin's largest coordinate,
+// and 8 of any coordinate that is rounded as it stands.
+const BVH_PAD = 0x1.4p-18f;
+const BVH_ORIGIN_PAD = 0x1.2p-21f;
 const BVH_ROUNDING = 0x1p-21f;
 const BVH_LEAST_SLOPE = 0x1p-24f;
 const BVH_TINY = 0x1p-126f;
@@ -13,7 +15,7 @@ struct BvhLocalRay {
     heading: vec3f,
     // No axis of the heading is longer.
     speed: f32,
-    // What the placement's matrix adds to the doubt about where a triangle is.
+    // What the origin and the placement's matrix add to the doubt about where a triangle is.
     blur: f32,
     // A stored plane p is met at p * scale + offset. With BVH_SORTS_PLANES, the nearer plane counts as the lower.
     scale: vec3f,
@@ -57,9 +59,10 @@ fn bvh_local_ray(origin: vec3f, heading: vec3f, placement: BvhPlacement) -> BvhL
         ray.heading = heading * to_piece;
     }
     ray.speed = bvh_largest(abs(ray.heading));
-    let local_pad = pad * bvh_largest(gain);
+    let least_pad = bvh_largest(abs(origin)) * BVH_ORIGIN_PAD;
+    let local_pad = (pad + least_pad) * bvh_largest(gain);
     let is_odd = placement.transformed && (ray.speed < 0x1p-40f || ray.speed > 0x1p40f);
-    ray.blur = select(3.0 * local_pad, BVH_MOST_BLUR, is_odd);
+    ray.blur = select(8.0 * local_pad, BVH_MOST_BLUR, is_odd);
 
     let lowest = bvh_floats(placement.piece_address).xyz;
     let highest = bvh_floats(placement.piece_address + 16u).xyz;
@@ -67,7 +70,7 @@ fn bvh_local_ray(origin: vec3f, heading: vec3f, placement: BvhPlacement) -> BvhL
     if !placement.transformed {
         pad = bvh_largest(max(origin - lowest, highest - origin)) * BVH_PAD;
     }
-    let pads = gain * pad + max(grid - lowest, highest - grid) * BVH_ROUNDING + BVH_TINY;
+    let pads = gain * (pad + least_pad) + max(grid - lowest, highest - grid) * BVH_ROUNDING + BVH_TINY;
     let inverse = bvh_invert(ray.heading, gain * BVH_LEAST_SLOPE);
     let to_grid = bvh_pin(grid - ray.origin);
     ray.scale = bvh_floats(placement.piece_address + 48u).xyz * inverse;

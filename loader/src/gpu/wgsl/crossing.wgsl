@@ -43,8 +43,38 @@ struct BvhLine {
     heading: vec3f,
 }
 
-// Where a line crosses a triangle; the id is BVH_NONE if it does not.
-fn bvh_cross(ray: BvhLine, placement_index: u32, slot: u32) -> BvhHit {
+// The seal's width, as a share of a triangle's reach plus half the origin's largest coordinate: 16 roundings.
+const BVH_SEAL = 0x1p-20f;
+
+// How a line passes the nearest edge of a sheared triangle.
+struct BvhNearestEdge {
+    barycentric: vec2f,
+    distance: f32,
+    depth: f32,
+}
+
+// Each lane is the edge across from that corner.
+fn bvh_nearest_edge(x: vec3f, y: vec3f, z: vec3f) -> BvhNearestEdge {
+    let edge_x = bvh_pin(x.zxy - x.yzx);
+    let edge_y = bvh_pin(y.zxy - y.yzx);
+    let squared = bvh_normalised(bvh_add(bvh_product(edge_x, edge_x), bvh_product(edge_y, edge_y)));
+    let ahead = bvh_normalised(bvh_add(bvh_product(edge_x, -x.yzx), bvh_product(edge_y, -y.yzx)));
+    let share = bvh_divide(ahead, BvhPair(max(squared.high, vec3f(0x1p-100f)), squared.low));
+    let along = abs(clamp(share, vec3f(), vec3f(1.0)));
+    let distances = max(abs(bvh_pin(x.yzx + bvh_pin(along * edge_x))), abs(bvh_pin(y.yzx + bvh_pin(along * edge_y))));
+    let depths = bvh_pin(z.yzx + bvh_pin(along * bvh_pin(z.zxy - z.yzx)));
+    let within = min(max(depths, min(z.yzx, z.zxy)), max(z.yzx, z.zxy));
+    if distances.x <= min(distances.y, distances.z) {
+        return BvhNearestEdge(vec2f(1.0 - along.x, along.x), distances.x, within.x);
+    }
+    if distances.y <= distances.z {
+        return BvhNearestEdge(vec2f(0.0, 1.0 - along.y), distances.y, within.y);
+    }
+    return BvhNearestEdge(vec2f(along.z, 0.0), distances.z, within.z);
+}
+
+// Where a line crosses a triangle, or misses it only by rounding, from `start` on. Otherwise the id is BVH_NONE.
+fn bvh_cross(ray: BvhLine, start: f32, placement_index: u32, slot: u32) -> BvhHit {
     let placement = bvh_placement(placement_index);
     let triangle = bvh_view_triangle(bvh_piece(placement), slot);
     let world = bvh_world_corners(placement, triangle);
@@ -57,19 +87,26 @@ fn bvh_cross(ray: BvhLine, placement_index: u32, slot: u32) -> BvhHit {
     let shear = bvh_divide(BvhPair(heading, vec3f()), BvhPair(heading.zzz, vec3f()));
     let sheared_x = bvh_pin(corners[0] - bvh_pin(corners[2] * shear.x));
     let sheared_y = bvh_pin(corners[1] - bvh_pin(corners[2] * shear.y));
-    let width_exponent = bvh_exponent(bvh_largest(max(abs(sheared_x), abs(sheared_y))));
-    let width_scale = bvh_power_of_two(min(30 - width_exponent, 126));
+    let spread = bvh_largest(max(abs(sheared_x), abs(sheared_y)));
+    let width_exponent = min(30 - bvh_exponent(spread), 126);
+    let width_scale = bvh_power_of_two(width_exponent);
+    let seal = BVH_SEAL * (0.5 * bvh_largest(abs(ray.origin)) + max(spread, bvh_largest(abs(corners[2]))));
     let depth_exponent = bvh_exponent(bvh_largest(abs(corners[2])));
     let x = bvh_pin(sheared_x * width_scale);
     let y = bvh_pin(sheared_y * width_scale);
     let z = bvh_pin(corners[2] * bvh_power_of_two(-depth_exponent));
 
+    var hit = BvhHit(vec2f(), 0.0, BVH_NONE, placement_index, slot, 0u, u32(triangle.flipped != placement.mirrored));
     let against = bvh_product(y.yzx, x.zxy);
     let edges = bvh_normalised(bvh_add(bvh_product(x.yzx, y.zxy), BvhPair(-against.high, -against.low)));
-    var hit = BvhHit(vec2f(), 0.0, BVH_NONE, placement_index, slot, 0u, u32(triangle.flipped != placement.mirrored));
-    // With both signs the line passes outside. With neither it lies in the triangle's plane.
-    if any(edges.high > vec3f()) == any(edges.high < vec3f()) {
-        return hit;
+    let passes_outside = any(edges.high > vec3f()) && any(edges.high < vec3f());
+    var edge: BvhNearestEdge;
+    if passes_outside {
+        edge = bvh_nearest_edge(x, y, z);
+        let is_sealed = (bvh_word(placement.piece_address + 60u) & 1u) != 0u;
+        if !is_sealed || edge.distance * bvh_power_of_two(-width_exponent) >= seal {
+            return hit;
+        }
     }
 
     // Lane x sums the depths, and the others the area.
@@ -81,11 +118,22 @@ fn bvh_cross(ray: BvhLine, placement_index: u32, slot: u32) -> BvhHit {
         ),
         BvhPair(vec3f(depths.high.z, edges.high.zz), vec3f(depths.low.z, edges.low.zz)),
     ));
-    let facing = bvh_multiply(BvhPair(totals.high.yyy, totals.low.yyy), heading.zzz);
-    let scaled_t = bvh_divide(BvhPair(totals.high.xxx, totals.low.xxx), facing);
+    // The line runs along the triangle's plane, or meets it far away.
+    if totals.high.y == 0.0 || abs(totals.high.x) > 2.0 * bvh_largest(abs(z)) * abs(totals.high.y) {
+        return hit;
+    }
+    // Lane x is where it meets the plane, and the others where it passes the edge.
+    let facing = bvh_multiply(BvhPair(vec3f(totals.high.y, 1.0, 1.0), vec3f(totals.low.y, 0.0, 0.0)), heading.zzz);
+    let scaled_t = bvh_divide(BvhPair(vec3f(totals.high.x, vec2f(edge.depth)), vec3f(totals.low.x, 0.0, 0.0)), facing);
     let exponent = depth_exponent - ray.exponent;
-    hit.t = bvh_pin(scaled_t * bvh_power_of_two(exponent / 2)).x * bvh_power_of_two(exponent - exponent / 2);
-    hit.barycentric = abs(edges.high.yz / totals.high.y);
+    let t = bvh_pin(bvh_pin(scaled_t * bvh_power_of_two(exponent / 2)) * bvh_power_of_two(exponent - exponent / 2));
+    if select(t.x, min(t.x, t.y), passes_outside) < start {
+        return hit;
+    }
+    // A near miss is a little later, so that it loses to a neighbour in its plane that the line does cross.
+    let later = max(t.x, t.y);
+    hit.t = select(t.x, later + abs(later) * 0x1p-22f, passes_outside);
+    hit.barycentric = select(abs(edges.high.yz / totals.high.y), edge.barycentric, passes_outside);
     hit.id = placement.first_id + triangle.id;
     hit.front_face = u32(facing.high.x < 0.0) ^ hit.mirrored;
     return hit;

@@ -1,8 +1,9 @@
 // The quick test of triangles, after Möller and Trumbore (1997), with a bound on its error. It keeps the few that may
 // be the answer, the contenders, for `bvh_cross`.
 
-// 128 roundings: this test moves an edge function by at most 76 of them, and the shear of `bvh_cross` by 48.
-const BVH_BLUR = 0x1p-17f;
+// 448 roundings: this test moves an edge function by at most 76 of them, the shear of `bvh_cross` by 48, and its seal
+// by 304.
+const BVH_BLUR = 0x1.cp-16f;
 // From here on the products below could leave the range of a float, so every triangle is in doubt.
 const BVH_MOST_BLUR = 0x1p13f;
 

@@ -86,9 +86,9 @@ fn bvh_decide(range: vec2f) -> BvhHit {
         bvh_contenders.count--;
         bvh_visits.crossings++;
         let contender = bvh_contender(bvh_contenders.count);
-        let hit = bvh_cross(bvh_walk.line, contender.x, contender.y);
+        let hit = bvh_cross(bvh_walk.line, range.x, contender.x, contender.y);
         let is_better = hit.t < best.t || (hit.t == best.t && hit.id < best.id);
-        if hit.id != BVH_NONE && range.x <= hit.t && is_better && !bvh_is_culled(bvh_walk.cull, hit.front_face != 0u) {
+        if hit.id != BVH_NONE && is_better && !bvh_is_culled(bvh_walk.cull, hit.front_face != 0u) {
             if !bvh_depends_on_material(bvh_walk.cull, hit.front_face != 0u) || bvh_is_double_sided(hit.id) {
                 best = hit;
             }

@@ -12,7 +12,7 @@ fn bvh_top_spans(address: u32, inverse: vec3f) -> mat2x4f {
     let lower = mat3x4f(bvh_top_planes(address, 0u, o.x), bvh_top_planes(address, 4u, o.y), bvh_top_planes(address, 8u, o.z));
     let upper = mat3x4f(bvh_top_planes(address, 2u, o.x), bvh_top_planes(address, 6u, o.y), bvh_top_planes(address, 10u, o.z));
     let reach = max(max(max(upper[0], upper[1]), upper[2]), -min(min(lower[0], lower[1]), lower[2]));
-    let pad = reach * BVH_PAD + BVH_TINY;
+    let pad = reach * BVH_PAD + (bvh_largest(abs(o)) * BVH_ORIGIN_PAD + BVH_TINY);
     let a = mat3x4f((lower[0] - pad) * inverse.x, (lower[1] - pad) * inverse.y, (lower[2] - pad) * inverse.z);
     let b = mat3x4f((upper[0] + pad) * inverse.x, (upper[1] + pad) * inverse.y, (upper[2] + pad) * inverse.z);
     return mat2x4f(

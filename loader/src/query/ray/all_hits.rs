@@ -3,13 +3,17 @@
 use fearless_simd::Simd;
 
 use super::query::{Collect, Nearest, RayQuery};
-use crate::geometry::{Hit, Ray, Vector};
+use crate::geometry::ray_triangle::sheared_by;
+use crate::geometry::seal::{self, NearestEdge};
+use crate::geometry::{Hit, Ray, Vector, front_normal};
 use crate::query::{Scratch, View};
 use crate::traverse::{Kernel, Scope, Tuned};
 use crate::traverse::{Verdict, single};
 
-/// Two hits this close, in `t` and to an edge, differ only by rounding.
-const ROUNDING: f32 = 1.0 / (1 << 20) as f32;
+/// Two hits are looked at closely if they are this near, as a share of their coordinates. A near miss always is.
+const NEAR: f64 = 1.0 / (1 << 16) as f64;
+/// A hit is compared with this many crossings before it.
+const LOOK_BACK: usize = 8;
 
 /// Leaves each hit to a closure, so that one traversal serves every caller.
 struct Each<'t>(&'t mut dyn FnMut(Hit) -> Verdict);
@@ -50,7 +54,7 @@ impl View<'_> {
         nearest.answer()
     }
 
-    /// Every crossing of a surface, nearest first. One through an edge or a corner that triangles share is one hit.
+    /// Every crossing of a surface, nearest first. One through an edge, a corner or a T-junction is one hit.
     pub fn all_hits<'s>(&self, ray: Ray, scratch: &'s mut Scratch) -> &'s [Hit] {
         self.all_hits_until(ray, scratch, |_| false)
     }
@@ -84,17 +88,11 @@ impl View<'_> {
         hits.retain(|hit| last.is_none_or(|last| order(hit, &last).is_le()));
         hits.sort_unstable_by(order);
         hits.dedup();
-        let mut kept = 0;
+        let mut kept = 0usize;
         for index in 0..hits.len() {
             let hit = hits[index];
-            let is_level = |earlier: &Hit| hit.t - earlier.t <= ROUNDING * hit.t.abs();
-            let twin = |_| {
-                (0..kept)
-                    .rev()
-                    .take_while(|&at| is_level(&hits[at]))
-                    .find(|&at| self.is_same_crossing(ray, &hits[at], &hit))
-            };
-            match corner_across(&hit).and_then(twin) {
+            let mut earlier = (kept.saturating_sub(LOOK_BACK)..kept).rev();
+            match earlier.find(|&at| self.is_same_crossing(ray, &hits[at], &hit)) {
                 None => (hits[kept], kept) = (hit, kept + 1),
                 Some(twin) if last == Some(hit) => {
                     hits[twin..kept].rotate_left(1);
@@ -106,24 +104,32 @@ impl View<'_> {
         hits.truncate(kept);
     }
 
-    /// For two hits at one `t`, of which `later` is on an edge.
+    /// Whether both hits are on edges, and at one place, to within the seal.
     fn is_same_crossing(&self, ray: &Ray, earlier: &Hit, later: &Hit) -> bool {
-        let Some(across) = corner_across(earlier) else { return false };
-        if earlier.front_face == later.front_face {
-            return true;
+        let (origin, direction) = (Vector::from(ray.origin).largest(), Vector::from(ray.direction));
+        let apart = direction * (f64::from(later.t) - f64::from(earlier.t));
+        let is_near = apart.largest() <= NEAR * (origin + (direction * later.t.into()).largest());
+        if !(is_near || is_by_edge(earlier) || is_by_edge(later)) {
+            return false;
+        }
+        let placed = [earlier, later].map(|hit| self.corners(hit));
+        let [own, other] = placed.map(|corners| sheared_by(ray, corners));
+        let offset = seal::offset(origin as f32);
+        let (width, edge) = (2.0 * seal::width(&own, offset).max(seal::width(&other, offset)), NearestEdge::of(&own));
+        // A ray that grazes a face goes far while it stays within rounding of it.
+        let is_level = |corners| apart.dot(front_normal(corners, false).into()).abs() <= 2.0 * f64::from(width);
+        if edge.distance > width || NearestEdge::of(&other).distance > width || !placed.into_iter().any(is_level) {
+            return false;
         }
         // Side by side, they are one surface with careless winding. One over the other, they are a way in and a way out.
-        let [own, other] = [earlier, later].map(|hit| self.corners(hit).map(Vector::from));
-        let (from, to) = (own[(across + 1) % 3], own[(across + 2) % 3]);
-        let side = |corners: [Vector; 3]| {
-            (to - from).cross(ray.direction.into()).dot(corners[0] + corners[1] + corners[2] - from * 3.0)
-        };
-        side(own) * side(other) < 0.0
+        let [own, other] = placed.map(|corners| corners.map(Vector::from));
+        let (from, to) = (own[(edge.across + 1) % 3], own[(edge.across + 2) % 3]);
+        let side = |[a, b, c]: [Vector; 3]| (to - from).cross(direction).dot(a + b + c - from * 3.0);
+        earlier.front_face == later.front_face || side(own) * side(other) < 0.0
     }
 }
 
-/// The corner that faces the edge which a hit is on.
-fn corner_across(hit: &Hit) -> Option<usize> {
+fn is_by_edge(hit: &Hit) -> bool {
     let [second, third] = hit.barycentric;
-    [1.0 - second - third, second, third].iter().position(|&weight| weight <= ROUNDING)
+    f64::from((1.0 - second - third).min(second).min(third)) <= NEAR
 }

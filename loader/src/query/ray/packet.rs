@@ -10,7 +10,8 @@ use bvhcook_format::{Axis, Children, MAX_COORDINATE, Piece, Placement, Points, T
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8, f64x8, mask32x8, u32x4, u32x8};
 
-use crate::geometry::ray_triangle::{Crossing, TURNS, may_and_must_cross, shear};
+use crate::geometry::ray_triangle::{Crossing, TURNS, longest_axis, margin, may_cross, shear};
+use crate::geometry::seal::{self, SEAL};
 use crate::geometry::{Boxes, Costs, Hit, Ray, RayBox, Space, TriangleRef};
 use crate::traverse::{Query, Scope, Verdict};
 
@@ -47,6 +48,10 @@ pub struct Packet<S: Simd> {
     groups: [Group<S>; GROUPS],
     /// The corners of the leaf that was culled last, from the origin.
     corners: [Points<S>; 3],
+    /// Their [`margin`], for any of the rays.
+    margins: f32x8<S>,
+    /// See [`seal::offset`].
+    offset: f32,
     steps: Cell<u32>,
 }
 
@@ -85,6 +90,8 @@ impl<S: Simd> Packet<S> {
             origin: [0.0; 3],
             groups: [group; GROUPS],
             corners: [[zero; 3]; 3],
+            margins: zero,
+            offset: 0.0,
             steps: Cell::new(0),
         }
     }
@@ -93,8 +100,7 @@ impl<S: Simd> Packet<S> {
     #[inline(always)]
     pub fn aim(&mut self, simd: S, rays: &[Ray; RAYS]) -> bool {
         let Ray { origin, direction: first, .. } = rays[0];
-        let size = three!(|axis| first[axis].abs());
-        let longest = if size[0] >= size[1] && size[0] >= size[2] { 0 } else { 1 + usize::from(size[1] < size[2]) };
+        let longest = longest_axis(first);
         let (axes, groups, mut alike) =
             (three!(|row| TURNS[longest][row]), &mut self.groups, mask32x8::splat(simd, true));
         for (group, rays) in groups.iter_mut().zip(rays.as_chunks::<8>().0) {
@@ -137,6 +143,7 @@ impl<S: Simd> Packet<S> {
             bound.aim([origin[0], origin[1], origin[2], 0.0].simd_into(simd), heading, 1.0, &Ray::default());
         }
         (self.axes, self.origin) = (axes, three!(|row| origin[axes[row] as usize]));
+        self.offset = seal::offset(origin[0].abs().max(origin[1].abs()).max(origin[2].abs()));
         self.steps.set(0);
         self.settle();
         true
@@ -214,12 +221,17 @@ impl<S: Simd> Query<S> for Packet<S> {
             three!(|corner| shear(corners[corner], [greatest[0].simd_into(simd), greatest[1].simd_into(simd)]));
         // A hit is no nearer than the nearest corner, but for the rounding of its `t`.
         let [a, b, c] = three!(|corner| corners[corner][2] * 1f32.copysign(self.groups[0].advance[0]));
-        let mut within = (a.min(b).min(c) * (1.0 - 1.0 / (1 << 20) as f32)).simd_le(self.limit());
+        let (nearest, mut spread, mut aside) = (a.min(b).min(c), f32x8::splat(simd, 0.0), f32x8::splat(simd, 0.0));
+        let reach = a.max(b).max(c).max(-nearest);
         for row in 0..2 {
             let [a, b, c] = three!(|corner| (by_least[corner][row], by_greatest[corner][row]));
-            within &= a.0.min(a.1).min(b.0.min(b.1)).min(c.0.min(c.1)).simd_le(0.0);
-            within &= a.0.max(a.1).max(b.0.max(b.1)).max(c.0.max(c.1)).simd_ge(0.0);
+            let lowest = a.0.min(a.1).min(b.0.min(b.1)).min(c.0.min(c.1));
+            let highest = a.0.max(a.1).max(b.0.max(b.1)).max(c.0.max(c.1));
+            (spread, aside) = (spread.max(highest.max(-lowest)), aside.max(lowest.max(-highest)));
         }
+        self.margins = margin(spread, reach, self.offset);
+        let within = (nearest * (1.0 - 1.0 / (1 << 20) as f32)).simd_le(self.limit())
+            & aside.simd_le((reach.max(spread) + self.offset) * (2.0 * SEAL));
         within.to_bitmask() as u32
     }
 
@@ -227,11 +239,12 @@ impl<S: Simd> Query<S> for Packet<S> {
     fn test_exactly(&mut self, simd: S, scope: &Scope, lane: usize, triangle: TriangleRef) -> Verdict {
         self.count_step();
         let corners = three!(|corner| three!(|row| f32x8::splat(simd, self.corners[corner][row][lane])));
+        let margin = f32x8::splat(simd, self.margins[lane]);
         for group in &mut self.groups {
             let sheared = three!(|corner| shear(corners[corner], group.slopes));
-            let [may_cross, _] = may_and_must_cross(&sheared);
+            let may_cross = may_cross(&sheared, margin);
             if may_cross.any_true() {
-                group.take(&sheared, triangle, scope);
+                group.take(&sheared, may_cross.to_bitmask(), self.offset, triangle, scope);
             }
         }
         Verdict::Narrowed
@@ -249,11 +262,19 @@ impl<S: Simd> Query<S> for Packet<S> {
 
 impl<S: Simd> Group<S> {
     #[inline(always)]
-    fn take(&mut self, sheared: &[Points<S>; 3], triangle: TriangleRef, scope: &Scope) {
+    fn take(&mut self, sheared: &[Points<S>; 3], may_cross: u64, offset: f32, triangle: TriangleRef, scope: &Scope) {
         let simd = self.max.simd;
         let crossing = Crossing::of(&three!(|corner| three!(|row| widen(sheared[corner][row]))), widen(self.advance));
-        let ([u, v, w], t) = (crossing.weights, narrow(crossing.t) + 0.0);
-        let crosses = (u.min(v).min(w) * u.max(v).max(w)).simd_ge(0.0).to_bitmask();
+        let [u, v, w] = crossing.weights;
+        let mut crosses = (u.min(v).min(w) * u.max(v).max(w)).simd_ge(0.0).to_bitmask();
+        let [second, third] = crossing.barycentric;
+        let [mut t, mut second, mut third] = [narrow(crossing.t) + 0.0, narrow(second).abs(), narrow(third).abs()];
+        if may_cross & !crosses != 0 && scope.is_sealed(triangle) {
+            // Copies, so that the usual path keeps these in registers.
+            let (rows, mut hits) = (three!(|corner| three!(|row| *sheared[corner][row])), [*t, *second, *third]);
+            crosses |= self.seal(&rows, may_cross & !crosses, offset, &mut hits);
+            [t, second, third] = three!(|row| hits[row].simd_into(simd));
+        }
         let fronts = crossing.facing.simd_lt(0.0).to_bitmask() ^ if triangle.flipped { 0xff } else { 0 };
         let mut culled = 0;
         if scope.filters_hits() {
@@ -273,8 +294,26 @@ impl<S: Simd> Group<S> {
         self.id = wins.select(u32x8::splat(simd, triangle.id), self.id);
         self.placement = wins.select(u32x8::splat(simd, triangle.placement), self.placement);
         self.leaf = wins.select(u32x8::splat(simd, triangle.leaf), self.leaf);
-        for (best, weight) in self.barycentric.iter_mut().zip(crossing.barycentric) {
-            *best = wins.select(narrow(weight).abs(), *best);
+        self.barycentric = [wins.select(second, self.barycentric[0]), wins.select(third, self.barycentric[1])];
+    }
+
+    /// Those of some rays that are near misses. Puts right their `t` and barycentrics.
+    #[cold]
+    #[inline(never)]
+    fn seal(
+        &self,
+        sheared: &[[[f32; 8]; 3]; 3],
+        rays: u64,
+        offset: f32,
+        [t, second, third]: &mut [[f32; 8]; 3],
+    ) -> u64 {
+        let mut near = 0;
+        for ray in (0..8).filter(|ray| rays >> ray & 1 != 0) {
+            let corners = three!(|corner| three!(|row| sheared[corner][row][ray]));
+            if let Some(hit) = seal::near_miss(&corners, self.advance[ray], offset, self.min[ray], t[ray]) {
+                ((t[ray], [second[ray], third[ray]]), near) = (hit, near | 1 << ray);
+            }
         }
+        near
     }
 }

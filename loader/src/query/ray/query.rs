@@ -7,6 +7,7 @@ use fearless_simd::prelude::*;
 
 use crate::geometry::lanes::{highest, point};
 use crate::geometry::ray_triangle::{Culled, RayTriangle};
+use crate::geometry::seal;
 use crate::geometry::{Boxes, Costs, Hit, Ray, RayBox, Space, TriangleRef};
 use crate::traverse::{Query, Scope, Verdict};
 
@@ -155,7 +156,8 @@ impl<S: Simd, C, const INTERLEAVED: bool> RayQuery<S, C, INTERLEAVED> {
         }
         (self.min, self.max) = (ray.min.max(f32::MIN), ray.max.min(f32::MAX));
         self.ray_box.aim(origin, direction, length[0], ray);
-        self.ray_triangle.aim(ray, direction / length[0], direction.abs().simd_eq(length));
+        let offset = seal::offset(highest(origin.abs())[0]);
+        self.ray_triangle.aim(ray, direction / length[0], direction.abs().simd_eq(length), offset);
         true
     }
 }
@@ -198,7 +200,11 @@ impl<S: Simd, C: Collect, const INTERLEAVED: bool> Query<S> for RayQuery<S, C, I
 
     #[inline(always)]
     fn test_exactly(&mut self, _: S, scope: &Scope, lane: usize, triangle: TriangleRef) -> Verdict {
-        let (hit, crosses) = self.ray_triangle.test_exactly::<INTERLEAVED>(lane, triangle);
+        let (mut hit, mut crosses) = self.ray_triangle.test_exactly::<INTERLEAVED>(lane, triangle);
+        if !crosses {
+            rarely();
+            crosses = scope.is_sealed(triangle) && self.ray_triangle.seal(lane, self.min, &mut hit);
+        }
         let mut counts = crosses & (self.min <= hit.t) & (hit.t <= self.max);
         if self.is_filtered {
             rarely();
