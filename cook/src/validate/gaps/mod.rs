@@ -22,8 +22,8 @@ use super::{Code, Finding, NodeName, PlacedLevel};
 /// An edge is probed once in this many metres, and at most this often.
 const SPACING: f64 = 1.0;
 const MOST_PROBES: f64 = 8.0;
-/// Edges that are shorter than this take turns.
-const SHORT: f64 = 0.05;
+/// The edges of faces that are smaller than this take turns.
+const SMALL: f64 = 0.05;
 /// An edge that seldom meets another object in this many placings of its mesh is taken to be free in all, as a leaf's is.
 const TRIALS: usize = 4;
 
@@ -120,6 +120,7 @@ impl Mesh {
                         Beyond::Joint(hit) => meetings += usize::from(!own.contains(&hit.triangle.id())),
                         Beyond::Gap(gap) => {
                             meetings += 1;
+                            let ends = gap.spine.unwrap_or(ends);
                             stretches.push(Stretch { gap, ends, normal: brink.normal, level, id });
                         }
                         Beyond::Nothing => {}
@@ -139,7 +140,7 @@ impl Mesh {
         let normal = winding * matrix.matrix3.determinant().signum();
         let (out, length) = ((to - from).cross(winding).normalize_or_zero(), from.distance(to));
         let size = length.max(from.distance(third)).max(to.distance(third));
-        let has_turn = (turn as f64 * 0.618_033_988_749_895).fract() * SHORT < length;
+        let has_turn = (turn as f64 * 0.618_033_988_749_895).fract() * SMALL < size;
         let probes = if has_turn && out != DVec3::ZERO { (length / SPACING).ceil().min(MOST_PROBES) } else { 0.0 };
         (0..probes as u32).map(move |index| {
             let ends = [index, index + 1].map(|end| from.lerp(to, f64::from(end) / probes));

@@ -7,9 +7,9 @@ use glam::{DVec3, Vec3};
 
 /// Ground is no steeper than 45°.
 const GROUND_COSINE: f64 = FRAC_1_SQRT_2;
-/// No gap is narrower than this, or than a few widths of the seal on rays.
+/// No gap is narrower than this, or than two widths of the seal on rays.
 const HAIR: f64 = 1e-4;
-const ROUNDING: f64 = 1.0 / (1 << 18) as f64;
+const ROUNDING: f64 = 1.0 / (1 << 19) as f64;
 /// A wider slot is a gap to jump, and a wider opening is the shape of the map.
 const WIDEST_CRACK: f64 = 0.25;
 const WIDEST_HOLE: f64 = 10.0;
@@ -51,6 +51,8 @@ pub struct Gap {
     pub kind: Kind,
     pub middle: DVec3,
     pub width: f64,
+    /// The ends of a crack that was seen along its length.
+    pub spine: Option<[DVec3; 2]>,
     pub is_in_ground: bool,
     /// What is on its far side, or what is flipped.
     pub beyond: Hit,
@@ -132,7 +134,7 @@ impl Site<'_> {
     }
 
     fn gap(&self, kind: Kind, middle: DVec3, width: f64, beyond: Hit) -> Gap {
-        Gap { kind, middle, width, is_in_ground: self.is_ground, beyond }
+        Gap { kind, middle, width, spine: None, is_in_ground: self.is_ground, beyond }
     }
 
     /// The surface carries on, with its back to the front.
@@ -170,8 +172,9 @@ impl Site<'_> {
         let (width, length) = (across.min(length), across.max(length));
         let diagonals = [out + along, out - along, along - out, -along - out].map(DVec3::normalize);
         if width <= WIDEST_CRACK && length >= CRACK_RATIO * width {
-            // A crack's long sides measure it, and its ends do not.
-            (width == across).then(|| self.gap(Kind::Crack, middle, width, beyond))
+            // From its end, its long sides may be parts of edges that are far longer.
+            let spine = (width < across).then_some([point, point + out * across]);
+            Some(Gap { spine, ..self.gap(Kind::Crack, middle, width, beyond) })
         } else {
             // A round hole through a slab was made on purpose, and a missing block was not.
             let is_drilled = !self.brink.is_open && self.brink.length < width / 2.0;
