@@ -42,9 +42,12 @@ pub struct Args {
     /// The top of the heat map's scale, to compare two maps [default: to suit the picture]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     max_steps: Option<u32>,
-    /// See through the backs of triangles, for a cutaway of rooms with one-sided walls
+    /// See through the backs of triangles; without --eye, draw a cutaway from above
     #[arg(long)]
     cull_back: bool,
+    /// Leave out all that is above this height [default: with --cull-back and no --eye, to suit the level]
+    #[arg(long, value_name = "HEIGHT", value_parser = height, allow_hyphen_values = true)]
+    cut: Option<f64>,
     /// The target that is traced [default: the fastest in the file]
     #[arg(long)]
     target: Option<String>,
@@ -53,7 +56,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let Args { mode, size, eye, look_at, fov, max_steps, .. } = args;
+    let Args { mode, size, eye, look_at, fov, max_steps, cut, .. } = args;
     let png = args.force.output(&args.output, OutputKind::Picture);
     output::require_extension(png, "png")?;
     Inputs::of(&args.file).check_output(png.path)?;
@@ -65,7 +68,7 @@ pub fn run(args: Args) -> Result<()> {
     let open = args.target.as_deref().map_or(any, |target| any.target(target));
     let level = open.open(&args.file)?;
     let cull = if args.cull_back { Cull::Back } else { Cull::None };
-    let options = RenderOptions { mode, size, samples: args.samples.into(), eye, look_at, fov, max_steps, cull };
+    let options = RenderOptions { mode, size, samples: args.samples.into(), eye, look_at, fov, max_steps, cull, cut };
     let picture = {
         let progress = Progress::new("rendering", 1, false);
         let share = progress.share();
@@ -76,7 +79,8 @@ pub fn run(args: Args) -> Result<()> {
 
     let Camera { eye, look_at, fov } = picture.camera;
     let [eye, look_at] = [eye, look_at].map(|point| point.map(|value| (value as f32).to_string()).join(","));
-    writeln!(output::beside(&[png]), "Wrote {:?}, with --eye {eye} --look-at {look_at} --fov {fov}", args.output)
+    let cut = picture.cut.map(|height| format!(" --cut {}", height as f32)).unwrap_or_default();
+    writeln!(output::beside(&[png]), "Wrote {:?}, with --eye {eye} --look-at {look_at} --fov {fov}{cut}", args.output)
         .map_err(Failure::output)
 }
 
@@ -92,6 +96,10 @@ fn size(text: &str) -> Result<[usize; 2], String> {
 fn point(text: &str) -> Result<[f64; 3], &'static str> {
     let point = numbers(text, ',').filter(|point: &[f64; 3]| point.iter().all(|&value| (value as f32).is_finite()));
     point.ok_or("write three numbers, such as 0,1.7,-4")
+}
+
+fn height(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|height: &f64| height.is_finite()).ok_or("write a number")
 }
 
 fn angle(text: &str) -> Result<f64, &'static str> {

@@ -30,11 +30,11 @@ pub fn run(args: Args) -> Result<()> {
     let level = OpenOptions::new().layouts(bvhcook::layouts::views()).open(&args.file)?;
     let report = validate::validate_file(&args.file, &Checks { gaps: true, ..Checks::default() });
     let title = args.file.file_name().unwrap_or_default().to_string_lossy();
-    let parts = inspect::viewer_page(&level, &PlacedLevel::alone(&level), &title, &report.findings)
+    let parts = inspect::viewer_page(&level, &PlacedLevel::alone(&level), &title, &report)
         .map_err(output::unsound(&args.file))?;
     page.write(parts.iter().map(String::as_bytes))?;
 
-    let findings = output::count(report.findings.len() as u64, "finding");
+    let findings = output::count((report.errors + report.warnings) as u64, "finding");
     writeln!(output::beside(&[page]), "Wrote {path:?}, with {findings}").map_err(Failure::output)?;
     if args.output.is_none()
         && let Err(cause) = opener::open_browser(std::path::absolute(&path).as_ref().unwrap_or(&path))

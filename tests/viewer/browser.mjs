@@ -137,10 +137,9 @@ test("a finding takes the camera to its place, and the camera orbits and flies",
   await page.mouse.move(250, 240);
   await page.mouse.up();
   assert.deepEqual(await pick(page), {}, "an orbit keeps its target");
-  const turned = await beside();
-  assert.notDeepEqual(turned, start);
+  assert.notDeepEqual(await beside(), start);
+  // That click left a ring in the middle, which flying to the right takes to the left.
   await page.keyboard.down("KeyD");
-  await row(page);
+  await page.waitForFunction(() => Number(document.getElementById("ring").getAttribute("cx")) < 150);
   await page.keyboard.up("KeyD");
-  assert.notDeepEqual(await beside(), turned);
 });

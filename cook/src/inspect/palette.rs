@@ -22,13 +22,8 @@ pub fn by_rank(rank: usize) -> [u8; 3] {
     match colorous::TABLEAU10.get(rank) {
         Some(colour) => light(colour.into_array(), 0.15),
         None => {
-            let hue = colorous::SINEBOW.eval_continuous((rank as f64 * GOLDEN).fract());
+            let hue = colorous::SINEBOW.eval_continuous(0.72 * (rank as f64 * GOLDEN).fract());
             light(hue.into_array(), [0.35, 0.5, 0.65][rank % 3])
         }
     }
-}
-
-/// The colour of a cost, as a share of the top of its scale.
-pub fn heat(share: f64) -> [u8; 3] {
-    colorous::INFERNO.eval_continuous(share.min(1.0)).into_array()
 }

@@ -115,9 +115,16 @@ fn closed_room() -> Vec<u8> {
 
 #[test]
 fn culling_backs_gives_a_sunlit_cutaway_from_above() {
-    let [inside, cutaway] = [Cull::None, Cull::Back].map(|cull| draw(&closed_room(), RenderOptions { cull, ..small() }));
+    let [inside, cutaway] =
+        [Cull::None, Cull::Back].map(|cull| draw(&closed_room(), RenderOptions { cull, ..small() }));
     assert!(inside.camera.eye[1] < 1.0 && cutaway.camera.eye[1] > 2.0);
     assert!(cutaway.pixels.iter().any(|&[r, _, b]| r > 200 && r > b + 15), "sunlight is warm");
+    assert_eq!(cutaway.cut, None);
+
+    let solid =
+        cook(&scenes::of([scenes::moved(scenes::cube(1), DMat4::from_scale([2.0; 3].into())), scenes::cube(9)]), "soa");
+    let cut = draw(&solid, RenderOptions { cull: Cull::Back, ..small() }).cut;
+    assert!(cut.is_some_and(|height| (1.0..2.0).contains(&height)), "{cut:?}");
 }
 
 #[test]

@@ -41,6 +41,9 @@ pub struct Lens {
     right: DVec3,
     down: DVec3,
     middle: [f64; 2],
+    up: DVec3,
+    /// Nothing above this height is seen.
+    cut: Option<f64>,
 }
 
 impl Lens {
@@ -51,12 +54,26 @@ impl Lens {
         let hand = from_gltf(view).determinant().signum();
         let right = (forward.cross(in_level(view, DVec3::Y)) * hand).normalize_or(in_level(view, DVec3::X));
         let pixel = (camera.fov.to_radians() / 2.0).tan() / middle[1];
-        Self { eye, forward, right: right * pixel, down: forward.cross(right) * hand * pixel, middle }
+        let (down, up) = (forward.cross(right) * hand * pixel, in_level(view, DVec3::Y));
+        Self { eye, forward, right: right * pixel, down, middle, up, cut: None }
+    }
+
+    pub fn cut_at(self, cut: Option<f64>) -> Self {
+        Self { cut, ..self }
     }
 
     /// Through a point of the picture, counted in pixels from its top left.
     pub fn ray(&self, [x, y]: [f64; 2]) -> Ray {
-        rays::ray(self.eye, self.forward + self.right * (x - self.middle[0]) + self.down * (y - self.middle[1]))
+        let direction = self.forward + self.right * (x - self.middle[0]) + self.down * (y - self.middle[1]);
+        self.below_cut(rays::ray(self.eye, direction))
+    }
+
+    /// The part of a ray that can meet anything.
+    pub fn below_cut(&self, ray: Ray) -> Ray {
+        let Some(cut) = self.cut else { return ray };
+        let [height, rise] = [ray.origin, ray.direction].map(|it| Vec3::from(it).as_dvec3().dot(self.up));
+        let at = ((cut - height) / (rise + 0.0)) as f32;
+        if rise < 0.0 { ray.range(ray.min.max(at), ray.max) } else { ray.range(ray.min, ray.max.min(at)) }
     }
 }
 
@@ -74,9 +91,7 @@ pub fn subject(view: &View, spots: &[Spot]) -> [DVec3; 2] {
 /// From above a corner or, for a closed level, from the place inside that shows most.
 pub fn choose(view: &View, spots: &[Spot], size: [usize; 2], fov: Option<f64>) -> Camera {
     let outside = overview(view, subject(view, spots), size, fov.unwrap_or(OVERVIEW_FOV));
-    let eye = DVec3::from(outside.eye).as_vec3();
-    let seen = spots.iter().filter(|spot| !view.occluded(Ray::between(eye, spot.position.as_vec3()))).count();
-    if seen as f64 >= LEAST_SEEN * spots.len() as f64 {
+    if seen(view, Lens::new(view, &outside, size), spots) as f64 >= LEAST_SEEN * spots.len() as f64 {
         return outside;
     }
     let (mut random, bulk, up) = (Rng::with_seed(1), rays::bulk(spots), in_level(view, DVec3::Y));
@@ -87,6 +102,24 @@ pub fn choose(view: &View, spots: &[Spot], size: [usize; 2], fov: Option<f64>) -
     });
     let scored = inside.map(|camera| (interest(view, &camera), camera));
     scored.fold((0.0, outside), |best, next| if next.0 > best.0 { next } else { best }).1
+}
+
+/// From above a corner, with as little cut off the top as shows most of the level.
+pub fn cutaway(view: &View, spots: &[Spot], size: [usize; 2], fov: Option<f64>) -> (Camera, Option<f64>) {
+    let corners = subject(view, spots);
+    let camera = overview(view, corners, size, fov.unwrap_or(OVERVIEW_FOV));
+    let lens = Lens::new(view, &camera, size);
+    let [floor, roof] = corners.map(|corner| corner.dot(lens.up));
+    let heights = (3..10).rev().map(|tenths| Some(floor + (roof - floor) * f64::from(tenths) / 10.0));
+    let cuts = Vec::from_iter([None].into_iter().chain(heights).map(|cut| (cut, seen(view, lens.cut_at(cut), spots))));
+    let most = cuts.iter().map(|cut| cut.1).max().unwrap_or(0);
+    (camera, cuts.into_iter().find(|cut| 4 * cut.1 >= 3 * most).and_then(|cut| cut.0))
+}
+
+/// How many of the spots have a clear line from the eye.
+fn seen(view: &View, lens: Lens, spots: &[Spot]) -> usize {
+    let lines = spots.iter().map(|spot| lens.below_cut(Ray::between(lens.eye.as_vec3(), spot.position.as_vec3())));
+    lines.filter(|&line| line.min <= line.max && !view.occluded(line)).count()
 }
 
 fn overview(view: &View, [min, max]: [DVec3; 2], size: [usize; 2], fov: f64) -> Camera {

@@ -69,6 +69,8 @@ pub struct RenderOptions {
     pub max_steps: Option<u32>,
     /// The faces to see through.
     pub cull: Cull,
+    /// The height above which nothing is drawn. It is chosen only if backs are culled and there is no `eye`.
+    pub cut: Option<f64>,
 }
 
 impl Default for RenderOptions {
@@ -82,6 +84,7 @@ impl Default for RenderOptions {
             fov: None,
             max_steps: None,
             cull: Cull::None,
+            cut: None,
         }
     }
 }
@@ -100,14 +103,17 @@ pub fn render_with_progress(
     let view = &level.view().cull(options.cull);
     let (spots, size) = (super::spots(level, SPOTS)?, options.size);
     let [min, max] = camera::subject(view, &spots);
-    let camera = match options.eye {
-        Some(eye) => Camera { eye, look_at: min.midpoint(max).into(), fov: options.fov.unwrap_or(50.0) },
-        None => camera::choose(view, &spots, size, options.fov),
+    let is_cutaway = options.cut.is_some() || options.cull == Cull::Back;
+    let (camera, cut) = match options.eye {
+        Some(eye) => (Camera { eye, look_at: min.midpoint(max).into(), fov: options.fov.unwrap_or(50.0) }, None),
+        None if is_cutaway => camera::cutaway(view, &spots, size, options.fov),
+        None => (camera::choose(view, &spots, size, options.fov), None),
     };
+    let cut = options.cut.or(cut);
     let camera = Camera { look_at: options.look_at.unwrap_or(camera.look_at), ..camera };
-    let (lens, reach) = (Lens::new(view, &camera, size), min.distance(max) as f32 / 12.0);
+    let (lens, reach) = (Lens::new(view, &camera, size).cut_at(cut), min.distance(max) as f32 / 12.0);
     let shader = Shader { view, cull: options.cull, lens, size, samples: options.samples, reach };
-    let mut painter = Painter { picture: Picture { size, pixels: Vec::new(), camera }, shader, progress };
+    let mut painter = Painter { picture: Picture { size, pixels: Vec::new(), camera, cut }, shader, progress };
     match options.mode {
         Mode::Heat => painter.heat(level.target(), options.max_steps),
         Mode::Shaded => painter.shade(&|hit| clay(view.source(hit).material().map_or(0, |it| it.index + 1))),
@@ -158,8 +164,8 @@ impl Painter<'_> {
     fn shade(&mut self, albedo: OfHit<Vec3>) {
         let light = self.in_bands(|rows| self.shader.rows(rows, albedo));
         // A room without sun gets a longer exposure.
-        let brightest = nearly_highest(light.iter().map(|light| light.max_element()).collect());
-        let exposure = (0.7 / brightest).clamp(1.0, 2.0);
+        let brightest = nearly_highest(light.iter().map(|light| light.max_element()).collect(), 50);
+        let exposure = (0.6 / brightest).clamp(1.0, 2.5);
         self.picture.pixels = light.into_par_iter().map(|light| to_srgb(light * exposure)).collect();
     }
 
@@ -198,15 +204,16 @@ impl Painter<'_> {
         };
         let steps = self.in_bands(|rows| (rows.start * width..rows.end * width).map(mean_steps).collect());
         let most =
-            max_steps.unwrap_or_else(|| (nearly_highest(steps.clone()).ceil() as u32).max(1).next_multiple_of(4));
-        self.picture.pixels = steps.iter().map(|&steps| palette::heat(f64::from(steps) / f64::from(most))).collect();
-        self.picture.draw_scale(&format!("steps a ray, in {target}"), most, palette::heat);
+            max_steps.unwrap_or_else(|| (nearly_highest(steps.clone(), 1000).ceil() as u32).max(1).next_multiple_of(4));
+        let colour = |share: f64| colorous::INFERNO.eval_continuous(share.min(1.0)).into_array();
+        self.picture.pixels = steps.iter().map(|&steps| colour(f64::from(steps) / f64::from(most))).collect();
+        self.picture.draw_scale(&format!("steps a ray, in {target}"), most, colour);
     }
 }
 
-/// So that a few odd pixels do not darken all the rest.
-fn nearly_highest(mut values: Vec<f32>) -> f32 {
-    let rank = values.len() - values.len() / 1000 - 1;
+/// Passed by one value in `many`, so that a few odd pixels do not darken all the rest.
+fn nearly_highest(mut values: Vec<f32>, many: usize) -> f32 {
+    let rank = values.len() - values.len() / many - 1;
     *values.select_nth_unstable_by(rank, f32::total_cmp).1
 }
 

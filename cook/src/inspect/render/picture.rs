@@ -24,6 +24,8 @@ pub struct Picture {
     pub pixels: Vec<[u8; 3]>,
     /// The camera that was given or chosen.
     pub camera: Camera,
+    /// The [cut](super::RenderOptions::cut) that was given or chosen.
+    pub cut: Option<f64>,
 }
 
 impl Picture {

@@ -73,7 +73,7 @@ impl Shader<'_> {
     fn row(&self, y: usize, albedo: &(impl Fn(&Hit) -> Vec3 + ?Sized)) -> Vec<Pixel> {
         let (view, width) = (self.view, self.size[0]);
         let [sun, up, lamp] =
-            [[0.55, 1.0, 0.75], [0.0, 1.0, 0.0], [0.75, 0.6, 0.3]].map(|direction| in_level(view, direction.into()));
+            [[0.55, 1.0, 0.75], [0.0, 1.0, 0.0], [0.9, 0.35, 0.25]].map(|direction| in_level(view, direction.into()));
         // These rays run against the light, so they meet the other side of what it passes through.
         let towards_light = view.view().cull(match self.cull {
             Cull::None => Cull::None,
@@ -97,7 +97,7 @@ impl Shader<'_> {
                 pixel.direct += albedo * (fill + 0.04 * pixel.normal.dot(ray.direction.into()).abs());
                 pixel.ambient += albedo * SKY * (0.6 + 0.15 * normal.dot(up) + 0.3 * normal.dot(lamp)) as f32;
                 if normal.dot(sun) > 0.0 {
-                    to_sun.push(rays::ray(origin, sun));
+                    to_sun.push(self.lens.below_cut(rays::ray(origin, sun)));
                     sunlight.push((x, albedo * SUN * normal.dot(sun) as f32));
                 }
                 let (tangent, bitangent) = normal.any_orthonormal_pair();
@@ -106,7 +106,7 @@ impl Shader<'_> {
                     let DVec2 { x: spread, y: turn } = scatter(index);
                     let (sin, cos) = (turn * TAU).sin_cos();
                     let direction = (tangent * cos + bitangent * sin) * spread.sqrt() + normal * (1.0 - spread).sqrt();
-                    to_sky.push(rays::ray(origin, direction).range(0.0, self.reach));
+                    to_sky.push(self.lens.below_cut(rays::ray(origin, direction).range(0.0, self.reach)));
                     lit.push(x);
                 }
             }

@@ -5,10 +5,10 @@ use glam::{DAffine3, DMat3, DMat4, DVec3, Vec3};
 use serde::Serialize;
 
 use super::geometry::{Geometry, Mesh, Swatch};
-use crate::inspect::palette::{self, BACK_FACE, SLOPES};
+use crate::inspect::palette::{BACK_FACE, SLOPES};
 use crate::inspect::{placed_spots, render};
 use crate::validate::rays::{self, Spot};
-use crate::validate::{Code, Finding, PlacedLevel, Severity};
+use crate::validate::{Code, Finding, PlacedLevel, Report, Severity};
 
 type Point = [f32; 3];
 
@@ -31,6 +31,7 @@ pub struct Contents {
     bounds: [Point; 2],
     camera: Camera,
     findings: Vec<Listed>,
+    all_findings: usize,
 }
 
 #[derive(Serialize)]
@@ -69,7 +70,7 @@ pub fn gather(
     view: &View,
     levels: &[PlacedLevel],
     title: &str,
-    findings: &[Finding],
+    report: &Report,
 ) -> Result<(Contents, [Vec<u32>; 4]), Finding> {
     let spots = placed_spots(levels, render::SPOTS)?;
     let [min, max] = render::subject(view, &spots);
@@ -80,7 +81,7 @@ pub fn gather(
 
     let all = Geometry::of(view, levels, to_page)?;
     let camera = render::choose(view, &spots, [4, 3], None);
-    let listed = findings.iter().map(|found| Listed {
+    let listed = report.findings.iter().map(|found| Listed {
         code: found.code,
         severity: found.severity,
         message: found.message.clone(),
@@ -116,6 +117,7 @@ pub fn gather(
         bounds: [Vec3::min, Vec3::max].map(|end| end(point(min).into(), point(max).into()).into()),
         camera: Camera { eye: point(camera.eye.into()), target: point(camera.look_at.into()), fov: camera.fov },
         findings: listed.collect(),
+        all_findings: report.errors + report.warnings,
         meshes: all.meshes,
         parts: all.parts,
         levels: levels.len(),
@@ -145,8 +147,8 @@ fn cost_scale(triangles: &[u32]) -> Vec<Swatch> {
     let most = most.max(1).next_multiple_of(4);
     let swatch = |steps: u32| Swatch {
         name: format!("{steps}{} steps", if steps == most { "+" } else { "" }),
-        // Black would hide the shading.
-        colour: palette::heat(0.1 + 0.9 * f64::from(steps) / f64::from(most)),
+        // A heat map's own colours are too dark to shade, and too near those of back faces.
+        colour: colorous::TURBO.eval_continuous(0.1 + 0.85 * f64::from(steps) / f64::from(most)).into_array(),
         area: 0.0,
     };
     (0..=most).map(swatch).collect()

@@ -12,7 +12,7 @@ use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use rayon::prelude::*;
 
-use crate::validate::{Finding, PlacedLevel};
+use crate::validate::{Finding, PlacedLevel, Report};
 
 /// In the order in which they must run.
 const MODULES: [&str; 7] = [
@@ -30,13 +30,8 @@ const CHUNK: usize = 1 << 20;
 /// The parts of a page that shows some levels and their findings, in order. It needs no server and no network.
 ///
 /// `view` sees the `levels` where they stand.
-pub fn viewer_page(
-    view: &View,
-    levels: &[PlacedLevel],
-    title: &str,
-    findings: &[Finding],
-) -> Result<Vec<String>, Finding> {
-    let (contents, arrays) = contents::gather(view, levels, title, findings)?;
+pub fn viewer_page(view: &View, levels: &[PlacedLevel], title: &str, report: &Report) -> Result<Vec<String>, Finding> {
+    let (contents, arrays) = contents::gather(view, levels, title, report)?;
     // Only a `<` can end a script early, and JSON has one only in a string.
     let contents = serde_json::to_string(&contents).expect("it has no maps").replace('<', "\\u003c");
     let lines = MODULES.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));

@@ -183,15 +183,17 @@ impl Site<'_> {
         }
     }
 
-    /// The front of a surface that passes within `slack` of a point, and faces much as the edge's face does.
-    fn surface_at(&self, point: DVec3, slack: f64) -> Option<Hit> {
+    /// The front of a surface that passes within `slack` of a point.
+    fn front_at(&self, point: DVec3, slack: f64) -> Option<Hit> {
         let normal = self.brink.normal;
-        let (_, hit) = self.prober.cast(point + normal * slack, -normal, 2.0 * slack, Cull::Back)?;
-        (self.prober.normal(&hit).dot(normal) > GROUND_COSINE).then_some(hit)
+        self.prober.cast(point + normal * slack, -normal, 2.0 * slack, Cull::Back).map(|(_, hit)| hit)
     }
 
     fn is_broad(&self, edge: DVec3, inward: DVec3) -> bool {
-        [BREADTH, BREADTH / 2.0].into_iter().all(|far| self.surface_at(edge + inward * far, far / 3.0).is_some())
+        let is_level = |hit: Hit| self.prober.normal(&hit).dot(self.brink.normal) > GROUND_COSINE;
+        [BREADTH, BREADTH / 2.0]
+            .into_iter()
+            .all(|far| self.front_at(edge + inward * far, far / 3.0).is_some_and(is_level))
     }
 
     /// Whether what goes in at a point leaves the level, or falls far. A back face is seen only from outside a level.
@@ -212,7 +214,7 @@ impl Site<'_> {
         let end = wall.map_or(WIDEST_HOLE, |(distance, _)| distance - self.hair / 2.0);
         // The slack lets the surface curve.
         let slack = |distance: f64| 0.02 + 2.0 * self.hair + (distance / 4.0).min(BACKING);
-        let surface = |distance| self.surface_at(from + along * distance, slack(distance));
+        let surface = |distance| self.front_at(from + along * distance, slack(distance));
         let (mut open, mut shut) = (0.0, self.hair);
         let mut hit = loop {
             match surface(shut) {

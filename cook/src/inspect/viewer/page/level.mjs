@@ -25,7 +25,8 @@
  * @property {number[]} to_level Three rows of four.
  * @property {[Vector, Vector]} bounds
  * @property {{eye: Vector, target: Vector, fov: number}} camera
- * @property {Finding[]} findings
+ * @property {Finding[]} findings The worst of each kind.
+ * @property {number} all_findings
  */
 /**
  * @typedef {object} Geometry

@@ -93,7 +93,9 @@ function start(level) {
   const count = (/** @type {number} */ number, /** @type {string} */ noun) =>
     `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
   const placed = level.meshes.reduce((sum, mesh) => sum + mesh.triangles * mesh.instances, 0);
-  element("totals").textContent = `${count(placed, "triangle")}, ${count(level.findings.length, "finding")}`;
+  element("totals").textContent = `${count(placed, "triangle")}, ${count(level.all_findings, "finding")}`;
+  const unlisted = level.all_findings - level.findings.length;
+  if (unlisted > 0) element("findings").append(`${count(unlisted, "lesser finding")} not listed`);
   document.title = element("title").textContent = level.title;
   camera.fov = level.camera.fov;
   camera.look(level.camera.eye, level.camera.target);
