@@ -1,5 +1,6 @@
 //! Checks that two sides agree, and times them in turn.
 
+use std::fmt::Debug;
 use std::hint::black_box;
 use std::time::Instant;
 
@@ -118,16 +119,22 @@ impl Figures {
 }
 
 /// Fails if more than one answer in 2,000 differs. The peers are not watertight, so a few may.
-pub fn check_agreement<T: std::fmt::Debug>(
+pub fn check_agreement<T: Debug>(peer: &str, ours: &[T], theirs: &[T], same: impl Fn(&T, &T) -> bool) -> Result<()> {
+    check_most_agree(peer, 2000, ours, theirs, same)
+}
+
+/// Fails if more than one answer in `one_in` differs.
+pub fn check_most_agree<A: Debug, B: Debug>(
     peer: &str,
-    ours: &[T],
-    theirs: &[T],
-    same: impl Fn(&T, &T) -> bool,
+    one_in: usize,
+    ours: &[A],
+    theirs: &[B],
+    same: impl Fn(&A, &B) -> bool,
 ) -> Result<()> {
     ensure!(ours.len() == theirs.len(), "{peer} gave {} answers to {} queries", theirs.len(), ours.len());
     let differing: Vec<_> = (0..ours.len()).filter(|&query| !same(&ours[query], &theirs[query])).collect();
     ensure!(
-        differing.len() * 2000 <= ours.len(),
+        differing.len() * one_in <= ours.len(),
         "{} of {} answers differ from {peer}; the first is query {}: {:?} against {:?}",
         differing.len(),
         ours.len(),
