@@ -53,28 +53,45 @@ struct BvhNearestEdge {
     depth: f32,
 }
 
-// Each lane is the edge across from that corner.
-fn bvh_nearest_edge(x: vec3f, y: vec3f, z: vec3f) -> BvhNearestEdge {
-    let edge_x = bvh_pin(x.zxy - x.yzx);
-    let edge_y = bvh_pin(y.zxy - y.yzx);
-    let squared = bvh_normalised(bvh_add(bvh_product(edge_x, edge_x), bvh_product(edge_y, edge_y)));
-    let ahead = bvh_normalised(bvh_add(bvh_product(edge_x, -x.yzx), bvh_product(edge_y, -y.yzx)));
-    let share = bvh_divide(ahead, BvhPair(max(squared.high, vec3f(0x1p-100f)), squared.low));
-    let along = abs(clamp(share, vec3f(), vec3f(1.0)));
-    let distances = max(abs(bvh_pin(x.yzx + bvh_pin(along * edge_x))), abs(bvh_pin(y.yzx + bvh_pin(along * edge_y))));
-    let depths = bvh_pin(z.yzx + bvh_pin(along * bvh_pin(z.zxy - z.yzx)));
-    let within = min(max(depths, min(z.yzx, z.zxy)), max(z.yzx, z.zxy));
-    if distances.x <= min(distances.y, distances.z) {
-        return BvhNearestEdge(vec2f(1.0 - along.x, along.x), distances.x, within.x);
+// `corners` has a column for each axis.
+fn bvh_nearest_edge(corners: mat3x3f) -> BvhNearestEdge {
+    var nearest = BvhNearestEdge(vec2f(), BVH_FAR, 0.0);
+    var turned = corners;
+    // As in `bvh_world_corners`, the unknown start saves registers.
+    for (var across = bvh_zero; across < 3u; across++) {
+        let start = vec3f(turned[0].y, turned[1].y, turned[2].y);
+        let end = vec3f(turned[0].z, turned[1].z, turned[2].z);
+        let edge = bvh_pin(end - start);
+        // Lane x is the edge's length squared, and the others how far the line is ahead of its start.
+        let dots = bvh_normalised(bvh_add(
+            bvh_product(edge.xxx, vec3f(edge.x, -start.xx)),
+            bvh_product(edge.yyy, vec3f(edge.y, -start.yy)),
+        ));
+        let squared = BvhPair(vec3f(max(dots.high.x, 0x1p-100f)), dots.low.xxx);
+        let along = abs(clamp(bvh_divide(BvhPair(dots.high.yyy, dots.low.yyy), squared).x, 0.0, 1.0));
+        let point = bvh_pin(start + bvh_pin(along * edge));
+        let distance = max(abs(point.x), abs(point.y));
+        if distance < nearest.distance {
+            let weights = select(select(vec2f(along, 0.0), vec2f(0.0, 1.0 - along), across == 1u), vec2f(1.0 - along, along), across == 0u);
+            nearest = BvhNearestEdge(weights, distance, clamp(point.z, min(start.z, end.z), max(start.z, end.z)));
+        }
+        turned = mat3x3f(turned[0].yzx, turned[1].yzx, turned[2].yzx);
     }
-    if distances.y <= distances.z {
-        return BvhNearestEdge(vec2f(0.0, 1.0 - along.y), distances.y, within.y);
-    }
-    return BvhNearestEdge(vec2f(along.z, 0.0), distances.z, within.z);
+    return nearest;
 }
 
-// Where a line crosses a triangle, or misses it only by rounding, from `start` on. Otherwise the id is BVH_NONE.
-fn bvh_cross(ray: BvhLine, start: f32, placement_index: u32, slot: u32) -> BvhHit {
+// A triangle as a line sees it, with a column for each axis. The line is the z axis.
+struct BvhSheared {
+    corners: mat3x3f,
+    // x and y have been multiplied by 2 to the first, and z divided by 2 to the second.
+    exponents: vec2i,
+    // The heading along its longest axis.
+    advance: f32,
+    id: u32,
+    mirrored: bool,
+}
+
+fn bvh_shear(ray: BvhLine, placement_index: u32, slot: u32) -> BvhSheared {
     let placement = bvh_placement(placement_index);
     let triangle = bvh_view_triangle(bvh_piece(placement), slot);
     let world = bvh_world_corners(placement, triangle);
@@ -85,29 +102,54 @@ fn bvh_cross(ray: BvhLine, start: f32, placement_index: u32, slot: u32) -> BvhHi
     ));
     let heading = bvh_pin(bvh_turn(ray.heading, ray.heading));
     let shear = bvh_divide(BvhPair(heading, vec3f()), BvhPair(heading.zzz, vec3f()));
-    let sheared_x = bvh_pin(corners[0] - bvh_pin(corners[2] * shear.x));
-    let sheared_y = bvh_pin(corners[1] - bvh_pin(corners[2] * shear.y));
-    let spread = bvh_largest(max(abs(sheared_x), abs(sheared_y)));
-    let width_exponent = min(30 - bvh_exponent(spread), 126);
-    let width_scale = bvh_power_of_two(width_exponent);
-    let seal = BVH_SEAL * (0.5 * bvh_largest(abs(ray.origin)) + max(spread, bvh_largest(abs(corners[2]))));
-    let depth_exponent = bvh_exponent(bvh_largest(abs(corners[2])));
-    let x = bvh_pin(sheared_x * width_scale);
-    let y = bvh_pin(sheared_y * width_scale);
-    let z = bvh_pin(corners[2] * bvh_power_of_two(-depth_exponent));
+    let x = bvh_pin(corners[0] - bvh_pin(corners[2] * shear.x));
+    let y = bvh_pin(corners[1] - bvh_pin(corners[2] * shear.y));
+    let across = min(30 - bvh_exponent(bvh_largest(max(abs(x), abs(y)))), 126);
+    let along = bvh_exponent(bvh_largest(abs(corners[2])));
+    let scaled = mat3x3f(
+        bvh_pin(x * bvh_power_of_two(across)),
+        bvh_pin(y * bvh_power_of_two(across)),
+        bvh_pin(corners[2] * bvh_power_of_two(-along)),
+    );
+    let id = placement.first_id + triangle.id;
+    return BvhSheared(scaled, vec2i(across, along), heading.z, id, triangle.flipped != placement.mirrored);
+}
 
-    var hit = BvhHit(vec2f(), 0.0, BVH_NONE, placement_index, slot, 0u, u32(triangle.flipped != placement.mirrored));
+// The t at which a line has reached a sheared depth, which is given as a quotient.
+fn bvh_depth_to_t(ray: BvhLine, sheared: BvhSheared, depth: BvhPair, divisor: BvhPair) -> f32 {
+    let scaled = bvh_divide(depth, bvh_multiply(divisor, vec3f(sheared.advance)));
+    let exponent = sheared.exponents.y - ray.exponent;
+    return bvh_pin(scaled * bvh_power_of_two(exponent / 2)).x * bvh_power_of_two(exponent - exponent / 2);
+}
+
+// Turns a hit on the plane of a triangle that the line passes outside into a near miss, or into no hit. It shears the
+// triangle again, which is rare, so that `bvh_cross` need not keep it in registers.
+fn bvh_seal(ray: BvhLine, start: f32, on_plane: BvhHit) -> BvhHit {
+    var hit = on_plane;
+    let sheared = bvh_shear(ray, hit.placement + bvh_zero, hit.slot + bvh_zero);
+    let unscale = bvh_power_of_two(-sheared.exponents.x);
+    let spread = bvh_largest(max(abs(sheared.corners[0]), abs(sheared.corners[1]))) * unscale;
+    let reach = bvh_largest(abs(sheared.corners[2])) * bvh_power_of_two(sheared.exponents.y);
+    let width = BVH_SEAL * (0.5 * bvh_largest(abs(ray.origin)) + max(spread, reach));
+    let edge = bvh_nearest_edge(sheared.corners);
+    let edge_t = bvh_depth_to_t(ray, sheared, BvhPair(vec3f(edge.depth), vec3f()), BvhPair(vec3f(1.0), vec3f()));
+    let is_sealed = (bvh_word(bvh_placement(hit.placement).piece_address + 60u) & 1u) != 0u;
+    hit.id = select(BVH_NONE, hit.id, is_sealed && edge.distance * unscale < width && start <= edge_t);
+    // A little later, so that it loses to a neighbour in its plane that the line does cross.
+    let later = max(hit.t, edge_t);
+    hit.t = later + abs(later) * 0x1p-22f;
+    hit.barycentric = edge.barycentric;
+    return hit;
+}
+
+// Where a line crosses a triangle, or misses it only by rounding, from `start` on. Otherwise the id is BVH_NONE.
+fn bvh_cross(ray: BvhLine, start: f32, placement_index: u32, slot: u32) -> BvhHit {
+    let sheared = bvh_shear(ray, placement_index, slot);
+    let x = sheared.corners[0];
+    let y = sheared.corners[1];
+    let z = sheared.corners[2];
     let against = bvh_product(y.yzx, x.zxy);
     let edges = bvh_normalised(bvh_add(bvh_product(x.yzx, y.zxy), BvhPair(-against.high, -against.low)));
-    let passes_outside = any(edges.high > vec3f()) && any(edges.high < vec3f());
-    var edge: BvhNearestEdge;
-    if passes_outside {
-        edge = bvh_nearest_edge(x, y, z);
-        let is_sealed = (bvh_word(placement.piece_address + 60u) & 1u) != 0u;
-        if !is_sealed || edge.distance * bvh_power_of_two(-width_exponent) >= seal {
-            return hit;
-        }
-    }
 
     // Lane x sums the depths, and the others the area.
     let depths = bvh_multiply(edges, z);
@@ -118,24 +160,20 @@ fn bvh_cross(ray: BvhLine, start: f32, placement_index: u32, slot: u32) -> BvhHi
         ),
         BvhPair(vec3f(depths.high.z, edges.high.zz), vec3f(depths.low.z, edges.low.zz)),
     ));
+    var hit = BvhHit(vec2f(), 0.0, BVH_NONE, placement_index, slot, 0u, u32(sheared.mirrored));
     // The line runs along the triangle's plane, or meets it far away.
     if totals.high.y == 0.0 || abs(totals.high.x) > 2.0 * bvh_largest(abs(z)) * abs(totals.high.y) {
         return hit;
     }
-    // Lane x is where it meets the plane, and the others where it passes the edge.
-    let facing = bvh_multiply(BvhPair(vec3f(totals.high.y, 1.0, 1.0), vec3f(totals.low.y, 0.0, 0.0)), heading.zzz);
-    let scaled_t = bvh_divide(BvhPair(vec3f(totals.high.x, vec2f(edge.depth)), vec3f(totals.low.x, 0.0, 0.0)), facing);
-    let exponent = depth_exponent - ray.exponent;
-    let t = bvh_pin(bvh_pin(scaled_t * bvh_power_of_two(exponent / 2)) * bvh_power_of_two(exponent - exponent / 2));
-    if select(t.x, min(t.x, t.y), passes_outside) < start {
-        return hit;
+    let area = BvhPair(totals.high.yyy, totals.low.yyy);
+    hit.t = bvh_depth_to_t(ray, sheared, BvhPair(totals.high.xxx, totals.low.xxx), area);
+    hit.barycentric = abs(edges.high.yz / totals.high.y);
+    hit.id = select(BVH_NONE, sheared.id, start <= hit.t);
+    hit.front_face = u32((totals.high.y < 0.0) != (sheared.advance < 0.0)) ^ hit.mirrored;
+    // With both signs the line passes outside.
+    if hit.id != BVH_NONE && any(edges.high > vec3f()) && any(edges.high < vec3f()) {
+        return bvh_seal(ray, start, hit);
     }
-    // A near miss is a little later, so that it loses to a neighbour in its plane that the line does cross.
-    let later = max(t.x, t.y);
-    hit.t = select(t.x, later + abs(later) * 0x1p-22f, passes_outside);
-    hit.barycentric = select(abs(edges.high.yz / totals.high.y), edge.barycentric, passes_outside);
-    hit.id = placement.first_id + triangle.id;
-    hit.front_face = u32(facing.high.x < 0.0) ^ hit.mirrored;
     return hit;
 }
 
