@@ -10,5 +10,6 @@ mod malformed;
 mod opening;
 mod packed;
 mod refusals;
+mod sealed;
 mod source;
 mod watertight;

@@ -4,9 +4,11 @@
 pub mod agree;
 mod allocator;
 pub mod example;
+pub mod faults;
 pub mod folder;
 pub mod frozen;
 mod harness;
+pub mod joints;
 pub mod oracle;
 pub mod rays;
 pub mod scenes;

@@ -43,8 +43,55 @@ struct BvhLine {
     heading: vec3f,
 }
 
-// Where a line crosses a triangle; the id is BVH_NONE if it does not.
-fn bvh_cross(ray: BvhLine, placement_index: u32, slot: u32) -> BvhHit {
+// The seal's width, as a share of a triangle's reach plus half the origin's largest coordinate: 16 roundings.
+const BVH_SEAL = 0x1p-20f;
+
+// How a line passes the nearest edge of a sheared triangle.
+struct BvhNearestEdge {
+    barycentric: vec2f,
+    distance: f32,
+    depth: f32,
+}
+
+// `corners` has a column for each axis.
+fn bvh_nearest_edge(corners: mat3x3f) -> BvhNearestEdge {
+    var nearest = BvhNearestEdge(vec2f(), BVH_FAR, 0.0);
+    var turned = corners;
+    // As in `bvh_world_corners`, the unknown start saves registers.
+    for (var across = bvh_zero; across < 3u; across++) {
+        let start = vec3f(turned[0].y, turned[1].y, turned[2].y);
+        let end = vec3f(turned[0].z, turned[1].z, turned[2].z);
+        let edge = bvh_pin(end - start);
+        // Lane x is the edge's length squared, and the others how far the line is ahead of its start.
+        let dots = bvh_normalised(bvh_add(
+            bvh_product(edge.xxx, vec3f(edge.x, -start.xx)),
+            bvh_product(edge.yyy, vec3f(edge.y, -start.yy)),
+        ));
+        let squared = BvhPair(vec3f(max(dots.high.x, 0x1p-100f)), dots.low.xxx);
+        let along = abs(clamp(bvh_divide(BvhPair(dots.high.yyy, dots.low.yyy), squared).x, 0.0, 1.0));
+        let point = bvh_pin(start + bvh_pin(along * edge));
+        let distance = max(abs(point.x), abs(point.y));
+        if distance < nearest.distance {
+            let weights = select(select(vec2f(along, 0.0), vec2f(0.0, 1.0 - along), across == 1u), vec2f(1.0 - along, along), across == 0u);
+            nearest = BvhNearestEdge(weights, distance, clamp(point.z, min(start.z, end.z), max(start.z, end.z)));
+        }
+        turned = mat3x3f(turned[0].yzx, turned[1].yzx, turned[2].yzx);
+    }
+    return nearest;
+}
+
+// A triangle as a line sees it, with a column for each axis. The line is the z axis.
+struct BvhSheared {
+    corners: mat3x3f,
+    // x and y have been multiplied by 2 to the first, and z divided by 2 to the second.
+    exponents: vec2i,
+    // The heading along its longest axis.
+    advance: f32,
+    id: u32,
+    mirrored: bool,
+}
+
+fn bvh_shear(ray: BvhLine, placement_index: u32, slot: u32) -> BvhSheared {
     let placement = bvh_placement(placement_index);
     let triangle = bvh_view_triangle(bvh_piece(placement), slot);
     let world = bvh_world_corners(placement, triangle);
@@ -55,22 +102,54 @@ fn bvh_cross(ray: BvhLine, placement_index: u32, slot: u32) -> BvhHit {
     ));
     let heading = bvh_pin(bvh_turn(ray.heading, ray.heading));
     let shear = bvh_divide(BvhPair(heading, vec3f()), BvhPair(heading.zzz, vec3f()));
-    let sheared_x = bvh_pin(corners[0] - bvh_pin(corners[2] * shear.x));
-    let sheared_y = bvh_pin(corners[1] - bvh_pin(corners[2] * shear.y));
-    let width_exponent = bvh_exponent(bvh_largest(max(abs(sheared_x), abs(sheared_y))));
-    let width_scale = bvh_power_of_two(min(30 - width_exponent, 126));
-    let depth_exponent = bvh_exponent(bvh_largest(abs(corners[2])));
-    let x = bvh_pin(sheared_x * width_scale);
-    let y = bvh_pin(sheared_y * width_scale);
-    let z = bvh_pin(corners[2] * bvh_power_of_two(-depth_exponent));
+    let x = bvh_pin(corners[0] - bvh_pin(corners[2] * shear.x));
+    let y = bvh_pin(corners[1] - bvh_pin(corners[2] * shear.y));
+    let across = min(30 - bvh_exponent(bvh_largest(max(abs(x), abs(y)))), 126);
+    let along = bvh_exponent(bvh_largest(abs(corners[2])));
+    let scaled = mat3x3f(
+        bvh_pin(x * bvh_power_of_two(across)),
+        bvh_pin(y * bvh_power_of_two(across)),
+        bvh_pin(corners[2] * bvh_power_of_two(-along)),
+    );
+    let id = placement.first_id + triangle.id;
+    return BvhSheared(scaled, vec2i(across, along), heading.z, id, triangle.flipped != placement.mirrored);
+}
 
+// The t at which a line has reached a sheared depth, which is given as a quotient.
+fn bvh_depth_to_t(ray: BvhLine, sheared: BvhSheared, depth: BvhPair, divisor: BvhPair) -> f32 {
+    let scaled = bvh_divide(depth, bvh_multiply(divisor, vec3f(sheared.advance)));
+    let exponent = sheared.exponents.y - ray.exponent;
+    return bvh_pin(scaled * bvh_power_of_two(exponent / 2)).x * bvh_power_of_two(exponent - exponent / 2);
+}
+
+// Turns a hit on the plane of a triangle that the line passes outside into a near miss, or into no hit. It shears the
+// triangle again, which is rare, so that `bvh_cross` need not keep it in registers.
+fn bvh_seal(ray: BvhLine, start: f32, on_plane: BvhHit) -> BvhHit {
+    var hit = on_plane;
+    let sheared = bvh_shear(ray, hit.placement + bvh_zero, hit.slot + bvh_zero);
+    let unscale = bvh_power_of_two(-sheared.exponents.x);
+    let spread = bvh_largest(max(abs(sheared.corners[0]), abs(sheared.corners[1]))) * unscale;
+    let reach = bvh_largest(abs(sheared.corners[2])) * bvh_power_of_two(sheared.exponents.y);
+    let width = BVH_SEAL * (0.5 * bvh_largest(abs(ray.origin)) + max(spread, reach));
+    let edge = bvh_nearest_edge(sheared.corners);
+    let edge_t = bvh_depth_to_t(ray, sheared, BvhPair(vec3f(edge.depth), vec3f()), BvhPair(vec3f(1.0), vec3f()));
+    let is_sealed = (bvh_word(bvh_placement(hit.placement).piece_address + 60u) & 1u) != 0u;
+    hit.id = select(BVH_NONE, hit.id, is_sealed && edge.distance * unscale < width && start <= edge_t);
+    // A little later, so that it loses to a neighbour in its plane that the line does cross.
+    let later = max(hit.t, edge_t);
+    hit.t = later + abs(later) * 0x1p-22f;
+    hit.barycentric = edge.barycentric;
+    return hit;
+}
+
+// Where a line crosses a triangle, or misses it only by rounding, from `start` on. Otherwise the id is BVH_NONE.
+fn bvh_cross(ray: BvhLine, start: f32, placement_index: u32, slot: u32) -> BvhHit {
+    let sheared = bvh_shear(ray, placement_index, slot);
+    let x = sheared.corners[0];
+    let y = sheared.corners[1];
+    let z = sheared.corners[2];
     let against = bvh_product(y.yzx, x.zxy);
     let edges = bvh_normalised(bvh_add(bvh_product(x.yzx, y.zxy), BvhPair(-against.high, -against.low)));
-    var hit = BvhHit(vec2f(), 0.0, BVH_NONE, placement_index, slot, 0u, u32(triangle.flipped != placement.mirrored));
-    // With both signs the line passes outside. With neither it lies in the triangle's plane.
-    if any(edges.high > vec3f()) == any(edges.high < vec3f()) {
-        return hit;
-    }
 
     // Lane x sums the depths, and the others the area.
     let depths = bvh_multiply(edges, z);
@@ -81,13 +160,20 @@ fn bvh_cross(ray: BvhLine, placement_index: u32, slot: u32) -> BvhHit {
         ),
         BvhPair(vec3f(depths.high.z, edges.high.zz), vec3f(depths.low.z, edges.low.zz)),
     ));
-    let facing = bvh_multiply(BvhPair(totals.high.yyy, totals.low.yyy), heading.zzz);
-    let scaled_t = bvh_divide(BvhPair(totals.high.xxx, totals.low.xxx), facing);
-    let exponent = depth_exponent - ray.exponent;
-    hit.t = bvh_pin(scaled_t * bvh_power_of_two(exponent / 2)).x * bvh_power_of_two(exponent - exponent / 2);
+    var hit = BvhHit(vec2f(), 0.0, BVH_NONE, placement_index, slot, 0u, u32(sheared.mirrored));
+    // The line runs along the triangle's plane, or meets it far away.
+    if totals.high.y == 0.0 || abs(totals.high.x) > 2.0 * bvh_largest(abs(z)) * abs(totals.high.y) {
+        return hit;
+    }
+    let area = BvhPair(totals.high.yyy, totals.low.yyy);
+    hit.t = bvh_depth_to_t(ray, sheared, BvhPair(totals.high.xxx, totals.low.xxx), area);
     hit.barycentric = abs(edges.high.yz / totals.high.y);
-    hit.id = placement.first_id + triangle.id;
-    hit.front_face = u32(facing.high.x < 0.0) ^ hit.mirrored;
+    hit.id = select(BVH_NONE, sheared.id, start <= hit.t);
+    hit.front_face = u32((totals.high.y < 0.0) != (sheared.advance < 0.0)) ^ hit.mirrored;
+    // With both signs the line passes outside.
+    if hit.id != BVH_NONE && any(edges.high > vec3f()) && any(edges.high < vec3f()) {
+        return bvh_seal(ray, start, hit);
+    }
     return hit;
 }
 
