@@ -45,8 +45,10 @@ pub use file::{
     CPU_TARGETS, Error, Material, Node, OpenOptions, Part, PartId, SectionBytes, Source, Tables,
     default_max_decoded_bytes,
 };
-pub use geometry::{Hit, Ray, Region, Shape, TriangleRef};
-pub use query::{Closest, Contact, RayCost, Scratch, Sweep, SweepHit, TrianglePair, View};
+pub use geometry::{Convex, Hit, Hull, HullError, PosedHull, Ray, Region, Shape, TriangleRef};
+pub use query::{
+    Closest, Contact, Manifold, ManifoldPoint, Moved, Mover, RayCost, Scratch, Sweep, SweepHit, TrianglePair, View,
+};
 #[doc(hidden)]
 pub use scene::Aligned;
 pub use scene::{Level, decoded};

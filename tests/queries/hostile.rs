@@ -3,15 +3,19 @@
 use std::ops::ControlFlow::Continue;
 
 use bvhcook::Instances;
-use bvhcook_loader::{OpenOptions, PartId, Ray, Region, Scratch, Shape, Sweep, View};
+use bvhcook_loader::{Convex, Mover, OpenOptions, PartId, Ray, Region, Scratch, Shape, Sweep, View};
 use fastrand::Rng;
 use glam::{Mat4, Vec3};
 
+use crate::body::ROCKS;
 use crate::world::{TARGETS, WORLDS, cook, scene};
 
 /// Asks every query about one shape, and counts what they find.
 pub fn ask_everything(level: &View, shape: Shape, direction: [f32; 3], scratch: &mut Scratch) -> [usize; 7] {
-    let (Shape::Sphere { center, .. } | Shape::Capsule { a: center, .. } | Shape::Box { center, .. }) = shape;
+    let (Shape::Sphere { center, .. }
+    | Shape::Capsule { a: center, .. }
+    | Shape::Box { center, .. }
+    | Shape::Cylinder { a: center, .. }) = shape;
     let (ray, sweep) = (Ray::new(center, direction), Sweep::new(shape, direction, 5.0));
     let (pose, planes) = (
         Mat4::from_translation(direction.into()).to_cols_array_2d(),
@@ -21,6 +25,13 @@ pub fn ask_everything(level: &View, shape: Shape, direction: [f32; 3], scratch: 
     level.closest_batch(&[center; 20], f32::INFINITY, &mut nearest);
     level.sweep_batch(&[sweep; 20], &mut hits);
     level.overlap_each(shape, scratch, |_| Continue(()));
+    let rock = ROCKS[1].hull.posed(center, [direction[0], 0.1, 0.2, 1.0]);
+    for shape in [Convex::Shape(shape), rock.into()] {
+        level.sweep(Sweep::new(shape, direction, 5.0));
+        level.manifolds(shape, 0.1, scratch);
+        level.move_shape(shape, [0.0; 3], direction, &Mover { step: 0.3, snap: 0.3, ..Mover::new(Vec3::Y) }, scratch);
+    }
+    level.inside(center, scratch);
     let alone = [
         level.closest(center, 9.0).is_some(),
         level.sweep(sweep).is_some(),
@@ -49,6 +60,7 @@ fn nonsense_is_a_miss() {
         let mut shapes = vec![
             Shape::sphere([0.0; 3], bad),
             Shape::capsule([-9.0; 3], [9.0; 3], bad),
+            Shape::cylinder([-9.0; 3], [9.0; 3], bad),
             Shape::aligned_box([0.0; 3], [99.0, bad, 99.0]),
         ];
         if !bad.is_finite() {
@@ -87,14 +99,16 @@ fn extreme_numbers_give_finite_answers() {
         let shapes = [
             Shape::sphere(a, b[0].abs()),
             Shape::capsule(a, b, 0.5),
+            Shape::cylinder(a, b, direction[0].abs()),
             Shape::oriented_box(a, b.map(f32::abs), [b[0], a[1], 0.0, 1.0]),
         ];
-        let (level, shape) = (&WORLDS[round % 5].levels[round % 6], shapes[round / 6 % 3]);
+        let (level, shape) = (&WORLDS[round % 5].levels[round % 6], shapes[round / 6 % 4]);
         ask_everything(level, shape, direction, scratch);
         let answers = (
             level.closest(a, f32::MAX),
             level.sweep(Sweep::new(shape, direction, f32::MAX)),
-            level.contacts(shape, scratch),
+            level.contacts(shape, scratch).to_vec(),
+            level.manifolds(shape, 0.1, scratch),
         );
         let text = format!("{answers:?}");
         assert!(!text.contains("NaN") && !text.contains("inf"), "{shape:?} along {direction:?}: {text}");

@@ -2,15 +2,22 @@
 
 mod all_hits;
 mod allocation;
+mod body;
 mod character;
 mod closest;
 mod contacts;
 #[path = "../../cli/examples/character/controller.rs"]
 mod controller;
+mod guarantees;
 mod hostile;
+mod hulls;
+mod inside;
+mod manifolds;
 mod meshes;
+mod mover;
 mod oracle;
 mod overlap;
+mod referee;
 mod seams;
 mod sweep;
 #[path = "../../cli/examples/character/wander.rs"]

@@ -169,7 +169,7 @@ fn a_tumbled_box_that_is_deep_in_blocks_of_small_triangles_slides() {
 }
 
 /// A quad from x = `from[0]` at height `from[1]` to `to`, and from -5 to 5 in z.
-fn strip(from: [f32; 2], to: [f32; 2]) -> [[[f32; 3]; 3]; 2] {
+pub fn strip(from: [f32; 2], to: [f32; 2]) -> [[[f32; 3]; 3]; 2] {
     let [a, b, c, d] = [(from, -5.0), (from, 5.0), (to, 5.0), (to, -5.0)].map(|([x, y], z)| [x, y, z]);
     [[a, b, c], [a, c, d]]
 }

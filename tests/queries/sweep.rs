@@ -63,7 +63,7 @@ fn matches_brute_force_alone_and_in_batches() {
             };
             stopped += 1;
             let (normal, end) = (wide(hit.normal), Hull::grown(sweep.shape, 0.0).unwrap().moved(travel));
-            let behind = end.points.iter().map(|&point| normal.dot(point - wide(hit.point))).fold(f64::MAX, f64::min);
+            let behind = normal.dot(end.support(-normal) - wide(hit.point));
             assert!((behind - end.radius).abs() <= 4.0 * world.tolerance, "{hit:?} is not tangent to {sweep:?}");
         }
         assert!(stopped > 100 && free > 100, "{stopped} and {free}");

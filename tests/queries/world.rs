@@ -128,7 +128,10 @@ impl World {
         let sizes =
             DVec3::from([(); 3].map(|()| [0.0, 0.05, 0.5, 0.5, 0.5, 2.0][rng.usize(..6)] * rng.f64() * self.unit));
         let arm = turn * DVec3::Y * sizes.y;
-        match rng.u8(..3) {
+        match rng.u8(..4) {
+            3 if (center - arm).as_vec3() != (center + arm).as_vec3() => {
+                Shape::cylinder((center - arm).as_vec3(), (center + arm).as_vec3(), sizes.x as f32)
+            }
             0 => Shape::sphere(center.as_vec3(), sizes.x as f32),
             1 => Shape::capsule((center - arm).as_vec3(), (center + arm).as_vec3(), sizes.x as f32),
             _ => Shape::oriented_box(center.as_vec3(), sizes.as_vec3(), turn.as_quat()),

@@ -126,7 +126,7 @@ impl BvhShape {
         // SAFETY: the caller's promise.
         match unsafe { self.region() }? {
             Region::Shape(shape) => Ok(shape),
-            Region::Frustum(_) => Err(BvhStatus::ErrorArgument.because("only overlap queries take a frustum")),
+            _ => Err(BvhStatus::ErrorArgument.because("only overlap queries take a frustum")),
         }
     }
 }

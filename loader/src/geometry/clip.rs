@@ -4,7 +4,7 @@ use core::ops::ControlFlow;
 
 use bvhcook_format::three;
 
-use super::{Triangle, Vector};
+use super::Vector;
 
 const CORNERS: [Vector; 3] = Vector::AXES;
 
@@ -52,22 +52,4 @@ pub fn touches_frustum(planes: &[[f32; 4]], corners: &[Vector; 3]) -> bool {
         Vector(three!(|corner| Vector::from([a, b, c]).dot(corners[corner]) + f64::from(d)))
     };
     outline(planes.len(), heights, |_, _| ControlFlow::Break(())).is_break()
-}
-
-/// The weights of the middle of the part of a triangle that is in a box at the origin.
-pub fn middle_in_box(axes: &[Vector; 3], half: [f64; 3], triangle: &Triangle) -> Option<[f64; 3]> {
-    let heights: [Vector; 6] = core::array::from_fn(|face| {
-        let outward = if face < 3 { axes[face] } else { -axes[face - 3] };
-        Vector(triangle.corners.map(|corner| half[face % 3] - outward.dot(corner)))
-    });
-    let mut sum = Vector::ZERO;
-    let _ = outline(
-        6,
-        |face| heights[face],
-        |from, to| {
-            sum = sum + from + to;
-            ControlFlow::Continue(())
-        },
-    );
-    (sum != Vector::ZERO).then_some(sum.0)
 }

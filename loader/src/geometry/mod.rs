@@ -3,18 +3,18 @@
 //! Culling tests eight at a time in `f32`, and may be loose. The exact tests take one triangle in `f64`: their inputs
 //! are `f32`, so no scale overflows there. None of their steps may be fused, since every CPU must round alike.
 
-mod axes;
 mod boxes;
 mod clip;
+mod cone;
+pub mod convex;
+mod hull;
 pub mod lanes;
 mod pair;
 pub mod probe;
 mod ray;
 mod ray_box;
 pub mod ray_triangle;
-mod round;
 mod shape;
-mod solid;
 mod space;
 mod triangle;
 mod triangle_ref;
@@ -23,11 +23,11 @@ pub mod wide;
 
 pub use boxes::{Boxes, Costs};
 pub use clip::touches_frustum;
+pub use hull::{Hull, HullError, PosedHull};
 pub use pair::triangles_touch;
 pub use ray::{Hit, Ray};
 pub use ray_box::RayBox;
-pub use shape::{Region, Shape};
-pub use solid::{Core, Solid, Touch};
+pub use shape::{Convex, Region, Shape};
 pub use space::Space;
 pub use triangle::Triangle;
 pub use triangle_ref::{TriangleRef, front_normal};

@@ -1,5 +1,7 @@
 //! The shapes that queries take.
 
+use super::{Hull, PosedHull};
+
 /// A solid shape, in world space. One with a NaN, a negative size or a number beyond 2¹⁰¹ touches nothing.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
@@ -29,6 +31,15 @@ pub enum Shape {
         /// A quaternion as x, y, z, w, of any length but zero.
         rotation: [f32; 4],
     },
+    /// A cylinder with flat ends.
+    Cylinder {
+        /// The middle of one end.
+        a: [f32; 3],
+        /// The middle of the other. If they are the same it has no axis, and touches nothing.
+        b: [f32; 3],
+        /// May be zero.
+        radius: f32,
+    },
 }
 
 impl Shape {
@@ -40,6 +51,11 @@ impl Shape {
     /// A [`Shape::Capsule`].
     pub fn capsule(a: impl Into<[f32; 3]>, b: impl Into<[f32; 3]>, radius: f32) -> Self {
         Self::Capsule { a: a.into(), b: b.into(), radius }
+    }
+
+    /// A [`Shape::Cylinder`].
+    pub fn cylinder(a: impl Into<[f32; 3]>, b: impl Into<[f32; 3]>, radius: f32) -> Self {
+        Self::Cylinder { a: a.into(), b: b.into(), radius }
     }
 
     /// A [`Shape::Box`] along the world's axes.
@@ -57,7 +73,34 @@ impl Shape {
     }
 }
 
-/// What an overlap query looks in. A [`Shape`] converts to one.
+/// Any shape that a query takes. A [`Shape`], a [`PosedHull`] and a `&`[`Hull`] convert to one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Convex<'a> {
+    /// A sphere, a capsule, a box or a cylinder.
+    Shape(Shape),
+    /// A convex hull.
+    Hull(PosedHull<'a>),
+}
+
+impl From<Shape> for Convex<'_> {
+    fn from(shape: Shape) -> Self {
+        Self::Shape(shape)
+    }
+}
+
+impl<'a> From<PosedHull<'a>> for Convex<'a> {
+    fn from(hull: PosedHull<'a>) -> Self {
+        Self::Hull(hull)
+    }
+}
+
+impl<'a> From<&'a Hull> for Convex<'a> {
+    fn from(hull: &'a Hull) -> Self {
+        Self::Hull(hull.posed([0.0; 3], [0.0, 0.0, 0.0, 1.0]))
+    }
+}
+
+/// What an overlap query looks in. Any [`Convex`] shape converts to one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Region<'a> {
     /// A solid shape.
@@ -66,10 +109,15 @@ pub enum Region<'a> {
     ///
     /// It need not be closed. With a number that is not finite, it touches nothing.
     Frustum(&'a [[f32; 4]]),
+    /// A convex hull.
+    Hull(PosedHull<'a>),
 }
 
-impl From<Shape> for Region<'_> {
-    fn from(shape: Shape) -> Self {
-        Self::Shape(shape)
+impl<'a, S: Into<Convex<'a>>> From<S> for Region<'a> {
+    fn from(shape: S) -> Self {
+        match shape.into() {
+            Convex::Shape(shape) => Self::Shape(shape),
+            Convex::Hull(hull) => Self::Hull(hull),
+        }
     }
 }

@@ -7,7 +7,7 @@ use bvhcook_format::three;
 use super::Vector;
 
 /// A triangle as seen from a query, which stands at the origin. It may have no area.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Triangle {
     pub corners: [Vector; 3],
     /// The cross product of its edges, in the order of the corners.
@@ -46,9 +46,21 @@ impl Triangle {
         self.front().dot(self.corners[0]) <= 0.0
     }
 
-    /// The unit normal on the origin's side.
+    /// The normal on the origin's side, of any length.
+    #[inline]
+    pub fn toward_origin(&self) -> Vector {
+        self.front() * if self.shows_front() { 1.0 } else { -1.0 }
+    }
+
+    /// The same at unit length.
     pub fn facing(&self) -> Option<Vector> {
-        (if self.shows_front() { self.front() } else { -self.front() }).unit()
+        self.toward_origin().unit()
+    }
+
+    /// Whether a unit vector is all but at right angles to it.
+    #[inline]
+    pub fn has_normal(&self, normal: Vector) -> bool {
+        normal.cross(self.area).squared() * f64::from(1 << 26) < self.area.squared()
     }
 
     /// The least and the greatest product of a corner with `axis`.
@@ -77,6 +89,12 @@ impl Triangle {
     pub fn at(&self, [u, v, w]: [f64; 3]) -> Vector {
         let ([a, b, c], sum) = (self.corners, u + v + w);
         a + (b - a) * (v / sum) + (c - a) * (w / sum)
+    }
+
+    /// Whether the foot of `point` on the plane is in the triangle.
+    #[inline]
+    pub fn covers(&self, point: Vector) -> bool {
+        self.foot(point).is_some()
     }
 
     /// The foot of `point` on the plane, if it is in the triangle.

@@ -38,6 +38,25 @@ impl Vector {
         self.0[0].abs().max(self.0[1].abs()).max(self.0[2].abs())
     }
 
+    #[inline]
+    pub fn abs(self) -> Self {
+        Self(three!(|axis| self.0[axis].abs()))
+    }
+
+    #[inline]
+    pub fn max(self, other: Self) -> Self {
+        Self(three!(|axis| self.0[axis].max(other.0[axis])))
+    }
+
+    /// This unit vector, and two more at right angles (Duff et al. 2017).
+    #[inline]
+    pub fn basis(self) -> [Self; 3] {
+        let [x, y, z] = self.0;
+        let (sign, bend) = (1.0_f64.copysign(z), -1.0 / (1.0_f64.copysign(z) + z));
+        let across = Self([x * y * bend, sign + y * y * bend, -y]);
+        [self, across, self.cross(across)]
+    }
+
     /// `None` for a vector without length.
     #[inline]
     pub fn unit(self) -> Option<Self> {

@@ -1,19 +1,19 @@
-//! Arithmetic on eight triangles at a time, for screens. None of it reaches an answer, so it may be fused.
+//! Arithmetic on eight triangles at a time, for culling. None of it reaches an answer, so it may be fused.
 
 use bvhcook_format::{Points, Triangles, three};
-use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, u32x8};
 
 use super::{Space, Triangle, TriangleRef, Vector};
 
-/// Covers the roundings of a screen, whose coordinates are at most 1: 128 of them.
+/// Covers the roundings of a cull, whose coordinates are at most 1: 128 of them.
 pub const PAD: f32 = 1.0 / (1 << 17) as f32;
 
 /// The corners of a leaf's triangles, in world space.
 #[derive(Clone, Copy)]
 pub struct Leaf<S: Simd>(pub [Points<S>; 3]);
 
-/// One triangle that a screen let through.
+/// One triangle that culling let through.
 #[derive(Clone, Copy, Default)]
 pub struct Found {
     pub triangle: TriangleRef,
@@ -24,6 +24,13 @@ impl Found {
     #[inline]
     pub fn seen_from(&self, origin: Vector) -> Triangle {
         Triangle::new(three!(|corner| self.corners[corner].into()), self.triangle.flipped).seen_from(origin)
+    }
+
+    /// The greatest size of each coordinate.
+    #[inline]
+    pub fn coordinates(&self) -> Vector {
+        let [a, b, c] = three!(|corner| Vector::from(self.corners[corner]).abs());
+        a.max(b).max(c)
     }
 }
 
@@ -43,6 +50,13 @@ impl<S: Simd> Leaf<S> {
         Found { triangle, corners: three!(|corner| three!(|axis| self.0[corner][axis][lane % 8])) }
     }
 
+    /// The least and the greatest coordinates of each triangle.
+    #[inline(always)]
+    pub fn bounds(&self) -> [Points<S>; 2] {
+        let [a, b, c] = self.0;
+        [three!(|axis| a[axis].min(b[axis]).min(c[axis])), three!(|axis| a[axis].max(b[axis]).max(c[axis]))]
+    }
+
     /// The corners as seen from `origin`, and the unit that they are now in.
     ///
     /// Each lane has its own unit, in which its coordinates and `size` are at most 1. So nothing overflows at any
@@ -51,8 +65,10 @@ impl<S: Simd> Leaf<S> {
     pub fn seen_from(&self, origin: [f32; 3], size: f32) -> ([Points<S>; 3], f32x8<S>, f32x8<S>) {
         let corners = three!(|corner| three!(|axis| self.0[corner][axis] - origin[axis]));
         let [a, b, c] = three!(|corner| largest(corners[corner]));
-        let unit = a.max(b).max(c) + (size + f32::MIN_POSITIVE);
-        let scale = f32x8::splat(unit.simd, 1.0) / unit;
+        let most = a.max(b).max(c) + (size + f32::MIN_POSITIVE);
+        // The next power of two, which needs no division and rounds nothing.
+        let bits = (most.bitcast::<u32x8<S>>() | 0x007f_ffff) + 1;
+        let (unit, scale) = (bits.bitcast(), (u32x8::splat(most.simd, 0x7f00_0000) - bits).bitcast::<f32x8<S>>());
         (three!(|corner| three!(|axis| corners[corner][axis] * scale)), unit, scale)
     }
 }

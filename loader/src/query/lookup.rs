@@ -5,7 +5,7 @@ use fearless_simd::Simd;
 
 use super::View;
 use crate::file::{Part, PartId, Source};
-use crate::geometry::{Space, TriangleRef, front_normal};
+use crate::geometry::{Space, TriangleRef, Vector, front_normal};
 use crate::traverse::{Kernel, Scope, Tuned};
 
 impl View<'_> {
@@ -18,6 +18,12 @@ impl View<'_> {
     pub fn normal(&self, triangle: impl Into<TriangleRef>) -> [f32; 3] {
         let triangle = triangle.into();
         front_normal(self.corners(triangle), triangle.flipped)
+    }
+
+    /// The unit normal of a hit's triangle, on the side that `side` points to.
+    pub fn face_normal(&self, triangle: impl Into<TriangleRef>, side: impl Into<[f32; 3]>) -> [f32; 3] {
+        let front = Vector::from(self.normal(triangle));
+        (if front.dot(side.into().into()) < 0.0 { -front } else { front }).rounded()
     }
 
     /// Where a hit's triangle came from.

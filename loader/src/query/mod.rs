@@ -4,19 +4,21 @@
 
 mod closest;
 mod contacts;
+mod inside;
 mod lookup;
 mod meshes;
+mod mover;
 mod near;
 mod overlap;
 mod ray;
 mod scratch;
-mod seam;
 mod sweep;
 mod view;
 
 pub use closest::Closest;
-pub use contacts::Contact;
+pub use contacts::{Contact, Manifold, ManifoldPoint};
 pub use meshes::TrianglePair;
+pub use mover::{Moved, Mover};
 pub use ray::RayCost;
 pub use scratch::Scratch;
 pub use sweep::{Sweep, SweepHit};

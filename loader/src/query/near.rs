@@ -1,4 +1,4 @@
-//! Finds the triangles that may touch a region: the one traversal behind overlaps, contacts and seams.
+//! Finds the triangles that may touch a region: the one traversal behind overlaps and contacts.
 
 use core::ops::ControlFlow;
 
@@ -6,8 +6,8 @@ use bvhcook_format::{Points, Triangles, three};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, mask32x8};
 
-use crate::geometry::Solid;
-use crate::geometry::probe::Probe;
+use crate::geometry::convex::ConvexShape;
+use crate::geometry::probe::Volume;
 use crate::geometry::wide::{Found, Leaf, PAD, dot, splat};
 use crate::geometry::{Boxes, Costs, Space};
 use crate::traverse::{Kernel, Scope, Tuned};
@@ -18,13 +18,13 @@ use crate::{TriangleRef, View};
 pub type Visit<'v> = &'v mut dyn FnMut(&Found) -> ControlFlow<()>;
 
 enum Sieve<'p> {
-    Solid(Probe),
+    Shape(Volume<'p>),
     Planes(&'p [[f32; 4]]),
 }
 
 impl View<'_> {
-    pub(super) fn near_solid(&self, solid: &Solid, visit: Visit) {
-        self.near(&Sieve::Solid(Probe::new(solid)), visit);
+    pub(super) fn near_shape(&self, shape: &ConvexShape, visit: Visit) {
+        self.near(&Sieve::Shape(Volume::new(shape)), visit);
     }
 
     pub(super) fn near_frustum(&self, planes: &[[f32; 4]], visit: Visit) {
@@ -74,7 +74,7 @@ impl<S: Simd> Query<S> for NearQuery<'_, '_, S> {
     #[inline(always)]
     fn boxes(&self, simd: S, boxes: &Boxes<S>) -> Costs<S> {
         let wanted = match self.near.sieve {
-            Sieve::Solid(probe) => probe.boxes(simd, boxes),
+            Sieve::Shape(volume) => volume.boxes(simd, boxes),
             Sieve::Planes(planes) => {
                 let mut wanted = mask32x8::splat(simd, true);
                 for plane in *planes {
@@ -91,7 +91,7 @@ impl<S: Simd> Query<S> for NearQuery<'_, '_, S> {
     fn cull_triangles(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
         self.leaf = Leaf::read(leaf, space);
         match self.near.sieve {
-            Sieve::Solid(probe) => probe.touches(simd, &self.leaf),
+            Sieve::Shape(volume) => volume.triangles(simd, &self.leaf, leaf.lanes()),
             Sieve::Planes(planes) => {
                 let mut lanes = u32::MAX;
                 for plane in *planes {

@@ -3,22 +3,23 @@
 use core::ops::ControlFlow::{self, Break, Continue};
 
 use super::near::Visit;
+use crate::geometry::convex::ConvexShape;
 use crate::geometry::wide::Found;
-use crate::geometry::{Solid, Vector, touches_frustum};
+use crate::geometry::{Convex, Vector, touches_frustum};
 use crate::{Region, Scratch, TriangleRef, View};
 
 /// A region that can touch something.
 enum Checked<'p> {
-    Solid(Solid, &'p View<'p>),
+    Shape(&'p ConvexShape<'p>, &'p View<'p>),
     Frustum(&'p [[f32; 4]]),
 }
 
 impl Checked<'_> {
     fn touches(&self, found: &Found) -> bool {
         match self {
-            Self::Solid(solid, view) => {
-                let triangle = found.seen_from(solid.center);
-                !view.culls(found.triangle, triangle.shows_front()) && solid.touches(&triangle)
+            Self::Shape(shape, view) => {
+                let triangle = found.seen_from(shape.center);
+                !view.culls(found.triangle, triangle.shows_front()) && shape.touches(&triangle)
             }
             Self::Frustum(planes) => touches_frustum(planes, &found.corners.map(Vector::from)),
         }
@@ -85,16 +86,16 @@ impl View<'_> {
     }
 
     fn each_near(&self, region: Region, visit: &mut impl FnMut(&Checked, &Found) -> ControlFlow<()>) {
-        match region {
-            Region::Shape(shape) => {
-                let Some(solid) = Solid::new(&shape) else { return };
-                let checked = Checked::Solid(solid, self);
-                self.near_solid(&solid, &mut |found| visit(&checked, found));
-            }
+        let shape = match region {
+            Region::Shape(shape) => Convex::Shape(shape),
+            Region::Hull(hull) => Convex::Hull(hull),
             Region::Frustum(planes) if planes.as_flattened().iter().all(|number| number.is_finite()) => {
-                self.near_frustum(planes, &mut |found| visit(&Checked::Frustum(planes), found));
+                return self.near_frustum(planes, &mut |found| visit(&Checked::Frustum(planes), found));
             }
-            Region::Frustum(_) => {}
+            Region::Frustum(_) => return,
+        };
+        if let Some(shape) = ConvexShape::new(&shape) {
+            self.near_shape(&shape, &mut |found| visit(&Checked::Shape(&shape, self), found));
         }
     }
 }

@@ -2,7 +2,10 @@
 
 use alloc::vec::Vec;
 
-use super::{Contact, TrianglePair};
+use super::contacts::{Candidate, Surfaces};
+use super::inside::Crossing;
+use super::mover::Plane;
+use super::{Contact, Manifold, SweepHit, TrianglePair};
 use crate::geometry::{Hit, TriangleRef};
 
 /// Holds a query's set of results until the next query. Keep one for each thread: once it has grown, no query allocates.
@@ -12,6 +15,12 @@ pub struct Scratch {
     pub(crate) triangles: Vec<TriangleRef>,
     pub(crate) nodes: Vec<u32>,
     pub(crate) contacts: Vec<Contact>,
+    pub(super) manifolds: Vec<Manifold>,
+    pub(super) surfaces: Surfaces,
+    pub(super) candidates: Vec<Candidate>,
+    pub(super) planes: Vec<Plane>,
+    pub(super) sweep_hits: Vec<SweepHit>,
+    pub(super) crossings: [Vec<Crossing>; 2],
     pub(crate) pairs: Vec<TrianglePair>,
     pub(crate) seen: Seen<u64>,
     pub(crate) seen_pairs: Seen<u128>,

@@ -7,7 +7,7 @@ use core::mem::ManuallyDrop;
 use bvhcook_format::{Summary, Transform};
 
 use crate::file::{File, PartId, Tables};
-use crate::geometry::TriangleRef;
+use crate::geometry::{TriangleRef, Vector};
 use crate::traverse::{Cull, Filter, Instances, Instructions, Kernel, Posed, Scope};
 
 /// Answers queries. A [`Level`](crate::Level) is a view of all its geometry; [`View::view`] makes narrower ones.
@@ -108,6 +108,11 @@ impl<'a> View<'a> {
     /// The totals of all the geometry, whatever the filter.
     pub fn summary(&self) -> &Summary {
         self.tables().summary
+    }
+
+    /// The unit direction that is up in the source, as it was cooked.
+    pub fn up(&self) -> [f32; 3] {
+        Vector(self.summary().from_gltf.map(|row| row[1])).unit().unwrap_or(Vector::AXES[1]).rounded()
     }
 
     /// The names of the layers. The first is `default`, and has bit 0.

@@ -4,7 +4,7 @@
 //! radius: ray_box for the faces, cylinders for the edges and balls for the corners. Each gives a distance, and a normal
 //! of any length. One that holds the origin by a rounding is met at 0, so that nothing slips through.
 
-use super::{Triangle, Vector};
+use crate::geometry::{Triangle, Vector};
 
 type Meeting = Option<(f64, Vector)>;
 

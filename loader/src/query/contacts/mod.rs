@@ -1,0 +1,67 @@
+//! The pushes that free a shape from the level.
+
+mod manifold;
+mod surface;
+
+pub(super) use manifold::Candidate;
+pub use manifold::{Manifold, ManifoldPoint};
+pub(super) use surface::Surfaces;
+
+use super::{Scratch, View};
+use crate::geometry::convex::ConvexShape;
+use crate::geometry::{Convex, TriangleRef};
+
+/// A place where a shape touches the level, or is in it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C)]
+pub struct Contact {
+    /// How far to move the shape along `normal` to free it from here.
+    pub depth: f32,
+    /// A point of the triangle.
+    pub point: [f32; 3],
+    /// The unit direction that pushes the shape out.
+    pub normal: [f32; 3],
+    /// The weights of the triangle's second and third corners at `point`, in glTF's order.
+    pub barycentric: [f32; 2],
+    /// Whether the shape's centre is before the triangle's front, or in its plane.
+    pub front_face: bool,
+    /// The triangle.
+    pub triangle: TriangleRef,
+}
+
+impl Contact {
+    /// The triangle's own unit normal, on the side of `normal`. The two differ at an edge or a corner.
+    pub fn face_normal(&self, view: &View) -> [f32; 3] {
+        view.face_normal(self, self.normal)
+    }
+}
+
+impl From<&Contact> for TriangleRef {
+    fn from(contact: &Contact) -> Self {
+        contact.triangle
+    }
+}
+
+impl View<'_> {
+    /// One contact for each surface that the shape touches, deepest first.
+    pub fn contacts<'h, 's>(&self, shape: impl Into<Convex<'h>>, scratch: &'s mut Scratch) -> &'s [Contact] {
+        self.find_contacts(&shape.into(), scratch)
+    }
+
+    fn find_contacts<'s>(&self, shape: &Convex, Scratch { contacts, surfaces, .. }: &'s mut Scratch) -> &'s [Contact] {
+        contacts.clear();
+        let Some(shape) = ConvexShape::new(shape) else { return contacts };
+        surfaces.each(self, &shape, 0.0, &mut |surface, _| {
+            contacts.push(Contact {
+                depth: surface.depth.max(0.0) as f32,
+                point: (surface.point + shape.center).rounded(),
+                normal: surface.normal.rounded(),
+                barycentric: surface.nearby.triangle.barycentric(surface.point),
+                front_face: surface.nearby.triangle.shows_front(),
+                triangle: surface.nearby.source,
+            });
+        });
+        contacts.sort_unstable_by(|a, b| b.depth.total_cmp(&a.depth).then(a.triangle.key().cmp(&b.triangle.key())));
+        contacts
+    }
+}

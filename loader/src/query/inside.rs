@@ -1,0 +1,70 @@
+//! Whether a point is in a closed mesh.
+
+use super::{Scratch, View};
+use crate::{Cull, Ray, TriangleRef};
+
+/// In opposite pairs, and along nothing that a level is likely to be built along.
+const DIRECTIONS: [[f32; 3]; 3] = [[0.13, 0.97, 0.21], [0.96, -0.17, 0.23], [-0.27, -0.11, 0.95]];
+
+/// A mesh as one node places it: the node's index, and the instance.
+type Mesh = (u32, u32);
+
+/// Where a ray crosses a mesh.
+#[derive(Clone, Copy, Debug)]
+pub struct Crossing {
+    mesh: Mesh,
+    /// Its place among the ray's hits.
+    order: usize,
+    /// 1 through a back, and -1 through a front.
+    winding: i32,
+    triangle: TriangleRef,
+}
+
+impl View<'_> {
+    /// A triangle of the closed mesh that `point` is in, or of the innermost of several. [`View::source`] gives its node.
+    ///
+    /// A mesh counts if it is all around the point: each of six rays leaves it more or less often than it enters.
+    pub fn inside(&self, point: impl Into<[f32; 3]>, scratch: &mut Scratch) -> Option<TriangleRef> {
+        self.find_around(point.into(), scratch)
+    }
+
+    fn find_around(&self, point: [f32; 3], scratch: &mut Scratch) -> Option<TriangleRef> {
+        let [mut around, mut crossings] = core::mem::take(&mut scratch.crossings);
+        let view = self.view().cull(Cull::None);
+        for (number, direction) in DIRECTIONS.iter().flat_map(|&way| [way, way.map(|part| -part)]).enumerate() {
+            crossings.clear();
+            crossings.extend(view.all_hits(Ray::new(point, direction), scratch).iter().enumerate().map(
+                |(order, hit)| {
+                    let (source, winding) = (view.source(hit), if hit.front_face { -1 } else { 1 });
+                    Crossing { mesh: (source.node_index(), source.instance()), order, winding, triangle: hit.triangle }
+                },
+            ));
+            crossings.sort_unstable_by_key(|crossing| (crossing.mesh, crossing.order));
+            let mut exits = crossings.chunk_by(|a, b| a.mesh == b.mesh).filter_map(exit).peekable();
+            if number == 0 {
+                around.clear();
+                around.extend(exits);
+            } else {
+                around.retain(|&Crossing { mesh, .. }| {
+                    while exits.next_if(|exit| exit.mesh < mesh).is_some() {}
+                    exits.peek().is_some_and(|exit| exit.mesh == mesh)
+                });
+            }
+            if around.is_empty() {
+                break;
+            }
+        }
+        let innermost = around.iter().min_by_key(|exit| exit.order).map(|exit| exit.triangle);
+        scratch.crossings = [around, crossings];
+        innermost
+    }
+}
+
+/// Of a ray's crossings of one mesh, the one that takes it out, if it starts inside.
+fn exit(crossings: &[Crossing]) -> Option<Crossing> {
+    let (total, mut sum) = (crossings.iter().map(|crossing| crossing.winding).sum::<i32>(), 0);
+    crossings.iter().copied().find(|crossing| {
+        sum += crossing.winding;
+        sum * total > 0
+    })
+}

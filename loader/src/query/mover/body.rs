@@ -1,0 +1,168 @@
+//! A character's shape in its skin, and the questions that a move asks about it.
+//!
+//! The skin rests on surfaces as any shape does, but it may sink almost to the shape itself. So what the shape would hit
+//! stops it a skin away, and a ledge that the shape would clear does not stop it at all.
+
+use bvhcook_format::MAX_COORDINATE;
+
+use super::Mover;
+use super::planes::{Plane, project};
+use crate::geometry::convex::ConvexShape;
+use crate::geometry::{Convex, Vector};
+use crate::query::sweep::Search;
+use crate::query::{Scratch, SweepHit, View};
+
+/// The part of the skin that a sweep may use up.
+const SOFT: f64 = 7.0 / 8.0;
+/// The part of it that may be lost before the shape is pushed out again.
+const WORN: f64 = 1.0 / 4.0;
+const MOST_PUSHES: usize = 12;
+
+/// Places are relative to where the move starts.
+pub struct Body<'b> {
+    view: &'b View<'b>,
+    origin: Vector,
+    /// With its skin.
+    shape: ConvexShape<'b>,
+    pub up: Vector,
+    pub skin: f64,
+    /// The least upward part of the ground's normal.
+    footing: f64,
+    pub step: f64,
+    pub snap: f64,
+    /// A length below this is the rounding of the move itself.
+    pub rounding: f64,
+}
+
+/// Where a body is stopped.
+#[derive(Clone, Copy)]
+pub struct Landing {
+    pub place: Vector,
+    pub normal: Vector,
+    pub hit: SweepHit,
+}
+
+impl<'b> Body<'b> {
+    pub fn new(view: &'b View, shape: &Convex<'b>, position: [f32; 3], by: [f32; 3], mover: &Mover) -> Option<Self> {
+        let Mover { up, skin, max_slope, step, snap } = *mover;
+        let are_lengths = [skin.unwrap_or(0.0), max_slope, step, snap].iter().all(|&length| length >= 0.0);
+        let mut places = [position, by, up, [skin.unwrap_or(0.0); 3]].into_iter().flatten();
+        (are_lengths && places.all(|part| part.abs() <= 2.0 * MAX_COORDINATE)).then_some(())?;
+        let (origin, by) = (Vector::from(position), Vector::from(by));
+        let shape = ConvexShape::new(shape)?.moved(origin);
+        let largest = shape.center.largest().max(origin.largest()) + by.largest() + shape.size();
+        let least = largest / f64::from(1 << 20) + f64::from(f32::MIN_POSITIVE);
+        let skin = skin.map_or(shape.half_width() / 100.0, f64::from).max(least);
+        let [step, snap] = [step, snap].map(|length| f64::from(length.min(2.0 * MAX_COORDINATE)));
+        Some(Self {
+            view,
+            origin,
+            shape: shape.eroded(-skin),
+            up: Vector::from(up).unit()?,
+            skin,
+            // A slope of just that angle is ground, however it was rounded. A wall never is.
+            footing: (libm::cos(f64::from(max_slope.min(90.0)).to_radians()) - 1e-4).max(1e-2),
+            step,
+            snap,
+            rounding: (by.largest() + skin) / f64::from(1 << 22),
+        })
+    }
+
+    pub fn position(&self, place: Vector) -> [f32; 3] {
+        (self.origin + place).rounded()
+    }
+
+    /// The nearest place that an `f32` position can name.
+    pub fn rounded(&self, place: Vector) -> Vector {
+        Vector::from(self.position(place)) - self.origin
+    }
+
+    pub fn width(&self) -> f64 {
+        2.0 * self.shape.half_width()
+    }
+
+    pub fn is_walkable(&self, normal: Vector) -> bool {
+        normal.dot(self.up) >= self.footing
+    }
+
+    pub fn sweep(&self, from: Vector, by: Vector) -> Option<Landing> {
+        let shape = self.shape.moved(from);
+        let stop = Search::run(self.view, &shape, by, 1.0, self.skin * SOFT)?;
+        Some(Landing { place: from + stop.travel, normal: stop.normal, hit: stop.hit(&shape) })
+    }
+
+    /// As far as it gets.
+    pub fn advance(&self, from: Vector, by: Vector) -> Vector {
+        let stop = Search::run(self.view, &self.shape.moved(from), by, 1.0, self.skin * SOFT);
+        from + stop.map_or(by, |stop| stop.travel)
+    }
+
+    /// What it comes to stand on within `reach` below.
+    pub fn ground(&self, from: Vector, reach: f64) -> Option<Landing> {
+        self.sweep(from, self.up * -reach).filter(|landing| self.stands_on(landing))
+    }
+
+    /// A round foot meets the nose of a step on a slant. That is ground too, if there is a tread just behind it.
+    pub fn stands_on(&self, landing: &Landing) -> bool {
+        let (lift, reach) = (landing.normal.dot(self.up), self.step.max(self.snap));
+        self.is_walkable(landing.normal)
+            || (lift > 1e-2
+                && self.height_of(landing) - self.sole(landing.place) <= reach + 2.0 * self.skin
+                && reach > 0.0
+                && {
+                    let inward = (self.up * lift - landing.normal).unit().unwrap_or_default();
+                    // Just behind a sharp nose, and further in for one that is bevelled or worn round.
+                    [2.0 * self.skin, self.width() / 8.0].into_iter().any(|inset| {
+                        let above = Vector::from(landing.hit.point) + inward * inset + self.up * (2.0 * inset);
+                        let (toe, down) = (ConvexShape::ball(above, self.skin), self.up * (-2.0 * inset));
+                        Search::run(self.view, &toe, down, 1.0, 0.0)
+                            .is_some_and(|stop| stop.t > 0.0 && self.is_walkable(stop.normal))
+                    })
+                })
+    }
+
+    /// How high the point is that it touches.
+    pub fn height_of(&self, landing: &Landing) -> f64 {
+        (Vector::from(landing.hit.point) - self.origin).dot(self.up)
+    }
+
+    /// How high the bottom of its skin is.
+    fn sole(&self, place: Vector) -> f64 {
+        (self.shape.center - self.origin + place + self.shape.support(-self.up)).dot(self.up) - self.shape.radius
+    }
+
+    /// The nearest place with its skin clear that a position can name, and whether the shape itself is clear there.
+    pub fn push_out(&self, mut place: Vector, Scratch { surfaces, planes, .. }: &mut Scratch) -> (Vector, bool) {
+        let worn = self.shape.eroded(self.skin * WORN);
+        let mut best = (f64::INFINITY, place);
+        for _ in 0..MOST_PUSHES {
+            place = self.rounded(place);
+            let (mut deepest, mut sum) = (0.0, Vector::ZERO);
+            planes.clear();
+            surfaces.each(self.view, &worn.moved(place), 0.0, &mut |surface, _| {
+                let (triangle, normal, offset) =
+                    (&surface.nearby.triangle, surface.normal, surface.depth + self.skin * WORN);
+                // A ledge that it is passing does not push it back.
+                let is_passed = || self.shape.eroded(self.skin * SOFT).cast(triangle, -normal, f64::INFINITY).is_none();
+                if offset >= self.skin * SOFT || !is_passed() {
+                    (deepest, sum) = (offset.max(deepest), sum + normal * offset);
+                    planes.push(Plane { normal, offset });
+                }
+            });
+            if planes.is_empty() {
+                return (place, true);
+            }
+            best = if deepest < best.0 { (deepest, place) } else { best };
+            // Between surfaces that leave it no room, it makes for the middle.
+            let exact = project(Vector::ZERO, planes.iter().copied(), deepest / 1024.0);
+            let push =
+                exact.filter(|push| push.length() <= 8.0 * deepest).unwrap_or(sum * (planes.len() as f64).recip());
+            if push.length() < self.skin / 16.0 {
+                break;
+            }
+            // Its centre cannot then jump over a surface that it did not touch.
+            place = place + push * (self.shape.half_width() / push.length()).min(1.0);
+        }
+        (best.1, best.0 < self.skin)
+    }
+}

@@ -1,0 +1,84 @@
+//! Takes a body as near to a target as the planes that it meets allow (Catto's mover, in Box2D 3.1).
+
+use super::body::{Body, Landing};
+use super::planes::{Plane, project};
+use crate::geometry::Vector;
+use crate::query::Scratch;
+
+/// A move ends once it has met this many planes since its last step.
+const MOST_PLANES: usize = 8;
+const MOST_STEPS: usize = 64;
+
+impl Body<'_> {
+    pub fn slide(&self, start: Vector, by: Vector, Scratch { planes, sweep_hits, .. }: &mut Scratch) -> Vector {
+        let (mut place, mut target, mut floor, mut steps) = (start, start + by, None, 0);
+        let mut goal = target;
+        planes.clear();
+        while planes.len() < MOST_PLANES && (goal - place).largest() > self.rounding {
+            let Some(landing @ Landing { normal, .. }) = self.sweep(place, goal - place) else { return goal };
+            place = landing.place;
+            let is_wall = !self.is_walkable(normal);
+            if is_wall
+                && steps < MOST_STEPS
+                && let Some(top) = self.step_up(&landing, target)
+            {
+                // What is left of the move goes on from there, without its fall.
+                let rest = self.level(target - top.place);
+                (place, target) =
+                    (top.place, top.place + if rest.dot(self.level(by)) > 0.0 { rest } else { Vector::ZERO });
+                (floor, steps) = (None, steps + 1);
+                planes.clear();
+                goal = target;
+                continue;
+            }
+            sweep_hits.push(landing.hit);
+            planes.push(Plane::through(place, normal));
+            if is_wall && self.stands_on(&landing) {
+                floor = Some(place.dot(self.up));
+            }
+            goal = self.goal(place, target, planes, floor).unwrap_or(place);
+        }
+        place
+    }
+
+    /// The part of a vector that is at right angles to `up`.
+    fn level(&self, vector: Vector) -> Vector {
+        vector - self.up * vector.dot(self.up)
+    }
+
+    /// Ground lifts the target straight up, so a body neither slides down a slope nor is slowed by one. Walls turn it
+    /// aside, but never upward. `floor` is the height of an edge that the body stands on.
+    fn goal(&self, place: Vector, target: Vector, planes: &[Plane], floor: Option<f64>) -> Option<Vector> {
+        let (all, here) = (planes.iter().copied(), place.dot(self.up));
+        let onto_ground = |point: Vector| {
+            let ground = all.clone().filter(|plane| self.is_walkable(plane.normal));
+            ground.fold(0.0, |lift: f64, plane| lift.max(plane.depth(point) / plane.normal.dot(self.up)))
+        };
+        let fall = (here - target.dot(self.up)).max(0.0);
+        let held = floor.map_or(0.0, |floor| floor - target.dot(self.up));
+        let target = target + self.up * onto_ground(target).max(held).min(fall);
+        let lid = Plane { normal: -self.up, offset: -here.max(target.dot(self.up)) };
+        let walls = all.clone().filter(|plane| !self.is_walkable(plane.normal));
+        let turned = project(target, walls.chain([lid]), self.rounding)?;
+        project(turned + self.up * onto_ground(turned), all, self.rounding)
+    }
+
+    /// Goes up, forward and down again from the foot of a wall, and gives the ground that it then stands on.
+    fn step_up(&self, &Landing { place, normal, .. }: &Landing, target: Vector) -> Option<Landing> {
+        let (rest, inward) = (self.level(target - place), self.level(-normal).unit()?);
+        if self.step == 0.0 || rest.dot(inward) <= self.rounding || (target - place).dot(self.up) > self.step {
+            return None;
+        }
+        let below = self.ground(place, self.skin)?;
+        let raised = self.advance(place, self.up * (self.step + self.skin));
+        // No further than onto the step, and far enough for the shape itself to be over it.
+        let forward = rest * (self.width() / 2.0 / rest.dot(inward)).min(1.0);
+        let forward = forward + inward * (2.0 * self.skin - forward.dot(inward)).max(0.0);
+        let over = self.advance(raised, forward);
+        if (over - raised).dot(inward) < self.skin {
+            return None;
+        }
+        let top = self.ground(over, (raised - place).dot(self.up) + self.skin)?;
+        (self.height_of(&top) - self.height_of(&below) <= self.step + self.skin).then_some(top)
+    }
+}
