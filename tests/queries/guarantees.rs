@@ -106,13 +106,17 @@ fn a_flat_floor_is_one_face_however_it_is_cut() {
                 let body = Body::new(form, turn * any_turn(rng), DVec3::ZERO);
                 let (depth, spot) = (any_depth(rng, &body), [DVec3::ZERO, point(rng)][rng.usize(..2)]);
                 let body = body.at((origin + turn * spot.with_y(-body.lowest(up) - depth)).as_vec3());
+                let depth = origin.dot(up) - body.lowest(up);
                 let (along, what) =
                     (turn * point(rng).with_y(0.0).normalize(), format!("floor {number}, {depth} deep: {body:?}"));
                 let sweep = |direction: DVec3| level.sweep(Sweep::new(body.convex(), direction.as_vec3(), 1.5));
                 assert_eq!([sweep(along), sweep(along + up * rng.f64())], [None; 2], "{what} along {along}");
 
                 let hit = sweep(along * rng.f64() - up).unwrap_or_else(|| panic!("{what} falls through"));
-                assert!(f64::from(hit.t) <= 4.0 * rounding && wide(hit.normal).distance(up) <= tilt, "{what}: {hit:?}");
+                assert!(
+                    f64::from(hit.t) + depth.min(0.0) <= 4.0 * rounding && wide(hit.normal).distance(up) <= tilt,
+                    "{what}: {hit:?}"
+                );
                 let contacts = level.contacts(body.convex(), scratch);
                 if depth > 4.0 * rounding && tilt < 0.01 {
                     let [contact] = contacts else { panic!("{what}: {contacts:?}") };

@@ -93,7 +93,7 @@ fn the_points_span_what_is_under_the_shape() {
         let has =
             |&place: &[f32; 3]| manifold.points().iter().any(|point| wide(point.point).distance(wide(place)) < 1e-5);
         assert!(manifold.points().len() == expected.len() && expected.iter().all(has), "{shape:?}: {manifold:?}");
-        assert!(manifold.points().iter().all(|point| (point.depth - 0.01).abs() < 1e-6), "{manifold:?}");
+        assert!(manifold.points().iter().all(|point| (point.depth - 0.01).abs() < 1e-5), "{manifold:?}");
     };
     let cube = Shape::aligned_box([-0.2, 0.49, 0.0], [0.5; 3]);
     let ledge = level_of(

@@ -184,9 +184,9 @@ fn a_real_edge_gives_its_own_normal() {
     let across = |shape| level.sweep(Sweep::new(shape, Vec3::X, 9.0)).map(|hit| (hit.t, hit.normal));
     assert_eq!(across(Shape::sphere([-2.0, 0.5, 1.0], 0.5)), None);
     assert_eq!(across(Shape::aligned_box([-2.0, 0.5, 1.0], [0.5; 3])), None);
-    assert_eq!(across(Shape::aligned_box([-2.0, 0.4, 1.0], [0.5; 3])), Some((3.5, [-1.0, 0.0, 0.0])));
-    let (t, normal) = across(Shape::sphere([-2.0, 0.4, 1.0], 0.5)).unwrap();
-    assert!((t - 3.7).abs() < 1e-6);
+    assert_eq!(across(Shape::aligned_box([1.0, 0.4, 1.0], [0.5; 3])), Some((0.5, [-1.0, 0.0, 0.0])));
+    let (t, normal) = across(Shape::sphere([1.0, 0.4, 1.0], 0.5)).unwrap();
+    assert!((t - 0.7).abs() < 1e-6);
     assert_near(normal, [-0.6, 0.8, 0.0], 1e-6);
 }
 

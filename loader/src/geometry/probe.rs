@@ -13,6 +13,8 @@ use super::{Boxes, Costs, Vector};
 
 /// Covers 12 roundings of each term of a product with an axis.
 const TIGHT_PAD: f32 = 0.75 / (1 << 20) as f32;
+/// More than [`wide::length`] adds to a length.
+const UNDERFLOW: f32 = 1.0 / (1u64 << 62) as f32;
 
 /// A shape in `f32`, grown by what the rounding of its centre lost.
 #[derive(Clone, Copy)]
@@ -247,7 +249,8 @@ impl<'w, S: Simd> Window<'w, S> {
         // A speed that is raised to this moves the shape by less than the pad.
         let speed = dot(axis, self.heading);
         let pace = f32x8::splat(speed.simd, 1.0) / speed.abs().max(length * (relative_pad / 16.0)).copysign(speed);
-        let (one, other, delay) = ((low - pad) * pace, (high + pad) * pace, self.inset * length * pace.abs());
+        let least_length = (length - UNDERFLOW).max(0.0);
+        let (one, other, delay) = ((low - pad) * pace, (high + pad) * pace, self.inset * least_length * pace.abs());
         let (first, last) = (one.min(other), one.max(other));
         self.enter = [self.enter[0].max(first), self.enter[1].max(first + delay)];
         self.leave[1] = self.leave[1].min(last - delay);

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::contacts::{Candidate, Surfaces};
 use super::inside::Crossing;
-use super::mover::Plane;
+use super::mover::{Landing, Plane};
 use super::{Contact, Manifold, SweepHit, TrianglePair};
 use crate::geometry::{Hit, TriangleRef};
 
@@ -19,6 +19,7 @@ pub struct Scratch {
     pub(super) surfaces: Surfaces,
     pub(super) candidates: Vec<Candidate>,
     pub(super) planes: Vec<Plane>,
+    pub(super) landings: Vec<Landing>,
     pub(super) sweep_hits: Vec<SweepHit>,
     pub(super) crossings: [Vec<Crossing>; 2],
     pub(crate) pairs: Vec<TrianglePair>,

@@ -20,6 +20,8 @@ pub struct Face {
     /// At right angles to the polygon.
     slant: Vector,
     radius: f64,
+    /// How much deeper than the polygon the round end that it stands for may be.
+    pub error: f64,
 }
 
 /// A corner of the region where a face and a triangle overlap, as seen along the normal.
@@ -47,7 +49,7 @@ impl Face {
         let rows = basis.map(|axis| shape.to_local(axis));
         let (down, seen) = (-rows[0], |local: Vector| Vector(three!(|row| rows[row].dot(local))));
         let (corners, ids) = ([Vector::ZERO; MOST_CORNERS], [0; MOST_CORNERS]);
-        let mut face = Self { basis, corners, ids, len: 0, slant: Vector::AXES[0], radius: shape.radius };
+        let mut face = Self { basis, corners, ids, len: 0, slant: Vector::AXES[0], radius: shape.radius, error: 0.0 };
         match shape.inner {
             Inner::Point => {}
             Inner::Box => {
@@ -66,13 +68,15 @@ impl Face {
                 // An octagon. It turns a corner downhill, unless the end lies so flat that the way down is unsteady.
                 let Vector([x, y, z]) = down;
                 let tilt = libm::sqrt(y * y + z * z);
-                let (mut y, mut z) = if tilt > 1.0 / 64.0 { (y / tilt, z / tilt) } else { (1.0, 0.0) };
+                let (mut y, mut z, slant) =
+                    if tilt > 1.0 / 64.0 { (y / tilt, z / tilt, 0.0) } else { (1.0, 0.0, tilt) };
                 for index in 0..8 {
                     let corner = Vector([shape.half[0].copysign(x), y * shape.half[1], z * shape.half[1]]);
-                    face.push(2 * index + usize::from(x > 0.0), seen(corner));
+                    // Every other corner has the lower ids, so a manifold keeps the same four.
+                    face.push(index % 2 * 16 + index + 8 * usize::from(x > 0.0), seen(corner));
                     (y, z) = ((y - z) * FRAC_1_SQRT_2, (y + z) * FRAC_1_SQRT_2);
                 }
-                face.slant = seen(Vector::AXES[0]);
+                (face.slant, face.error) = (seen(Vector::AXES[0]), slant * shape.half[1] * 0.08);
             }
             Inner::Segment | Inner::Cylinder => {
                 let Vector([x, y, z]) = shape.local_support(down);

@@ -9,6 +9,8 @@ use crate::query::{Scratch, View};
 
 /// A point adds nothing if it is this near to the others' span, beside the shape's size.
 const NEAR: f64 = 1.0 / 1024.0;
+/// Set in the id of any point but a corner of the shape.
+const HASHED: u32 = 1 << 31;
 
 /// One surface's contact with a shape.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -18,7 +20,7 @@ pub struct Manifold {
     pub normal: [f32; 3],
     /// How many of `points` there are: from 1 to 4.
     pub count: u32,
-    /// They span the contact, and the first is the deepest.
+    /// They span the contact, deepest first.
     pub points: [ManifoldPoint; 4],
     /// Whether the shape's centre is before the triangle's front, or in its plane.
     pub front_face: bool,
@@ -60,11 +62,11 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    /// A corner of the shape keeps its id from one triangle to the next. Other ids have the top bit set.
+    /// A corner of the shape keeps its id from one triangle to the next.
     fn new(FacePoint { place, depth, of_shape, of_triangle }: FacePoint, triangle: TriangleRef) -> Self {
         let mix = |hash: u64, part: u64| (hash.rotate_left(32) ^ part).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let hashed = |own: u8| mix(mix(0, triangle.id().into()), u64::from(of_shape) << 8 | u64::from(own));
-        Self { place, depth, id: of_triangle.map_or(of_shape, |own| (hashed(own) >> 32) as u32 | 1 << 31) }
+        Self { place, depth, id: of_triangle.map_or(of_shape, |own| (hashed(own) >> 32) as u32 | HASHED) }
     }
 }
 
@@ -86,8 +88,9 @@ impl View<'_> {
         let Some(shape) = ConvexShape::new(shape).filter(|_| is_margin) else { return manifolds };
         surfaces.each(self, &shape, margin, &mut |surface, group| {
             if surface.depth >= -margin - surface.slop {
-                gather(&shape, surface, group, margin, candidates);
-                manifolds.push(reduce(&shape, surface, candidates));
+                let face = Face::new(&shape, surface.normal);
+                gather(&shape, &face, surface, group, margin, candidates);
+                manifolds.push(reduce(&shape, surface, candidates, surface.slop + 9.0 * face.error));
             }
         });
         manifolds.sort_unstable_by(|a, b| {
@@ -98,12 +101,19 @@ impl View<'_> {
 }
 
 /// Finds at least one point.
-fn gather(shape: &ConvexShape, surface: &Surface, group: &[Nearby], margin: f64, candidates: &mut Vec<Candidate>) {
-    let face = Face::new(shape, surface.normal);
+fn gather(
+    shape: &ConvexShape,
+    face: &Face,
+    surface: &Surface,
+    group: &[Nearby],
+    margin: f64,
+    candidates: &mut Vec<Candidate>,
+) {
     // Without this, the rounding of a resting box's rotation would lift some of its corners out of a margin of zero.
     let least = -margin - shape.size() / f64::from(1 << 21);
-    let has_deepest =
-        |candidates: &[Candidate]| candidates.iter().any(|point| point.depth >= surface.depth - surface.slop);
+    let has_deepest = |candidates: &[Candidate]| {
+        candidates.iter().any(|point| point.depth >= surface.depth - surface.slop - face.error)
+    };
     candidates.clear();
     for Nearby { triangle, source } in group {
         face.each_corner(triangle, |point| {
@@ -129,48 +139,40 @@ fn gather(shape: &ConvexShape, surface: &Surface, group: &[Nearby], margin: f64,
     }
 }
 
-/// Keeps the deepest point, the furthest from that, and the furthest to each side of those two.
-fn reduce(shape: &ConvexShape, surface: &Surface, candidates: &[Candidate]) -> Manifold {
-    let normal = surface.normal;
-    // Scores are compared in steps, and ties go to the lowest id, so that rounding does not change the choice.
-    let best = |step: f64, score: &dyn Fn(&Candidate) -> f64| {
-        let rank = |point: &Candidate| ((score(point) / step + 0.5) as i64, !point.id);
-        let order = |a: &(_, &Candidate), b: &(_, &Candidate)| {
-            (a.0, a.1.depth, a.1.place).partial_cmp(&(b.0, b.1.depth, b.1.place))
-        };
-        let ranked = candidates.iter().map(|point| (rank(point), point));
-        ranked
-            .max_by(|a, b| order(a, b).unwrap_or(core::cmp::Ordering::Equal))
-            .map(|((steps, _), point)| (steps, *point))
-    };
-    let step = NEAR * shape.size();
-    let far =
-        |score: &dyn Fn(&Candidate) -> f64| best(step, score).filter(|&(steps, _)| steps > 0).map(|(_, point)| point);
+/// Keeps a point within `tie` of the deepest, the furthest from that, and the furthest to each side of those two.
+fn reduce(shape: &ConvexShape, surface: &Surface, candidates: &[Candidate], tie: f64) -> Manifold {
+    let (normal, scale) = (surface.normal, (NEAR * shape.size()).recip());
+    let across = |one: &Candidate, from: Vector| (one.place - from).cross(normal);
     let top = candidates.iter().fold(f64::NEG_INFINITY, |top, point| point.depth.max(top));
-    // Of equally deep points, one on the outline.
-    let outward = |point: &Candidate| match point.depth >= top - surface.slop {
-        true => {
-            step + (point.place - surface.point).cross(normal).length()
-                + f64::from(point.id >> 31 == 0) * 4.0 * shape.size()
-        }
-        false => 0.0,
-    };
-    let first = best(step, &outward).map_or(candidates[0], |(_, point)| point);
-    let second = far(&|point| (point.place - first.place).cross(normal).length());
-    let across = second.and_then(|second| (second.place - first.place).cross(normal).unit());
-    let [left, right] =
-        [1.0, -1.0].map(|side| across.and_then(|across| far(&|point| (point.place - first.place).dot(across) * side)));
+    // It must be on the outline, as a corner of the shape is.
+    let first = furthest(candidates, |point| match (point.depth >= top - tie, point.id & HASHED == 0) {
+        (true, true) => f64::INFINITY,
+        (true, false) => 1.0 + across(point, surface.point).length() * scale,
+        (false, _) => 0.0,
+    });
+    let first = first.unwrap_or(candidates[0]);
+    let second = furthest(candidates, |point| across(point, first.place).length() * scale);
+    let aside = second.and_then(|second| across(&second, first.place).unit());
+    let [left, right] = [scale, -scale].map(|scale| {
+        aside.and_then(|aside| furthest(candidates, |point| (point.place - first.place).dot(aside) * scale))
+    });
 
-    let mut manifold = Manifold {
-        normal: normal.rounded(),
-        front_face: surface.nearby.triangle.shows_front(),
-        triangle: surface.nearby.source,
-        ..Manifold::default()
-    };
+    let (front_face, triangle) = (surface.nearby.triangle.shows_front(), surface.nearby.source);
+    let mut manifold = Manifold { normal: normal.rounded(), front_face, triangle, ..Manifold::default() };
     for Candidate { place, depth, id } in [Some(first), left, second, right].into_iter().flatten() {
         let (point, depth) = ((place + shape.center).rounded(), depth.min(surface.depth) as f32 + 0.0);
         manifold.points[manifold.count as usize] = ManifoldPoint { point, depth, id };
         manifold.count += 1;
     }
+    manifold.points[..manifold.count as usize]
+        .sort_unstable_by(|a, b| b.depth.total_cmp(&a.depth).then(a.id.cmp(&b.id)));
     manifold
+}
+
+/// The point with the highest score, if that rounds to 1 or more. Ties go to the lowest id, so noise does not choose.
+#[inline]
+fn furthest(candidates: &[Candidate], score: impl Fn(&Candidate) -> f64) -> Option<Candidate> {
+    let ranks = candidates.iter().map(|point| ((score(point) + 0.5) as i32, !point.id, point.depth, point.place));
+    let (steps, id, depth, place) = ranks.reduce(|best, rank| if rank > best { rank } else { best })?;
+    (steps > 0).then_some(Candidate { place, depth, id: !id })
 }

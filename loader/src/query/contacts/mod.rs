@@ -5,7 +5,7 @@ mod surface;
 
 pub(super) use manifold::Candidate;
 pub use manifold::{Manifold, ManifoldPoint};
-pub(super) use surface::Surfaces;
+pub(super) use surface::{Nearby, Surfaces};
 
 use super::{Scratch, View};
 use crate::geometry::convex::ConvexShape;
@@ -51,16 +51,7 @@ impl View<'_> {
     fn find_contacts<'s>(&self, shape: &Convex, Scratch { contacts, surfaces, .. }: &'s mut Scratch) -> &'s [Contact] {
         contacts.clear();
         let Some(shape) = ConvexShape::new(shape) else { return contacts };
-        surfaces.each(self, &shape, 0.0, &mut |surface, _| {
-            contacts.push(Contact {
-                depth: surface.depth.max(0.0) as f32,
-                point: (surface.point + shape.center).rounded(),
-                normal: surface.normal.rounded(),
-                barycentric: surface.nearby.triangle.barycentric(surface.point),
-                front_face: surface.nearby.triangle.shows_front(),
-                triangle: surface.nearby.source,
-            });
-        });
+        surfaces.each(self, &shape, 0.0, &mut |surface, _| contacts.push(surface.contact(&shape)));
         contacts.sort_unstable_by(|a, b| b.depth.total_cmp(&a.depth).then(a.triangle.key().cmp(&b.triangle.key())));
         contacts
     }

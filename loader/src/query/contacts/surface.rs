@@ -9,7 +9,7 @@ use core::ops::ControlFlow::Continue;
 
 use crate::geometry::convex::{ConvexShape, Deepest, Penetration, Polytope};
 use crate::geometry::{Triangle, TriangleRef, Vector};
-use crate::query::View;
+use crate::query::{Contact, View};
 
 /// Only this many planes are tried, deepest first. It keeps the work linear.
 const MOST_PLANES: usize = 32;
@@ -35,6 +35,19 @@ pub struct Surface {
     pub depth: f64,
     /// How far rounding to `f32` may have moved things.
     pub slop: f64,
+}
+
+impl Surface {
+    pub fn contact(&self, shape: &ConvexShape) -> Contact {
+        Contact {
+            depth: self.depth.max(0.0) as f32 + 0.0,
+            point: (self.point + shape.center).rounded(),
+            normal: self.normal.rounded(),
+            barycentric: self.nearby.triangle.barycentric(self.point),
+            front_face: self.nearby.triangle.shows_front(),
+            triangle: self.nearby.source,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -9,13 +9,18 @@ use super::Mover;
 use super::planes::{Plane, project};
 use crate::geometry::convex::ConvexShape;
 use crate::geometry::{Convex, Vector};
+use crate::query::contacts::Nearby;
 use crate::query::sweep::Search;
-use crate::query::{Scratch, SweepHit, View};
+use crate::query::{Contact, Scratch, SweepHit, View};
 
 /// The part of the skin that a sweep may use up.
 const SOFT: f64 = 7.0 / 8.0;
 /// The part of it that may be lost before the shape is pushed out again.
-const WORN: f64 = 1.0 / 4.0;
+pub const WORN: f64 = 1.0 / 4.0;
+/// A part of it that is no more than the rounding of a position.
+pub const SLIGHT: f64 = 1.0 / 16.0;
+/// A surface whose normal rises by less than this is a wall, whatever the slope limit.
+const UPRIGHT: f64 = 1e-2;
 const MOST_PUSHES: usize = 12;
 
 /// Places are relative to where the move starts.
@@ -35,7 +40,7 @@ pub struct Body<'b> {
 }
 
 /// Where a body is stopped.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Landing {
     pub place: Vector,
     pub normal: Vector,
@@ -60,8 +65,8 @@ impl<'b> Body<'b> {
             shape: shape.eroded(-skin),
             up: Vector::from(up).unit()?,
             skin,
-            // A slope of just that angle is ground, however it was rounded. A wall never is.
-            footing: (libm::cos(f64::from(max_slope.min(90.0)).to_radians()) - 1e-4).max(1e-2),
+            // A slope of just that angle is ground, however it was rounded.
+            footing: (libm::cos(f64::from(max_slope.min(90.0)).to_radians()) - 1e-4).max(UPRIGHT),
             step,
             snap,
             rounding: (by.largest() + skin) / f64::from(1 << 22),
@@ -105,20 +110,19 @@ impl<'b> Body<'b> {
     /// A round foot meets the nose of a step on a slant. That is ground too, if there is a tread just behind it.
     pub fn stands_on(&self, landing: &Landing) -> bool {
         let (lift, reach) = (landing.normal.dot(self.up), self.step.max(self.snap));
+        let has_tread = |inset: f64| {
+            let inward = (self.up * lift - landing.normal).unit().unwrap_or_default();
+            let above = Vector::from(landing.hit.point) + inward * inset + self.up * (2.0 * inset);
+            let stop = Search::run(self.view, &ConvexShape::ball(above, self.skin), self.up * (-2.0 * inset), 1.0, 0.0);
+            stop.is_some_and(|stop| stop.t > 0.0 && self.is_walkable(stop.normal))
+        };
+        let is_low = || self.height_of(landing) - self.sole(landing.place) <= reach + 2.0 * self.skin;
+        // The second tread is further in, for a nose that is bevelled or worn round.
         self.is_walkable(landing.normal)
-            || (lift > 1e-2
-                && self.height_of(landing) - self.sole(landing.place) <= reach + 2.0 * self.skin
-                && reach > 0.0
-                && {
-                    let inward = (self.up * lift - landing.normal).unit().unwrap_or_default();
-                    // Just behind a sharp nose, and further in for one that is bevelled or worn round.
-                    [2.0 * self.skin, self.width() / 8.0].into_iter().any(|inset| {
-                        let above = Vector::from(landing.hit.point) + inward * inset + self.up * (2.0 * inset);
-                        let (toe, down) = (ConvexShape::ball(above, self.skin), self.up * (-2.0 * inset));
-                        Search::run(self.view, &toe, down, 1.0, 0.0)
-                            .is_some_and(|stop| stop.t > 0.0 && self.is_walkable(stop.normal))
-                    })
-                })
+            || (reach > 0.0
+                && lift > UPRIGHT
+                && is_low()
+                && (has_tread(2.0 * self.skin) || has_tread(self.width() / 8.0)))
     }
 
     /// How high the point is that it touches.
@@ -132,37 +136,53 @@ impl<'b> Body<'b> {
     }
 
     /// The nearest place with its skin clear that a position can name, and whether the shape itself is clear there.
-    pub fn push_out(&self, mut place: Vector, Scratch { surfaces, planes, .. }: &mut Scratch) -> (Vector, bool) {
-        let worn = self.shape.eroded(self.skin * WORN);
+    ///
+    /// Leaves in the scratch what the skin is more than `least` deep in there.
+    pub fn push_out(&self, mut place: Vector, least: f64, scratch: &mut Scratch) -> (Vector, bool) {
         let mut best = (f64::INFINITY, place);
         for _ in 0..MOST_PUSHES {
             place = self.rounded(place);
-            let (mut deepest, mut sum) = (0.0, Vector::ZERO);
-            planes.clear();
-            surfaces.each(self.view, &worn.moved(place), 0.0, &mut |surface, _| {
-                let (triangle, normal, offset) =
-                    (&surface.nearby.triangle, surface.normal, surface.depth + self.skin * WORN);
-                // A ledge that it is passing does not push it back.
-                let is_passed = || self.shape.eroded(self.skin * SOFT).cast(triangle, -normal, f64::INFINITY).is_none();
-                if offset >= self.skin * SOFT || !is_passed() {
-                    (deepest, sum) = (offset.max(deepest), sum + normal * offset);
-                    planes.push(Plane { normal, offset });
-                }
-            });
-            if planes.is_empty() {
+            self.touch(place, least, scratch);
+            let planes = &scratch.planes;
+            let deepest = planes.iter().fold(0.0, |deepest, plane| plane.offset.max(deepest));
+            if deepest <= self.skin * WORN {
                 return (place, true);
             }
             best = if deepest < best.0 { (deepest, place) } else { best };
             // Between surfaces that leave it no room, it makes for the middle.
+            let middle = || {
+                let sum = planes.iter().fold(Vector::ZERO, |sum, plane| sum + plane.normal * plane.offset);
+                sum * (planes.len() as f64).recip()
+            };
             let exact = project(Vector::ZERO, planes.iter().copied(), deepest / 1024.0);
-            let push =
-                exact.filter(|push| push.length() <= 8.0 * deepest).unwrap_or(sum * (planes.len() as f64).recip());
-            if push.length() < self.skin / 16.0 {
+            let push = exact.filter(|push| push.length() <= 8.0 * deepest).unwrap_or_else(middle);
+            if push.length() < self.skin * SLIGHT {
                 break;
             }
             // Its centre cannot then jump over a surface that it did not touch.
             place = place + push * (self.shape.half_width() / push.length()).min(1.0);
         }
+        scratch.landings.clear();
         (best.1, best.0 < self.skin)
+    }
+
+    /// Each surface that the skin is more than `least` deep in: as a landing, and as a plane that a push must reach.
+    fn touch(&self, place: Vector, least: f64, Scratch { surfaces, planes, landings, .. }: &mut Scratch) {
+        let (slight, core) = (self.skin * SLIGHT, self.shape.eroded(self.skin * SOFT));
+        let shape = self.shape.eroded(least - slight).moved(place);
+        planes.clear();
+        landings.clear();
+        surfaces.each(self.view, &shape, 0.0, &mut |surface, group| {
+            let (normal, offset) = (surface.normal, surface.depth + least - slight);
+            // A ledge that it is passing is not in the way of what a sweep keeps clear.
+            let gap = self.skin * SOFT - offset;
+            let blocks = |nearby: &Nearby| core.cast(&nearby.triangle, -normal, gap + slight).is_some();
+            if offset > least && (gap <= 0.0 || group.iter().any(blocks)) {
+                let Contact { point, normal: rounded, barycentric, front_face, triangle, .. } = surface.contact(&shape);
+                let hit = SweepHit { t: 0.0, point, normal: rounded, barycentric, front_face, triangle };
+                planes.push(Plane { normal, offset });
+                landings.push(Landing { place, normal, hit });
+            }
+        });
     }
 }

@@ -4,7 +4,8 @@ mod body;
 mod planes;
 mod slide;
 
-use body::Body;
+pub(super) use body::Landing;
+use body::{Body, SLIGHT, WORN};
 pub(super) use planes::Plane;
 
 use super::{Scratch, SweepHit, View};
@@ -79,7 +80,7 @@ impl View<'_> {
         let Some(body) = Body::new(self, shape, position, by, mover) else {
             return Moved { position, ground: None, hits: &[] };
         };
-        let (start, was_clear) = body.push_out(Vector::ZERO, scratch);
+        let (start, was_clear) = body.push_out(Vector::ZERO, -body.skin * SLIGHT, scratch);
         let mut end = body.slide(start, by.into(), scratch);
         let mut ground = body.ground(end, body.skin);
         let may_snap = body.snap > 0.0 && body.up.dot(by.into()) <= body.rounding;
@@ -89,7 +90,7 @@ impl View<'_> {
         if let Some(ground) = ground.as_mut().filter(|_| may_snap) {
             (end, ground.hit.t) = (ground.place, 0.0);
         }
-        let (settled, is_clear) = body.push_out(end, scratch);
+        let (settled, is_clear) = body.push_out(end, body.skin * WORN, scratch);
         let settled = if was_clear && !is_clear { start } else { settled };
         if settled != body.rounded(end) {
             ground = body.ground(settled, body.skin);

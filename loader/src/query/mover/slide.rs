@@ -10,12 +10,24 @@ const MOST_PLANES: usize = 8;
 const MOST_STEPS: usize = 64;
 
 impl Body<'_> {
-    pub fn slide(&self, start: Vector, by: Vector, Scratch { planes, sweep_hits, .. }: &mut Scratch) -> Vector {
+    /// The scratch holds what the body touches at `start`.
+    pub fn slide(
+        &self,
+        start: Vector,
+        by: Vector,
+        Scratch { planes, landings, sweep_hits, .. }: &mut Scratch,
+    ) -> Vector {
         let (mut place, mut target, mut floor, mut steps) = (start, start + by, None, 0);
         let mut goal = target;
         planes.clear();
         while planes.len() < MOST_PLANES && (goal - place).largest() > self.rounding {
-            let Some(landing @ Landing { normal, .. }) = self.sweep(place, goal - place) else { return goal };
+            // What it leans on turns it first, so that it is not pressed into a ledge that it would slide past.
+            let leans =
+                |landing: &Landing| landing.place == place && landing.normal.dot(goal - place) < -2.0 * self.rounding;
+            let leant_on = landings.iter().position(leans).map(|index| landings.remove(index));
+            let Some(landing @ Landing { normal, .. }) = leant_on.or_else(|| self.sweep(place, goal - place)) else {
+                return goal;
+            };
             place = landing.place;
             let is_wall = !self.is_walkable(normal);
             if is_wall
@@ -71,14 +83,16 @@ impl Body<'_> {
         }
         let below = self.ground(place, self.skin)?;
         let raised = self.advance(place, self.up * (self.step + self.skin));
-        // No further than onto the step, and far enough for the shape itself to be over it.
+        let land = |forward: Vector| {
+            let over = self.advance(raised, forward);
+            let is_on = (over - raised).dot(inward) >= forward.dot(inward).min(self.skin) / 2.0;
+            let top = is_on.then(|| self.ground(over, (raised - place).dot(self.up) + self.skin))??;
+            (self.height_of(&top) - self.height_of(&below) <= self.step + self.skin).then_some(top)
+        };
+        // No further than onto the step, and further than a slow move goes if the shape would then drop back.
         let forward = rest * (self.width() / 2.0 / rest.dot(inward)).min(1.0);
-        let forward = forward + inward * (2.0 * self.skin - forward.dot(inward)).max(0.0);
-        let over = self.advance(raised, forward);
-        if (over - raised).dot(inward) < self.skin {
-            return None;
-        }
-        let top = self.ground(over, (raised - place).dot(self.up) + self.skin)?;
-        (self.height_of(&top) - self.height_of(&below) <= self.step + self.skin).then_some(top)
+        let (top, short) = (land(forward)?, 2.0 * self.skin - forward.dot(inward));
+        let drops_back = (top.place - place).dot(self.up) < forward.dot(inward) / 2.0;
+        if short > 0.0 && drops_back { land(forward + inward * short) } else { Some(top) }
     }
 }
