@@ -169,7 +169,7 @@ fn a_tumbled_box_that_is_deep_in_blocks_of_small_triangles_slides() {
 }
 
 /// A quad from x = `from[0]` at height `from[1]` to `to`, and from -5 to 5 in z.
-fn strip(from: [f32; 2], to: [f32; 2]) -> [[[f32; 3]; 3]; 2] {
+pub fn strip(from: [f32; 2], to: [f32; 2]) -> [[[f32; 3]; 3]; 2] {
     let [a, b, c, d] = [(from, -5.0), (from, 5.0), (to, 5.0), (to, -5.0)].map(|([x, y], z)| [x, y, z]);
     [[a, b, c], [a, c, d]]
 }
@@ -184,9 +184,9 @@ fn a_real_edge_gives_its_own_normal() {
     let across = |shape| level.sweep(Sweep::new(shape, Vec3::X, 9.0)).map(|hit| (hit.t, hit.normal));
     assert_eq!(across(Shape::sphere([-2.0, 0.5, 1.0], 0.5)), None);
     assert_eq!(across(Shape::aligned_box([-2.0, 0.5, 1.0], [0.5; 3])), None);
-    assert_eq!(across(Shape::aligned_box([-2.0, 0.4, 1.0], [0.5; 3])), Some((3.5, [-1.0, 0.0, 0.0])));
-    let (t, normal) = across(Shape::sphere([-2.0, 0.4, 1.0], 0.5)).unwrap();
-    assert!((t - 3.7).abs() < 1e-6);
+    assert_eq!(across(Shape::aligned_box([1.0, 0.4, 1.0], [0.5; 3])), Some((0.5, [-1.0, 0.0, 0.0])));
+    let (t, normal) = across(Shape::sphere([1.0, 0.4, 1.0], 0.5)).unwrap();
+    assert!((t - 0.7).abs() < 1e-6);
     assert_near(normal, [-0.6, 0.8, 0.0], 1e-6);
 }
 
