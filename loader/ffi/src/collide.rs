@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use bvhcook_loader::{Closest, Contact, Shape, Sweep, SweepHit};
+use bvhcook_loader::{Closest, Contact, Convex, Sweep, SweepHit};
 
 use crate::boundary::{Checked, answer, array, guard, room};
 use crate::level::BvhLevel;
@@ -11,9 +11,6 @@ use crate::shapes::BvhShape;
 use crate::status::BvhStatus;
 use crate::triangle::BvhTriangle;
 use crate::values::BvhVec3;
-
-/// How many sweeps are checked and converted at a time, on the stack.
-const SWEEPS: usize = 128;
 
 /// The nearest point of a level to some point. In a miss, `triangle.id` is `BVH_NONE` and `distance` is infinite.
 #[derive(Clone, Copy, Debug)]
@@ -56,9 +53,9 @@ pub struct BvhSweep {
 impl BvhSweep {
     /// # Safety
     /// As [`BvhShape::region`].
-    unsafe fn checked(&self) -> Checked<Sweep> {
+    unsafe fn checked(&self) -> Checked<Sweep<Convex<'_>>> {
         // SAFETY: the caller's promise.
-        Ok(Sweep::new(unsafe { self.shape.solid() }?, self.direction, self.max))
+        Ok(Sweep::new(unsafe { self.shape.convex() }?, self.direction, self.max))
     }
 }
 
@@ -169,13 +166,9 @@ pub unsafe extern "C" fn bvh_sweep_batch(
         required!(level);
         // SAFETY: the caller gives `count` of each, apart.
         let (sweeps, hits) = unsafe { (array("sweeps", sweeps, count)?, room("hits", hits, count)?) };
-        let mut checked = [Sweep::new(Shape::sphere([0.0; 3], 0.0), [0.0; 3], 0.0); SWEEPS];
-        for (sweeps, hits) in sweeps.chunks(SWEEPS).zip(hits.chunks_mut(SWEEPS)) {
-            for (checked, sweep) in checked.iter_mut().zip(sweeps) {
-                // SAFETY: the caller has set each shape.
-                *checked = unsafe { sweep.checked() }?;
-            }
-            in_place(hits, |hits| level.view().sweep_batch(&checked[..sweeps.len()], hits));
+        for (sweep, hit) in sweeps.iter().zip(hits) {
+            // SAFETY: the caller has set each shape.
+            hit.write(level.view().sweep(unsafe { sweep.checked() }?).into());
         }
         Ok(BvhStatus::Ok)
     })
@@ -193,7 +186,7 @@ pub unsafe extern "C" fn bvh_contacts(
     guard(|| {
         required!(level, shape, scratch, contacts, count);
         // SAFETY: the caller has set the shape.
-        lend(level.view().contacts(unsafe { shape.solid() }?, &mut *scratch.take()?), contacts, count)
+        lend(level.view().contacts(unsafe { shape.convex() }?, &mut *scratch.take()?), contacts, count)
     })
 }
 

@@ -19,9 +19,15 @@ pub mod filter;
 
 pub mod rays;
 
+pub mod hull;
+
 pub mod shapes;
 
 pub mod collide;
+
+pub mod manifolds;
+
+pub mod mover;
 
 pub mod overlap;
 

@@ -1,4 +1,4 @@
-//! What touches a shape, a frustum or another level.
+//! What touches a shape, a frustum or another level, and what encloses a point.
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
@@ -6,7 +6,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use bvhcook_loader::TrianglePair;
 
-use crate::boundary::{guard, guard_with_callback, is_true, matrix};
+use crate::boundary::{answer, guard, guard_with_callback, is_true, matrix};
 use crate::float_mode::FloatMode;
 use crate::level::BvhLevel;
 use crate::mirror::Mirror;
@@ -14,6 +14,7 @@ use crate::scratch::{BvhScratch, lend};
 use crate::shapes::BvhShape;
 use crate::status::BvhStatus;
 use crate::triangle::BvhTriangle;
+use crate::values::BvhVec3;
 
 /// Two triangles that touch.
 #[derive(Clone, Copy, Debug)]
@@ -100,6 +101,20 @@ pub unsafe extern "C" fn bvh_overlap_each(
         let (region, visit) = unsafe { (shape.region()?, visitor(visit, user, caller, &mut status)) };
         level.view().overlap_each(region, &mut *scratch.take()?, visit);
         Ok(status)
+    })
+}
+
+/// Whether a point is in a closed mesh: `BVH_HIT` with a triangle of the innermost such mesh, or `BVH_MISS`.
+#[unsafe(no_mangle)]
+pub extern "C" fn bvh_inside(
+    level: Option<&BvhLevel>,
+    point: BvhVec3,
+    scratch: Option<&BvhScratch>,
+    triangle: Option<&mut MaybeUninit<BvhTriangle>>,
+) -> BvhStatus {
+    guard(|| {
+        required!(level, scratch, triangle);
+        answer(triangle, level.view().inside(point, &mut *scratch.take()?))
     })
 }
 

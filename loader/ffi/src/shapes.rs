@@ -2,10 +2,11 @@
 
 use std::mem::MaybeUninit;
 
-use bvhcook_loader::{Region, Shape};
+use bvhcook_loader::{Convex, Region, Shape};
 use bytemuck::{Pod, Zeroable};
 
-use crate::boundary::{Checked, array, variant};
+use crate::boundary::{Checked, array, null, variant};
+use crate::hull::BvhHull;
 use crate::status::BvhStatus;
 use crate::values::{BvhQuat, BvhVec3};
 
@@ -18,6 +19,8 @@ pub enum BvhShapeKind {
     Capsule = 2,
     Box = 3,
     Frustum = 4,
+    Cylinder = 5,
+    Hull = 6,
 }
 
 /// The points within `radius` of a point.
@@ -54,6 +57,30 @@ pub struct BvhBox {
     pub rotation: BvhQuat,
 }
 
+/// A cylinder with flat ends.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct BvhCylinder {
+    /// The middle of one end.
+    pub a: BvhVec3,
+    /// The middle of the other.
+    pub b: BvhVec3,
+    /// May be zero.
+    pub radius: f32,
+}
+
+/// A prepared hull, put in a place.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct BvhPosedHull {
+    /// It stays yours, and is read by each query.
+    pub prepared: *const BvhHull,
+    /// Where the origin of its points goes.
+    pub position: BvhVec3,
+    /// From its points' axes to the world's.
+    pub rotation: BvhQuat,
+}
+
 /// The points `p` where `dot(normal, p) + offset >= 0`.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -83,6 +110,8 @@ pub union BvhShapeData {
     pub capsule: BvhCapsule,
     pub r#box: BvhBox,
     pub frustum: BvhFrustum,
+    pub cylinder: BvhCylinder,
+    pub hull: BvhPosedHull,
 }
 
 /// A solid shape, in world space. One with a NaN or a negative size touches nothing.
@@ -103,7 +132,7 @@ impl BvhShape {
     /// # Safety
     /// C has set the kind, and the member that it names.
     pub(crate) unsafe fn region(&self) -> Checked<Region<'_>> {
-        // SAFETY: the caller's promise. A frustum's planes last for the query.
+        // SAFETY: the caller's promise. A frustum's planes and a hull last for the query.
         Ok(unsafe {
             match (variant("BvhShapeKind", self.kind)?, &self.data) {
                 (BvhShapeKind::Sphere, BvhShapeData { sphere }) => Shape::sphere(sphere.center, sphere.radius).into(),
@@ -112,6 +141,13 @@ impl BvhShape {
                 }
                 (BvhShapeKind::Box, BvhShapeData { r#box: BvhBox { center, half_extents, rotation } }) => {
                     Shape::oriented_box(*center, *half_extents, bytemuck::cast::<_, [f32; 4]>(*rotation)).into()
+                }
+                (BvhShapeKind::Cylinder, BvhShapeData { cylinder }) => {
+                    Shape::cylinder(cylinder.a, cylinder.b, cylinder.radius).into()
+                }
+                (BvhShapeKind::Hull, BvhShapeData { hull: BvhPosedHull { prepared, position, rotation } }) => {
+                    let hull = prepared.as_ref().ok_or_else(|| null("prepared"))?;
+                    hull.prepared.posed(*position, bytemuck::cast::<_, [f32; 4]>(*rotation)).into()
                 }
                 (BvhShapeKind::Frustum, BvhShapeData { frustum }) => {
                     Region::Frustum(bytemuck::cast_slice(array("planes", frustum.planes, frustum.count)?))
@@ -122,11 +158,12 @@ impl BvhShape {
 
     /// # Safety
     /// As [`BvhShape::region`].
-    pub(crate) unsafe fn solid(&self) -> Checked<Shape> {
+    pub(crate) unsafe fn convex(&self) -> Checked<Convex<'_>> {
         // SAFETY: the caller's promise.
         match unsafe { self.region() }? {
-            Region::Shape(shape) => Ok(shape),
-            _ => Err(BvhStatus::ErrorArgument.because("only overlap queries take a frustum")),
+            Region::Shape(shape) => Ok(shape.into()),
+            Region::Hull(hull) => Ok(hull.into()),
+            Region::Frustum(_) => Err(BvhStatus::ErrorArgument.because("only overlap queries take a frustum")),
         }
     }
 }
@@ -147,6 +184,18 @@ pub extern "C" fn bvh_capsule(a: BvhVec3, b: BvhVec3, radius: f32) -> BvhShape {
 #[unsafe(no_mangle)]
 pub extern "C" fn bvh_box(center: BvhVec3, half_extents: BvhVec3, rotation: BvhQuat) -> BvhShape {
     BvhShape::new(BvhShapeKind::Box, BvhShapeData { r#box: BvhBox { center, half_extents, rotation } })
+}
+
+/// Makes a cylinder.
+#[unsafe(no_mangle)]
+pub extern "C" fn bvh_cylinder(a: BvhVec3, b: BvhVec3, radius: f32) -> BvhShape {
+    BvhShape::new(BvhShapeKind::Cylinder, BvhShapeData { cylinder: BvhCylinder { a, b, radius } })
+}
+
+/// Poses a hull from `bvh_hull_new`. The shape points to it and does not copy it.
+#[unsafe(no_mangle)]
+pub extern "C" fn bvh_hull(prepared: *const BvhHull, position: BvhVec3, rotation: BvhQuat) -> BvhShape {
+    BvhShape::new(BvhShapeKind::Hull, BvhShapeData { hull: BvhPosedHull { prepared, position, rotation } })
 }
 
 /// Makes a frustum, which points to `planes` and does not copy them.

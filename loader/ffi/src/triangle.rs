@@ -28,7 +28,7 @@ pub struct BvhTriangle {
 }
 
 // Its fields are private to the loader, so a test checks where they lie.
-mirror!(BvhTriangle = TriangleRef {});
+mirror!(BvhTriangle = TriangleRef {} or BvhTriangle::NONE);
 
 impl BvhTriangle {
     pub(crate) const NONE: Self = Self { id: BVH_NONE, placement_: BVH_NONE, leaf_: 0, lane_: 0, mirrored: 0 };
@@ -53,6 +53,20 @@ pub extern "C" fn bvh_normal(
     guard(|| {
         required!(level, normal);
         give(normal, level.view().normal(triangle.checked()?))
+    })
+}
+
+/// The face's own unit normal at a sweep's hit or a contact, on the side of that answer's `normal`.
+#[unsafe(no_mangle)]
+pub extern "C" fn bvh_face_normal(
+    level: Option<&BvhLevel>,
+    triangle: BvhTriangle,
+    normal: BvhVec3,
+    face_normal: Option<&mut MaybeUninit<BvhVec3>>,
+) -> BvhStatus {
+    guard(|| {
+        required!(level, face_normal);
+        give(face_normal, level.view().face_normal(triangle.checked()?, normal))
     })
 }
 

@@ -45,6 +45,8 @@ static void null_pointers(BvhLevel *level, BvhScratch *scratch) {
         BvhBuffer buffer;
         const BvhHit *hits;
         const BvhContact *contacts;
+        const BvhManifold *manifolds;
+        BvhTriangle triangle;
         const BvhTriangle *triangles;
         const BvhPair *pairs;
         const uint32_t *nodes;
@@ -68,6 +70,8 @@ static void null_pointers(BvhLevel *level, BvhScratch *scratch) {
     nulls(bvh_closest_batch, level, &AT_DOOR.origin, 1, 1, &out.closest);
     nulls(bvh_sweep, level, &sweep, &out.stop);
     nulls(bvh_sweep_batch, level, &sweep, 1, &out.stop);
+    nulls(bvh_manifolds, level, &shape, 0, scratch, &out.manifolds, &count);
+    nulls(bvh_inside, level, AT_DOOR.origin, scratch, &out.triangle);
     nulls(bvh_contacts, level, &shape, scratch, &out.contacts, &count);
     nulls(bvh_touches, level, &shape);
     nulls(bvh_overlap, level, &shape, scratch, &out.triangles, &count);

@@ -25,6 +25,9 @@ static union {
     const BvhHit *all;
     const BvhTriangle *triangles;
     const BvhContact *contacts;
+    const BvhManifold *manifolds;
+    BvhMoved moved;
+    BvhTriangle triangle;
 } out;
 static const float RAISED[16] = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0.1f, 0, 1};
 
@@ -34,6 +37,13 @@ static BvhStatus closest(void) { return bvh_closest(level, points[0], 10, out.cl
 static BvhStatus sweep(void) { return bvh_sweep(level, sweeps, out.stops); }
 static BvhStatus overlap(void) { return bvh_overlap(level, &sweeps[0].shape, scratch, &out.triangles, &count); }
 static BvhStatus contacts(void) { return bvh_contacts(level, &sweeps[0].shape, scratch, &out.contacts, &count); }
+static BvhStatus manifolds(void) {
+    return bvh_manifolds(level, &sweeps[0].shape, 0.1f, scratch, &out.manifolds, &count);
+}
+static BvhStatus move(void) {
+    return bvh_move(level, &sweeps[0].shape, (BvhVec3){0, 0, 0}, (BvhVec3){5, -1, 0}, NULL, scratch, &out.moved);
+}
+static BvhStatus inside(void) { return bvh_inside(level, points[0], scratch, &out.triangle); }
 static BvhStatus touches_mesh(void) { return bvh_touches_mesh(level, level, RAISED); }
 static BvhStatus raycast_batch(void) { return bvh_raycast_batch(level, rays, COUNT, out.hits); }
 static BvhStatus occluded_batch(void) { return bvh_occluded_batch(level, rays, COUNT, out.occluded); }
@@ -50,7 +60,8 @@ typedef struct {
 #define BATCH(name) {#name, name, 192}
 static Query queries[] = {
     QUERY(raycast),       QUERY(all_hits),       QUERY(closest),       QUERY(sweep),
-    QUERY(overlap),       QUERY(contacts),       QUERY(touches_mesh),
+    QUERY(overlap),       QUERY(contacts),       QUERY(touches_mesh),  QUERY(manifolds),
+    QUERY(move),          QUERY(inside),
     BATCH(raycast_batch), BATCH(occluded_batch), BATCH(closest_batch), BATCH(sweep_batch),
 };
 
