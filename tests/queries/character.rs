@@ -7,9 +7,8 @@ use bvhcook_loader::{Level, Scratch};
 use bvhcook_tests::folder::SAMPLE;
 use glam::{DVec3, Vec2, Vec3};
 
-use crate::controller::{Character, HEIGHT, capsule};
 use crate::oracle::{Hull, Triangle};
-use crate::wander::{FRAME, Frame, SPEED, wander};
+use crate::wander::{Character, FRAME, Frame, HEIGHT, SPEED, capsule, wander};
 use crate::world::{level, placed};
 
 /// How far into the level it may get, in metres.

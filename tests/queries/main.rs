@@ -6,8 +6,6 @@ mod body;
 mod character;
 mod closest;
 mod contacts;
-#[path = "../../cli/examples/character/controller.rs"]
-mod controller;
 mod guarantees;
 mod hostile;
 mod hulls;

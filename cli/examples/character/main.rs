@@ -1,6 +1,5 @@
 //! Walks a capsule character through a level in metres: `cargo run --release --example character [LEVEL.gltf]`.
 
-mod controller;
 mod wander;
 
 use std::error::Error;

@@ -1,15 +1,45 @@
-//! Steers a character about a level, at random but the same for each seed.
+//! Steers a capsule character about a level, at random but the same for each seed.
 
 use std::f32::consts::TAU;
 
-use bvhcook_loader::{Ray, Scratch, View};
+use bvhcook_loader::{Mover, Ray, Scratch, Shape, View};
 use fastrand::Rng;
 use glam::{Vec2, Vec3};
 
-use super::controller::{Character, capsule};
-
 pub const FRAME: f32 = 1.0 / 30.0;
 pub const SPEED: f32 = 3.0;
+pub const HEIGHT: f32 = 1.7;
+const RADIUS: f32 = 0.3;
+const STEP: f32 = 0.25;
+const GRAVITY: f32 = 9.8;
+const FASTEST_FALL: f32 = 7.0;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Character {
+    pub feet: Vec3,
+    pub is_grounded: bool,
+    fall_speed: f32,
+}
+
+/// The capsule of a character whose lowest point is at `feet`.
+pub fn capsule(feet: Vec3) -> Shape {
+    Shape::capsule(feet + Vec3::Y * RADIUS, feet + Vec3::Y * (HEIGHT - RADIUS), RADIUS)
+}
+
+impl Character {
+    pub fn new(feet: Vec3) -> Self {
+        Self { feet, is_grounded: false, fall_speed: 0.0 }
+    }
+
+    /// Walks at a level `velocity` for one frame. The mover does all but gravity.
+    pub fn update(&mut self, level: &View, velocity: Vec3, seconds: f32, scratch: &mut Scratch) {
+        self.fall_speed = if self.is_grounded { 0.0 } else { (self.fall_speed + GRAVITY * seconds).min(FASTEST_FALL) };
+        let by = (velocity - Vec3::Y * self.fall_speed) * seconds;
+        let mover = Mover { step: STEP, snap: STEP, ..Mover::new(Vec3::Y) };
+        let moved = level.move_shape(capsule(Vec3::ZERO), self.feet, by, &mover, scratch);
+        (self.feet, self.is_grounded) = (moved.position.into(), moved.is_grounded());
+    }
+}
 
 /// One frame of a walk.
 pub struct Frame {

@@ -15,6 +15,9 @@ pub struct Place<'a> {
     pub measure: Measure,
     pub point: [f32; 3],
     pub normal: [f32; 3],
+    /// Beside a `normal` that pushes a shape out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub face_normal: Option<[f32; 3]>,
     pub front_face: bool,
     #[serde(flatten)]
     pub source: Source<'a>,
@@ -37,6 +40,7 @@ impl<'a> Place<'a> {
             measure: Measure::T(hit.t),
             point: ray.at(hit.t),
             normal: view.normal(hit),
+            face_normal: None,
             front_face: hit.front_face,
             source: view.source(hit).into(),
             barycentric: hit.barycentric,
@@ -101,6 +105,10 @@ impl<'a, W: Write> Answers<'a, W> {
             hits: Vec<T>,
         }
         json::write_line(&mut self.out, &List { hits: hits.collect() })
+    }
+
+    pub fn line(&mut self, answer: &impl Serialize) -> io::Result<()> {
+        json::write_line(&mut self.out, answer)
     }
 
     pub fn error(&mut self, message: &str) -> io::Result<()> {

@@ -27,8 +27,11 @@ pub fn answer_all(requests: &[Result<Request, String>], answers: &mut Answers<im
             Query::AllHits(ray) => collide::all_hits(&view, ray, scratch, answers)?,
             Query::Closest { point, max } => collide::closest(&view, *point, *max, answers)?,
             Query::Overlap(volume) => collide::overlap(&view, volume, scratch, answers)?,
-            Query::Sweep(sweep) => collide::sweep(&view, *sweep, answers)?,
-            Query::Contacts(shape) => collide::contacts(&view, *shape, scratch, answers)?,
+            Query::Sweep(sweep) => collide::sweep(&view, sweep, answers)?,
+            Query::Contacts(body) => collide::contacts(&view, body, scratch, answers)?,
+            Query::Manifolds(asked) => collide::manifolds(&view, asked, scratch, answers)?,
+            Query::Move(asked) => collide::move_body(&view, asked, scratch, answers)?,
+            Query::Inside(point) => collide::inside(&view, *point, scratch, answers)?,
         }
     }
     answers.flush()

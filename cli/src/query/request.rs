@@ -2,11 +2,11 @@
 
 use std::mem::discriminant;
 
-use bvhcook_loader::{Ray, Shape, Sweep};
+use bvhcook_loader::{Ray, Sweep};
 use serde::Deserialize;
 
 use super::filter::{Faces, Filter, Names};
-use super::shapes::{ShapeFields, SweepFields, Volume};
+use super::shapes::{Body, ManifoldFields, Move, MoveFields, ShapeFields, SweepFields, Volume};
 
 /// What a line asks, and of which geometry.
 pub struct Request {
@@ -20,8 +20,11 @@ pub enum Query {
     AllHits(Ray),
     Closest { point: [f32; 3], max: f32 },
     Overlap(Volume),
-    Sweep(Sweep),
-    Contacts(Shape),
+    Sweep(Sweep<Body>),
+    Contacts(Body),
+    Manifolds((Body, f32)),
+    Move(Move),
+    Inside([f32; 3]),
 }
 
 /// A line as it is written. A misspelt field is refused, since ignoring it would give a wrong answer.
@@ -35,6 +38,9 @@ struct Line {
     overlap: Option<ShapeFields>,
     sweep: Option<SweepFields>,
     contacts: Option<ShapeFields>,
+    manifolds: Option<ManifoldFields>,
+    r#move: Option<MoveFields>,
+    inside: Option<InsideFields>,
     cull: Option<Faces>,
     layers: Option<Vec<String>>,
     skip: Option<Vec<String>>,
@@ -55,6 +61,12 @@ struct RayFields {
 struct ClosestFields {
     point: [f32; 3],
     max: Option<f64>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `point`")]
+struct InsideFields {
+    point: [f32; 3],
 }
 
 impl From<RayFields> for Ray {
@@ -80,7 +92,10 @@ impl Request {
                 .map(|ClosestFields { point, max }| Query::Closest { point, max: max.unwrap_or(f64::INFINITY) as f32 }),
             line.overlap.map(ShapeFields::volume).transpose()?.map(Query::Overlap),
             line.sweep.map(SweepFields::sweep).transpose()?.map(Query::Sweep),
-            line.contacts.map(ShapeFields::shape).transpose()?.map(Query::Contacts),
+            line.contacts.map(ShapeFields::body).transpose()?.map(Query::Contacts),
+            line.manifolds.map(ManifoldFields::body_and_margin).transpose()?.map(Query::Manifolds),
+            line.r#move.map(MoveFields::checked).transpose()?.map(Query::Move),
+            line.inside.map(|inside| Query::Inside(inside.point)),
         ];
         let mut queries = queries.into_iter().flatten();
         match (queries.next(), queries.next()) {
