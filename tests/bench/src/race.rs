@@ -59,6 +59,15 @@ impl<'a> Entrant<'a> {
         Self { name: name.into(), lap: Box::new(move |clock| clock.time(&mut work)), best: f64::INFINITY }
     }
 
+    /// Runs `prepare`, untimed, before each round.
+    pub fn prepared<T>(name: String, mut prepare: impl FnMut() + 'a, mut work: impl FnMut() -> T + 'a) -> Self {
+        let lap = move |clock: Clock| {
+            prepare();
+            clock.time(&mut work)
+        };
+        Self { name, lap: Box::new(lap), best: f64::INFINITY }
+    }
+
     fn run(&mut self, clock: Clock) {
         self.best = self.best.min((self.lap)(clock));
     }

@@ -2,6 +2,7 @@
 
 mod api;
 mod queries;
+mod world;
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -11,9 +12,10 @@ use glam::Mat4;
 
 use crate::bodies::{self, Body, Pose};
 use crate::geometry::{self, Instanced};
-pub use api::Segment;
 use api::{Api, Handle};
+pub use api::{Gait, Segment};
 pub use queries::Casts;
+pub use world::World;
 
 /// Jolt's default convex radius: how much it rounds the edges of a box or a hull.
 const ROUNDING: f32 = 0.05;
@@ -76,6 +78,11 @@ impl Jolt {
                 Body::Sphere => (self.api.sphere)(bodies::RADIUS),
                 Body::Capsule => (self.api.capsule)(bodies::HALF_SEGMENT, bodies::RADIUS),
                 Body::Box => (self.api.cube)(bodies::HALF_SIDE, rounding),
+                Body::Hull => {
+                    let corners = bodies::hull_corners();
+                    // SAFETY: the pointer comes with its length.
+                    unsafe { (self.api.hull)(corners.as_ptr(), corners.len(), rounding) }
+                }
             };
             self.own(handle).map(|shape| Convex { shape, is_rounded, rounding })
         };

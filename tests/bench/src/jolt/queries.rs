@@ -56,6 +56,15 @@ impl Mesh<'_> {
             (self.shape.jolt.api.contacts)(self.shape.handle, convex.shape.handle, poses.as_ptr(), poses.len(), out)
         })
     }
+
+    /// Makes each pose's manifolds, and gives the depth of the deepest, or `-margin`.
+    pub fn manifolds(&self, convex: &Convex, poses: &[Pose], margin: f32) -> Vec<f32> {
+        let manifolds = self.shape.jolt.api.manifolds;
+        // SAFETY: as in `overlaps`.
+        answers(poses, |out| unsafe {
+            manifolds(self.shape.handle, convex.shape.handle, margin, poses.as_ptr(), poses.len(), out)
+        })
+    }
 }
 
 /// Gives `fill` room for an answer to each query.

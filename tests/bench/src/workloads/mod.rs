@@ -4,6 +4,7 @@ mod build;
 mod collide;
 mod lone_rays;
 mod meshes;
+mod mover;
 mod size;
 mod sweeps;
 mod touches;
@@ -48,10 +49,14 @@ pub const WORKLOADS: &[Workload] = &[
     workload("sweep-sphere", "soa", |stage, target| sweeps::clear(stage, target, Body::Sphere)),
     workload("sweep-capsule", "soa", |stage, target| sweeps::clear(stage, target, Body::Capsule)),
     workload("sweep-box", "soa", |stage, target| sweeps::clear(stage, target, Body::Box)),
+    workload("sweep-hull", "soa", |stage, target| sweeps::clear(stage, target, Body::Hull)),
     workload("step-capsule", "soa", |stage, target| sweeps::step(stage, target, Body::Capsule)),
     workload("step-box", "soa", |stage, target| sweeps::step(stage, target, Body::Box)),
     workload("contacts-capsule", "soa", |stage, target| touches::contacts(stage, target, Body::Capsule)),
     workload("contacts-box", "soa", |stage, target| touches::contacts(stage, target, Body::Box)),
+    workload("contacts-hull", "soa", |stage, target| touches::contacts(stage, target, Body::Hull)),
+    workload("manifolds", "soa", touches::manifolds),
+    workload("move", "soa", mover::walk),
     workload("overlap-any", "soa", touches::any),
     workload("overlap-all", "soa", touches::all),
     workload("build-fast", "soa", build::fast),

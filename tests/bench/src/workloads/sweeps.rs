@@ -63,18 +63,21 @@ fn peers<'a>(stage: &'a Stage) -> Result<Vec<Peer<'a>>> {
 }
 
 pub fn race(stage: &Stage, view: &View, jolts: Vec<Peer>, body: Body, mut moves: Vec<Move>) -> Result<Figures> {
-    moves.retain(|step| !view.overlaps(body.grown(step.theirs, TOLERANCE)));
-    let reach = |from: Pose, by: Vec3, more: f32| {
-        view.sweep(Sweep::new(body.grown(from, more), by, 1.0)).map_or(1.0, |hit| hit.t)
+    let (exact, thicker) = (body.prepared(), body.grown(TOLERANCE));
+    moves.retain(|step| !view.overlaps(thicker.at(step.theirs)));
+    let reaches = |more: f32, start: fn(&Move) -> Pose| {
+        let body = body.grown(more);
+        let reach = |step: &Move| view.sweep(Sweep::new(body.at(start(step)), step.by, 1.0)).map_or(1.0, |hit| hit.t);
+        moves.iter().map(reach).collect::<Vec<_>>()
     };
-    let reaches = |more: f32| moves.iter().map(move |step| reach(step.theirs, step.by, more));
     let (starts, ways): &(Vec<_>, Vec<_>) = &moves.iter().map(|step| (step.theirs, step.by)).unzip();
 
     let mut peers = Vec::new();
     for (name, jolt, level) in jolts {
         for convex in jolt.convexes(body)? {
             let name = format!("{name}, {}", convex.name());
-            let brackets: Vec<_> = reaches(TOLERANCE).zip(reaches(-TOLERANCE - convex.rounding)).collect();
+            let [least, most] = [TOLERANCE, -TOLERANCE - convex.rounding].map(|more| reaches(more, |step| step.theirs));
+            let brackets: Vec<_> = least.into_iter().zip(most).collect();
             let within =
                 |&(thicker, thinner): &(f32, f32), theirs: &f32| (thicker..=thinner).contains(&theirs.min(1.0));
             check_most_agree(&name, ONE_IN, &brackets, &level.sweeps(&convex, starts, ways), within)?;
@@ -83,11 +86,10 @@ pub fn race(stage: &Stage, view: &View, jolts: Vec<Peer>, body: Body, mut moves:
     }
     // Jolt cannot start at rest, so a thinner shape of ours, which starts clear, bounds the sweeps that are timed.
     if !peers.is_empty() {
-        let [timed, thinner] =
-            [0.0, -TOLERANCE].map(|more| moves.iter().map(|step| reach(step.ours, step.by, more)).collect::<Vec<_>>());
+        let [timed, thinner] = [0.0, -TOLERANCE].map(|more| reaches(more, |step| step.ours));
         check_most_agree("a thinner shape", ONE_IN, &timed, &thinner, |timed, thinner| timed <= thinner)?;
     }
-    let sweeps: Vec<_> = moves.iter().map(|step| Sweep::new(body.at(step.ours), step.by, 1.0)).collect();
+    let sweeps: Vec<_> = moves.iter().map(|step| Sweep::new(exact.at(step.ours), step.by, 1.0)).collect();
     let ours = || sweeps.iter().for_each(|&sweep| _ = black_box(view.sweep(sweep)));
     Ok(stage.rules.one_thread().run(ours, peers).rate(sweeps.len()))
 }

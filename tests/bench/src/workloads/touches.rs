@@ -4,23 +4,34 @@ use std::collections::HashSet;
 use std::hint::black_box;
 
 use anyhow::Result;
-use bvhcook_loader::{Scratch, Shape, View};
+use bvhcook_loader::{Convex, Scratch, View};
 use fastrand::Rng;
 
 use super::sweeps::{ONE_IN, TOLERANCE};
 use crate::bodies::{Body, Landing, Pose};
-use crate::jolt::{Convex, Mesh};
+use crate::jolt::{self, Mesh};
 use crate::race::{Entrant, Figures, check_most_agree};
 use crate::shapes::direction;
 use crate::stage::Stage;
 
 /// How far a solver lets a body sink.
 const SUNK: f32 = 0.005;
+/// Jolt's default distance for speculative contacts.
+const MARGIN: f32 = 0.02;
 
 pub fn contacts(stage: &Stage, target: &str, body: Body) -> Result<Figures> {
     let (level, scratch) = (stage.open(target)?, &mut Scratch::new());
-    let ours = |shape: Shape| level.contacts(shape, scratch).first().map_or(0.0, |deepest| deepest.depth);
+    let ours = |shape: Convex| level.contacts(shape, scratch).first().map_or(0.0, |deepest| deepest.depth);
     depths(stage, &level, body, ours, |mesh, convex, poses| mesh.contacts(convex, poses))
+}
+
+pub fn manifolds(stage: &Stage, target: &str) -> Result<Figures> {
+    let (level, scratch) = (stage.open(target)?, &mut Scratch::new());
+    let ours = |shape: Convex| {
+        let points = level.manifolds(shape, MARGIN, scratch).iter().flat_map(|manifold| manifold.points());
+        points.map(|point| point.depth).fold(-MARGIN, f32::max)
+    };
+    depths(stage, &level, Body::Box, ours, |mesh, convex, poses| mesh.manifolds(convex, poses, MARGIN))
 }
 
 /// Both sides give the greatest depth at each pose.
@@ -28,12 +39,13 @@ fn depths(
     stage: &Stage,
     level: &View,
     body: Body,
-    mut ours: impl FnMut(Shape) -> f32,
-    theirs: fn(&Mesh, &Convex, &[Pose]) -> Vec<f32>,
+    mut ours: impl FnMut(Convex) -> f32,
+    theirs: fn(&Mesh, &jolt::Convex, &[Pose]) -> Vec<f32>,
 ) -> Result<Figures> {
     let sink = |landing: &Landing| landing.pose.moved(landing.normal * -SUNK);
     let poses: &Vec<_> = &body.landings(stage.geometry, level)?.iter().map(sink).collect();
-    let shapes: Vec<_> = poses.iter().map(|&pose| body.at(pose)).collect();
+    let exact = body.prepared();
+    let shapes: Vec<_> = poses.iter().map(|&pose| exact.at(pose)).collect();
     let mut run = || shapes.iter().map(|&shape| ours(shape)).collect::<Vec<_>>();
     let (depths, mut peers) = (run(), Vec::new());
     for mesh in stage.jolt_meshes()? {
@@ -58,12 +70,13 @@ pub fn all(stage: &Stage, target: &str) -> Result<Figures> {
 }
 
 /// A capsule up to 30 cm from where it landed, so about half touch. Each side counts up to `most` triangles.
-fn overlaps(stage: &Stage, level: &View, most: u32, mut ours: impl FnMut(Shape) -> usize) -> Result<Figures> {
+fn overlaps(stage: &Stage, level: &View, most: u32, mut ours: impl FnMut(Convex) -> usize) -> Result<Figures> {
     let (body, rng, scratch) = (Body::Capsule, &mut Rng::with_seed(10), &mut Scratch::new());
     let nudge = |landing: &Landing| landing.pose.moved(direction(rng) * 0.3 * rng.f32());
     let poses: &Vec<_> = &body.landings(stage.geometry, level)?.iter().map(nudge).collect();
 
-    let mut peers = Vec::new();
+    let (mut peers, [thinner, exact, thicker]) =
+        (Vec::new(), [-TOLERANCE, 0.0, TOLERANCE].map(|more| body.grown(more)));
     for mesh in stage.jolt_meshes()? {
         // Jolt keeps one copy of a triangle, and none of one that its rounding leaves without area.
         let bracket = |&pose: &Pose| {
@@ -72,9 +85,8 @@ fn overlaps(stage: &Stage, level: &View, most: u32, mut ours: impl FnMut(Shape) 
                 corners.sort_unstable();
                 corners
             };
-            let fewest =
-                level.overlap(body.grown(pose, -TOLERANCE), scratch).iter().map(corners).collect::<HashSet<_>>();
-            (fewest.len() - fewest.len() / 10).min(most as usize)..=ours(body.grown(pose, TOLERANCE))
+            let fewest = level.overlap(thinner.at(pose), scratch).iter().map(corners).collect::<HashSet<_>>();
+            (fewest.len() - fewest.len() / 10).min(most as usize)..=ours(thicker.at(pose))
         };
         let (brackets, [convex, _]) = (poses.iter().map(bracket).collect::<Vec<_>>(), mesh.shape.jolt.convexes(body)?);
         let theirs = move || mesh.overlaps(&convex, poses, most);
@@ -83,7 +95,7 @@ fn overlaps(stage: &Stage, level: &View, most: u32, mut ours: impl FnMut(Shape) 
         })?;
         peers.push(Entrant::new(mesh.name(), theirs));
     }
-    let shapes: Vec<_> = poses.iter().map(|&pose| body.at(pose)).collect();
+    let shapes: Vec<_> = poses.iter().map(|&pose| exact.at(pose)).collect();
     let run = || shapes.iter().for_each(|&shape| _ = black_box(ours(shape)));
     Ok(stage.rules.one_thread().run(run, peers).rate(poses.len()))
 }
