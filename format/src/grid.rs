@@ -16,6 +16,20 @@ pub struct Bounds {
     pub max: [f32; 3],
 }
 
+impl Bounds {
+    /// The box around both.
+    #[inline]
+    #[must_use]
+    pub fn union(&self, other: &Self) -> Self {
+        // Plain comparisons are one instruction each, which `f32::min` is not.
+        let (lower, higher) = (|a: f32, b: f32| if a < b { a } else { b }, |a: f32, b: f32| if a > b { a } else { b });
+        Self {
+            min: crate::three!(|axis| lower(self.min[axis], other.min[axis])),
+            max: crate::three!(|axis| higher(self.max[axis], other.max[axis])),
+        }
+    }
+}
+
 /// Says where a layout's stored planes are: plane `p` lies at `origin + p × step`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Grid {

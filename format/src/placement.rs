@@ -124,6 +124,22 @@ impl Transform {
         Self::from_columns(&from_fn(|index| columns.as_flattened()[index].into()))
     }
 
+    /// Its columns, with a last row of 0, 0, 0, 1.
+    pub fn to_matrix(&self) -> [[f64; 4]; 4] {
+        from_fn(|column| [self.0[0][column], self.0[1][column], self.0[2][column], u8::from(column == 3).into()])
+    }
+
+    /// A box around every vertex that [`Transform::apply`] moves out of `bounds`. Rounding is monotonic, so that is the
+    /// box around its moved corners.
+    #[inline]
+    pub fn enclose(&self, bounds: &Bounds) -> Bounds {
+        let end = |axis: usize, from: &[f32; 3], to: &[f32; 3]| {
+            self.coordinate(axis, from_fn(|column| if self.0[axis][column] < 0.0 { from[column] } else { to[column] }))
+        };
+        let Bounds { min, max } = bounds;
+        Bounds { min: from_fn(|axis| end(axis, max, min)), max: from_fn(|axis| end(axis, min, max)) }
+    }
+
     /// The matrix as a [`Placement`] would give it back: to 48 bits.
     pub fn as_stored(&self) -> Self {
         let (high, low) = self.split();

@@ -11,12 +11,14 @@
 //! # Ok::<(), bvhcook_loader::Error>(())
 //! ```
 //!
-//! A [`Level`] owns the bytes and has the names. Queries are methods of the [`View`] that it dereferences to.
+//! A [`Level`] owns the bytes and has the names. Queries are methods of the [`View`] that it dereferences to. A
+//! [`World`] holds many levels, and dereferences to the same.
 //!
 //! | feature | adds |
 //! |---|---|
 //! | `std` (default) | Opening by path, and the choice of SIMD instructions at run time |
 //! | `all-targets` (default) | Every target. Without it, `target-soa` and its like choose some; choosing none keeps all |
+//! | `world-list` | Reading a world's JSON |
 //! | `zstd` | Levels that were cooked with `--compress` |
 //! | `gpu` | Upload and tracing through `wgpu` |
 //! | `interpreter` | Any layout, from the description that the file holds |
@@ -47,12 +49,14 @@ pub use file::{
 };
 pub use geometry::{Convex, Hit, Hull, HullError, PosedHull, Ray, Region, Shape, TriangleRef};
 pub use query::{
-    Closest, Contact, Manifold, ManifoldPoint, Moved, Mover, RayCost, Scratch, Sweep, SweepHit, TrianglePair, View,
+    Closest, Contact, Manifold, ManifoldPoint, Mesh, Moved, Mover, RayCost, Scratch, Sweep, SweepHit, TrianglePair, View,
 };
 #[doc(hidden)]
 pub use scene::Aligned;
-pub use scene::{Level, decoded};
-pub use traverse::{Cull, Instructions};
+pub use scene::{Level, Snapshot, World, WorldError, decoded};
+#[cfg(feature = "world-list")]
+pub use scene::{ListedLevel, WorldList};
+pub use traverse::{Cull, Ignored, Instructions, LevelId};
 
 /// The records that [`View::buffers`] holds, and all that a generated view names. `bvhcook-format` has the rest.
 pub mod format {

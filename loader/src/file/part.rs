@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use bvhcook_format::{self as format, Text};
+use bvhcook_format::{self as format, Bounds, Text, Transform};
 
 use super::source::Node;
 use super::tables::Tables;
@@ -11,7 +11,7 @@ use super::tables::Tables;
 #[derive(Clone, Copy)]
 pub struct Part<'a> {
     id: PartId,
-    node: Node<'a>,
+    tables: &'a Tables<'a>,
     record: &'a format::SourcePart,
 }
 
@@ -37,13 +37,13 @@ impl Tables<'_> {
 
     pub(super) fn part_index(&self) -> &[(u64, u32)] {
         let entry = |part: Part| {
-            let Text { start, bytes } = self.nodes.get(part.node.index() as usize)?.name;
+            let Text { start, bytes } = self.nodes.get(part.record.node as usize)?.name;
             Some((hash(self.strings.get(start as usize..)?.get(..bytes as usize)?), part.id.0))
         };
         self.part_index.get_or_init(|| {
             // Of a node's instances, only the first can be found.
             let mut last = None;
-            let firsts = self.parts().filter(|part| last.replace(part.node.index()) != Some(part.node.index()));
+            let firsts = self.parts().filter(|part| last.replace(part.record.node) != Some(part.record.node));
             let mut index = Vec::from_iter(firsts.filter_map(entry));
             index.sort_unstable();
             index.into()
@@ -58,7 +58,7 @@ fn hash(name: &[u8]) -> u64 {
 
 impl<'a> Part<'a> {
     fn new(tables: &'a Tables<'a>, index: u32, record: &'a format::SourcePart) -> Self {
-        Self { id: PartId(index), node: Node { tables, index: record.node }, record }
+        Self { id: PartId(index), tables, record }
     }
 
     /// What [`View::skipping`](crate::View::skipping) and [`View::posed`](crate::View::posed) take.
@@ -68,12 +68,12 @@ impl<'a> Part<'a> {
 
     /// Its node.
     pub fn node(&self) -> Node<'a> {
-        self.node
+        Node { tables: Some(self.tables), index: self.record.node }
     }
 
     /// Its node's name.
     pub fn name(&self) -> Option<&'a str> {
-        self.node.name()
+        self.node().name()
     }
 
     /// Which of its node's GPU instances it is; 0 for a plain node.
@@ -83,9 +83,18 @@ impl<'a> Part<'a> {
 
     /// The column-major matrix from its node's space to the world, as cooked.
     pub fn pose(&self) -> [[f32; 4]; 4] {
-        let [x, y, z] = self.record.pose;
-        core::array::from_fn(|column| {
-            [x[column] as f32, y[column] as f32, z[column] as f32, u8::from(column == 3).into()]
-        })
+        Transform(self.record.pose).to_matrix().map(|column| column.map(|value| value as f32))
+    }
+
+    /// A box around its triangles, as cooked; zeros if it has none.
+    pub fn bounds(&self) -> Bounds {
+        let Self { tables, record, .. } = self;
+        let placements =
+            tables.placements.iter().skip(record.first_placement as usize).take(record.placements as usize);
+        let placed = placements.filter_map(|placement| {
+            let piece = tables.pieces.get(placement.piece as usize).filter(|piece| piece.triangles > 0)?;
+            Some(placement.transform().enclose(&piece.bounds()))
+        });
+        placed.reduce(|all, other| all.union(&other)).unwrap_or_default()
     }
 }

@@ -17,7 +17,8 @@ pub struct Source<'a> {
 /// A node of the glTF, with or without geometry.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
-    pub(super) tables: &'a Tables<'a>,
+    /// `None` for one that nothing has.
+    pub(super) tables: Option<&'a Tables<'a>>,
     pub(super) index: u32,
 }
 
@@ -43,7 +44,7 @@ impl Tables<'_> {
         let primitives = self.primitives.get(run.first_primitive as usize..)?.get(..run.primitives as usize)?;
         let primitive = last_from(primitives, in_mesh, |primitive| primitive.first_triangle)?;
         Some(Source {
-            node: Node { tables: self, index: run.node },
+            node: Node { tables: Some(self), index: run.node },
             instance,
             primitive: primitive.index,
             material: primitive.material,
@@ -52,11 +53,11 @@ impl Tables<'_> {
     }
 
     pub(crate) fn nodes(&self) -> impl ExactSizeIterator<Item = Node<'_>> {
-        (0..self.nodes.len() as u32).map(|index| Node { tables: self, index })
+        (0..self.nodes.len() as u32).map(|index| Node { tables: Some(self), index })
     }
 
     pub(crate) fn node(&self, index: u32) -> Option<Node<'_>> {
-        ((index as usize) < self.nodes.len()).then_some(Node { tables: self, index })
+        ((index as usize) < self.nodes.len()).then_some(Node { tables: Some(self), index })
     }
 
     pub(crate) fn is_double_sided(&self, material: u32) -> bool {
@@ -85,14 +86,17 @@ fn last_from<T>(records: &[T], number: u32, start: impl Fn(&T) -> u32) -> Option
 }
 
 impl<'a> Source<'a> {
-    /// Stands for a triangle that a file does not have.
-    pub(crate) fn unknown(tables: &'a Tables<'a>) -> Self {
-        let node = Node { tables, index: format::NONE };
-        Self { node, instance: 0, primitive: 0, material: format::NONE, triangle: 0 }
-    }
+    /// Stands for a triangle that no file has.
+    pub(crate) const UNKNOWN: Self = Self {
+        node: Node { tables: None, index: format::NONE },
+        instance: 0,
+        primitive: 0,
+        material: format::NONE,
+        triangle: 0,
+    };
 
     pub(crate) fn is_double_sided(&self) -> bool {
-        self.node.tables.is_double_sided(self.material)
+        self.node.tables.is_some_and(|tables| tables.is_double_sided(self.material))
     }
 
     /// The node that placed the triangle.
@@ -127,7 +131,7 @@ impl<'a> Source<'a> {
 
     /// The primitive's material.
     pub fn material(&self) -> Option<Material<'a>> {
-        self.node.tables.material(self.material)
+        self.node.tables?.material(self.material)
     }
 
     /// That material's name.
@@ -138,7 +142,7 @@ impl<'a> Source<'a> {
 
 impl<'a> Node<'a> {
     fn text(&self, field: impl Fn(&format::SourceNode) -> Text) -> Option<&'a str> {
-        field(self.tables.nodes.get(self.index as usize)?).read(self.tables.strings)
+        field(self.tables?.nodes.get(self.index as usize)?).read(self.tables?.strings)
     }
 
     /// Its index in the glTF.
@@ -158,6 +162,6 @@ impl<'a> Node<'a> {
 
     /// The node above it. In a malformed file, parents may form a loop.
     pub fn parent(&self) -> Option<Self> {
-        self.tables.node(self.tables.nodes.get(self.index as usize)?.parent)
+        self.tables?.node(self.tables?.nodes.get(self.index as usize)?.parent)
     }
 }

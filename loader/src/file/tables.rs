@@ -120,6 +120,10 @@ impl<'a> Tables<'a> {
         }
     }
 
+    pub(crate) fn array_bytes(&self) -> usize {
+        self.arrays.iter().map(|array| array.len()).sum()
+    }
+
     /// The placement that stands as it is stored and is nearly all of the level: most levels have one, beside a skybox
     /// or some doors. A query would enter it anyway, and saves a wait on the top tree by starting there. Only the root's
     /// children are looked at, so that an open takes no longer for more placements.

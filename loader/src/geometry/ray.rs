@@ -61,7 +61,7 @@ impl Hit {
     #[inline(always)]
     pub(crate) fn if_real(self) -> Option<Self> {
         let mut hit = Some(self);
-        if self.triangle == TriangleRef::NONE {
+        if self.triangle.id == TriangleRef::NONE.id {
             hit = None;
         }
         hit

@@ -3,9 +3,10 @@
 use core::array::from_fn;
 use core::hash::{Hash, Hasher};
 
-/// A placed triangle that a query found. It has meaning only for the level and target that gave it.
+/// A placed triangle that a query found. It has meaning only for the level and target that gave it, or for the
+/// world as it then was.
 ///
-/// Two are equal when their ids are.
+/// Two are equal when their ids are and, in a world, their levels.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)] // The C API's `BvhTriangle` has the same fields.
 pub struct TriangleRef {
@@ -21,6 +22,9 @@ impl TriangleRef {
     /// Names no triangle: ids stop one short of this.
     pub(crate) const NONE: Self = Self { id: u32::MAX, placement: u32::MAX, leaf: 0, lane: 0, flipped: false };
 
+    /// A bit of `placement`.
+    pub(crate) const IN_WORLD: u32 = 1 << 31;
+
     /// Numbers the placed triangles by node, instance, primitive and triangle. It is the same in every target, and
     /// whether or not the mesh is instanced.
     pub fn id(&self) -> u32 {
@@ -30,7 +34,7 @@ impl TriangleRef {
     /// The index of its instance.
     #[inline(always)]
     pub(crate) fn instance(&self) -> u32 {
-        self.placement
+        self.placement & !Self::IN_WORLD
     }
 
     /// Tells it from the other triangles of a view, and breaks ties: the lowest wins.
@@ -48,6 +52,7 @@ impl TriangleRef {
 impl PartialEq for TriangleRef {
     fn eq(&self, other: &Self) -> bool {
         self.id == other.id
+            && (self.placement == other.placement || (self.placement | other.placement) < Self::IN_WORLD)
     }
 }
 

@@ -34,7 +34,7 @@ pub struct RawHit {
     pub t: f32,
     /// See [`TriangleRef::id`]. `u32::MAX` for a miss.
     pub id: u32,
-    /// The index of the placement.
+    /// The index of the placement. In a world its top bit is set.
     pub placement: u32,
     /// The triangle's index in its piece.
     pub slot: u32,

@@ -7,7 +7,9 @@ use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 
 use super::needs::Needs;
 use super::{Error, sides};
-use crate::{PartId, View};
+use crate::file::{PartId, Tables};
+use crate::query::View;
+use crate::traverse::Files;
 
 /// An array of records, as it lies in the file.
 #[derive(Clone, Copy, Debug)]
@@ -33,32 +35,39 @@ impl<'a> Buffer<'a> {
 
 impl View<'_> {
     /// All that a walk of this target reads: `top`, `placements` and `pieces`, and then the layout's own arrays.
+    ///
+    /// A world has none: its levels do.
     pub fn buffers(&self) -> impl Iterator<Item = Buffer<'_>> {
-        let tables = self.tables();
-        let shared = [
-            Buffer::of("top", tables.top),
-            Buffer::of("placements", tables.placements),
-            Buffer::of("pieces", tables.pieces),
-        ];
-        let own = tables.array_kinds.iter().zip(*tables.arrays);
-        shared.into_iter().chain(own.map(|(array, bytes)| Buffer { name: array.name, stride: array.stride, bytes }))
+        self.level_tables().into_iter().flat_map(|tables| {
+            let shared = [
+                Buffer::of("top", tables.top),
+                Buffer::of("placements", tables.placements),
+                Buffer::of("pieces", tables.pieces),
+            ];
+            let own = tables.array_kinds.iter().zip(*tables.arrays);
+            shared.into_iter().chain(own.map(|(array, bytes)| Buffer { name: array.name, stride: array.stride, bytes }))
+        })
+    }
+
+    pub(super) fn level_tables(&self) -> Result<&Tables<'_>, Error> {
+        if let Files::One(tables) = self.files() { Ok(tables) } else { Err(Error::IsWorld) }
     }
 }
 
 /// The start of the memory, as `level.wgsl` reads it. A bit for each skipped part follows, and then [`sides`].
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Directory {
+pub(super) struct Directory {
     /// The addresses of `top`, `placements` and `pieces`.
-    tables: [u32; 3],
-    zero: u32,
-    placements: u32,
-    nodes: u32,
-    parts: u32,
+    pub tables: [u32; 3],
+    pub zero: u32,
+    pub placements: u32,
+    pub nodes: u32,
+    pub parts: u32,
     /// See [`Needs::features`].
-    needs: u32,
-    arrays: [u32; 4],
-    strides: [u32; 4],
+    pub needs: u32,
+    pub arrays: [u32; 4],
+    pub strides: [u32; 4],
 }
 
 // The shader has these sizes written out.
@@ -114,9 +123,10 @@ impl<'a> Memory<'a> {
 
     /// Places a view's target, all of it: the view's filters are not applied.
     pub fn new(view: &'a View, limits: Limits) -> Result<Self, Error> {
-        let (parts, needs) = (view.tables().parts.len(), Needs::of(view.tables()));
+        let level = view.level_tables()?;
+        let (parts, needs) = (level.parts.len(), Needs::of(level));
         let mut rows = alloc::vec![[0; 4]; parts.div_ceil(128)];
-        rows.extend(sides::table(view.tables()));
+        rows.extend(sides::table(level));
         let mut end = Self::SKIPPED + size_of_val(&rows[..]) as u64;
         let placed = Vec::from_iter(view.buffers().map(|buffer| {
             let address = end.next_multiple_of(SECTION_ALIGN);
@@ -124,20 +134,12 @@ impl<'a> Memory<'a> {
             (address, buffer)
         }));
         let bytes = end.next_multiple_of(16);
-
-        // A power of two makes finding an address's binding a shift.
-        let window = 1 << limits.binding_bytes.clamp(16, MOST_BYTES).ilog2();
-        let limit = (window * u64::from(limits.bindings)).max(limits.binding_bytes).min(MOST_BYTES);
-        if bytes > limit {
-            return Err(Error::TooLarge { bytes, limit });
-        }
-        let split = Bindings { count: bytes.div_ceil(window) as u32, bytes: window };
-        let bindings = if bytes <= limits.binding_bytes { Bindings::ONE } else { split };
+        let bindings = Bindings::within(bytes, limits)?;
 
         let (tables, arrays) = placed.split_at(3);
         let mut directory = Directory {
             tables: core::array::from_fn(|index| tables[index].0 as u32),
-            placements: view.tables().placements.len() as u32,
+            placements: level.placements.len() as u32,
             nodes: arrays.first().map_or(0, |(_, nodes)| nodes.count() as u32),
             parts: parts as u32,
             needs: needs.features,
@@ -175,7 +177,7 @@ impl<'a> Memory<'a> {
 
     /// The size of one binding.
     pub fn binding_bytes(&self, binding: u32) -> u64 {
-        self.bytes.saturating_sub(u64::from(binding) * self.bindings.bytes).min(self.bindings.bytes)
+        self.bindings.bytes_in(binding, self.bytes)
     }
 
     /// What to copy into one binding, and at which offsets.
@@ -185,6 +187,23 @@ impl<'a> Memory<'a> {
 }
 
 impl Bindings {
+    /// As few as hold so many bytes.
+    pub(super) fn within(bytes: u64, limits: Limits) -> Result<Self, Error> {
+        // A power of two makes finding an address's binding a shift.
+        let window = 1 << limits.binding_bytes.clamp(16, MOST_BYTES).ilog2();
+        let limit = (window * u64::from(limits.bindings)).max(limits.binding_bytes).min(MOST_BYTES);
+        if bytes > limit {
+            return Err(Error::TooLarge { bytes, limit });
+        }
+        let split = Self { count: bytes.div_ceil(window) as u32, bytes: window };
+        Ok(if bytes <= limits.binding_bytes { Self::ONE } else { split })
+    }
+
+    /// The size of one binding, where they hold `total` bytes together.
+    pub(super) fn bytes_in(self, binding: u32, total: u64) -> u64 {
+        total.saturating_sub(u64::from(binding) * self.bytes).min(self.bytes)
+    }
+
     /// The part of the bytes at `address` that lies in one binding, and its offset there.
     pub fn clip(self, binding: u32, address: u64, bytes: &[u8]) -> Option<(u64, &[u8])> {
         let first = u64::from(binding) * self.bytes;

@@ -2,6 +2,7 @@
 //!
 //! Without any feature, [`View::buffers`](crate::View::buffers) and [`Memory`] give the bytes and [`Shader`] the WGSL,
 //! for any graphics API. With the `gpu` feature, `GpuLevel` uploads to a `wgpu` device and `Tracer` answers batches.
+//! For a world, [`WorldMemory`] and `GpuWorld` take the place of [`Memory`] and `GpuLevel`.
 
 mod hit;
 mod memory;
@@ -12,6 +13,9 @@ mod sides;
 mod tracer;
 #[cfg(feature = "gpu")]
 mod upload;
+mod world_memory;
+#[cfg(feature = "gpu")]
+mod world_upload;
 
 pub use hit::{Filter, RawHit};
 pub use memory::{Bindings, Buffer, Limits, Memory};
@@ -23,6 +27,9 @@ pub use upload::GpuLevel;
 /// The version of `wgpu` that this crate speaks.
 #[cfg(feature = "gpu")]
 pub use wgpu;
+pub use world_memory::{WorldMemory, Write};
+#[cfg(feature = "gpu")]
+pub use world_upload::GpuWorld;
 
 /// Why a level could not be put on a GPU, or traced there.
 #[derive(Debug, thiserror::Error)]
@@ -43,6 +50,18 @@ pub enum Error {
         /// What the bindings hold together.
         limit: u64,
     },
+    /// A world's view was given where a level's is needed.
+    #[error("this is a world: upload it with `GpuWorld` or `WorldMemory`")]
+    IsWorld,
+    /// A world without levels has no target, and so no shader.
+    #[error("the world has no level yet, so its target is not known: add one first")]
+    EmptyWorld,
+    /// One shader traces one layout.
+    #[error("the world has the targets {:?} and {:?}, and a GPU traces one: open all its levels with the same", .0[0], .0[1])]
+    MixedTargets([alloc::string::String; 2]),
+    /// A world has outgrown its memory.
+    #[error("the world needs a further {0} bytes in one piece on the GPU: upload it again with more spare bytes")]
+    OutOfRoom(u64),
     /// The shader stopped before it had the answer to the ray at this index: see [`RawHit::is_cut_short`].
     #[error(
         "the GPU cut short the walk of ray {0}: its driver limits a thread's loops, as lavapipe does, or the level is \

@@ -10,6 +10,7 @@ use crate::file::Tables;
 const TOP: u32 = 1;
 const TRANSFORMS: u32 = 2;
 const PARTS: u32 = 4;
+const FILES: u32 = 8;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Needs {
@@ -21,9 +22,12 @@ pub struct Needs {
 }
 
 impl Needs {
-    /// Enough for any level.
+    /// The features of any world.
+    pub const WORLD: u32 = TOP | TRANSFORMS | FILES;
+
+    /// Enough for any level or world.
     pub const ALL: Self =
-        Self { features: TOP | TRANSFORMS | PARTS, top_depth: MAX_DEPTH as u32, piece_depth: MAX_DEPTH as u32 };
+        Self { features: Self::WORLD | PARTS, top_depth: MAX_DEPTH as u32, piece_depth: MAX_DEPTH as u32 };
 
     /// Depths are rounded well up, so that a level keeps its shader as artists change it.
     pub fn of(tables: &Tables) -> Self {

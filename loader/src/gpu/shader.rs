@@ -69,8 +69,11 @@ impl Shader {
     }
 
     /// The shader of a view's target: one of [`TARGETS`] or, with the `interpreter` feature, any described layout.
-    pub fn of(view: &crate::View) -> Result<Self, Error> {
-        let tables = view.tables();
+    pub fn of(view: &crate::query::View) -> Result<Self, Error> {
+        Self::of_tables(view.level_tables()?)
+    }
+
+    pub(super) fn of_tables(tables: &crate::file::Tables) -> Result<Self, Error> {
         let Some(_description) = tables.description else { return Self::for_target(tables.target) };
         #[cfg(feature = "interpreter")]
         if let Ok(Ok(described)) =

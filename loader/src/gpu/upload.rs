@@ -4,7 +4,8 @@ use alloc::string::ToString;
 use alloc::vec::Vec;
 
 use super::{Bindings, Error, Limits, Memory, Shader};
-use crate::{PartId, View};
+use crate::file::PartId;
+use crate::query::View;
 
 /// The storage bindings that a split level leaves for rays and answers.
 const SPARE_BINDINGS: u32 = 2;
@@ -41,19 +42,24 @@ impl GpuLevel {
 
     /// As [`GpuLevel::upload`], for a target with a shader of its own: see [`Shader::from_view`].
     pub fn upload_with(device: &wgpu::Device, queue: &wgpu::Queue, view: &View, shader: Shader) -> Result<Self, Error> {
-        let limits = device.limits();
-        let limits = Limits {
-            binding_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size),
-            bindings: limits.max_storage_buffers_per_shader_stage.saturating_sub(SPARE_BINDINGS),
-        };
-        let memory = Memory::new(view, limits)?;
+        let memory = Memory::new(view, limits_of(device))?;
         let bindings = memory.bindings();
-        let buffers = (0..bindings.count).map(|binding| {
-            let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST;
-            filled_buffer(device, usage, memory.binding_bytes(binding), memory.copies(binding))
-        });
-        let buffers = buffers.collect::<Result<Vec<_>, _>>()?;
+        let buffers = (0..bindings.count)
+            .map(|binding| filled_buffer(device, Self::USAGE, memory.binding_bytes(binding), memory.copies(binding)));
+        let (buffers, parts) = (buffers.collect::<Result<_, _>>()?, view.level_tables()?.parts.len());
+        Ok(Self::over(device, queue, buffers, shader.fit(&memory), bindings, parts))
+    }
 
+    pub(super) const USAGE: wgpu::BufferUsages = wgpu::BufferUsages::STORAGE.union(wgpu::BufferUsages::COPY_DST);
+
+    pub(super) fn over(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        buffers: Vec<wgpu::Buffer>,
+        shader: Shader,
+        bindings: Bindings,
+        parts: usize,
+    ) -> Self {
         let layout_entries = Vec::from_iter((0..bindings.count).map(|binding| wgpu::BindGroupLayoutEntry {
             visibility: wgpu::ShaderStages::COMPUTE | wgpu::ShaderStages::FRAGMENT,
             ..compute_entry(binding, wgpu::BufferBindingType::Storage { read_only: true })
@@ -66,16 +72,18 @@ impl GpuLevel {
         );
         let group =
             device.create_bind_group(&wgpu::BindGroupDescriptor { label: LABEL, layout: &layout, entries: &entries });
-        let (device, queue, shader) = (device.clone(), queue.clone(), shader.fit(&memory));
-        Ok(Self { device, queue, buffers, layout, group, shader, bindings, parts: view.tables().parts.len() })
+        Self { device: device.clone(), queue: queue.clone(), buffers, layout, group, shader, bindings, parts }
     }
 
     /// Lets rays pass through these parts, and no others, from the queue's next submission on.
     pub fn skip(&self, parts: &[PartId]) {
-        let bits = Memory::skipped_bits(self.parts, parts);
+        self.write(Memory::SKIPPED, &Memory::skipped_bits(self.parts, parts));
+    }
+
+    pub(super) fn write(&self, address: u64, bytes: &[u8]) {
         for (buffer, binding) in self.buffers.iter().zip(0..) {
-            if let Some((offset, bits)) = self.bindings.clip(binding, Memory::SKIPPED, &bits) {
-                self.queue.write_buffer(buffer, offset, bits);
+            if let Some((offset, bytes)) = self.bindings.clip(binding, address, bytes) {
+                self.queue.write_buffer(buffer, offset, bytes);
             }
         }
     }
@@ -98,6 +106,14 @@ impl GpuLevel {
     /// The buffer of each binding.
     pub fn buffers(&self) -> &[wgpu::Buffer] {
         &self.buffers
+    }
+}
+
+pub(super) fn limits_of(device: &wgpu::Device) -> Limits {
+    let limits = device.limits();
+    Limits {
+        binding_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size),
+        bindings: limits.max_storage_buffers_per_shader_stage.saturating_sub(SPARE_BINDINGS),
     }
 }
 

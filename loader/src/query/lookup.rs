@@ -6,7 +6,7 @@ use fearless_simd::Simd;
 use super::View;
 use crate::file::{Part, PartId, Source};
 use crate::geometry::{Space, TriangleRef, Vector, front_normal};
-use crate::traverse::{Kernel, Scope, Tuned};
+use crate::traverse::{Kernel, LevelId, Scope, Tuned};
 
 impl View<'_> {
     /// The corners of a hit's triangle in world space, in glTF's order.
@@ -28,7 +28,19 @@ impl View<'_> {
 
     /// Where a hit's triangle came from.
     pub fn source(&self, triangle: impl Into<TriangleRef>) -> Source<'_> {
-        self.tables().source(triangle.into().id).unwrap_or(Source::unknown(self.tables()))
+        let triangle = triangle.into();
+        let tables = self.scope().instances.tables(triangle.instance());
+        tables.and_then(|tables| tables.source(triangle.id)).unwrap_or(Source::UNKNOWN)
+    }
+
+    /// The level of a world that a hit's triangle is in; `None` in the view of a lone level.
+    pub fn level_of(&self, triangle: impl Into<TriangleRef>) -> Option<LevelId> {
+        self.scope().instances.owner(triangle.into().instance()).map(|owner| owner.level)
+    }
+
+    /// What [`World::set_user_data`](crate::World::set_user_data) gave the level that a hit's triangle is in, or 0.
+    pub fn user_data_of(&self, triangle: impl Into<TriangleRef>) -> u64 {
+        self.scope().instances.owner(triangle.into().instance()).map_or(0, |owner| owner.user_data)
     }
 
     /// The mask of the layers that a hit's triangle is in.
@@ -39,7 +51,8 @@ impl View<'_> {
     /// The part that a hit's triangle belongs to.
     pub fn part_of(&self, triangle: impl Into<TriangleRef>) -> Option<Part<'_>> {
         let (instances, index) = (self.scope().instances, triangle.into().instance());
-        instances.tables(index)?.part(PartId(instances.stored(index)?.placement.part))
+        let cooked = PartId(instances.stored(index)?.placement.part);
+        instances.tables(index)?.part(instances.owner(index).map_or(cooked, |owner| owner.part))
     }
 
     /// Not generic, so that the kernel is compiled here and not in each caller.

@@ -5,6 +5,7 @@
 mod closest;
 mod contacts;
 mod inside;
+mod indexed_mesh;
 mod lookup;
 mod meshes;
 mod mover;
@@ -17,6 +18,7 @@ mod view;
 
 pub use closest::Closest;
 pub use contacts::{Contact, Manifold, ManifoldPoint};
+pub use indexed_mesh::Mesh;
 pub use meshes::TrianglePair;
 pub use mover::{Moved, Mover};
 pub use ray::RayCost;

@@ -8,9 +8,10 @@ use bvhcook_format::{Summary, Transform};
 
 use crate::file::{File, PartId, Tables};
 use crate::geometry::{TriangleRef, Vector};
-use crate::traverse::{Cull, Filter, Instances, Instructions, Kernel, Posed, Scope};
+use crate::traverse::{Cull, Files, Filter, Ignored, Instances, Instructions, Kernel, Posed, Scope, WorldTables};
 
-/// Answers queries. A [`Level`](crate::Level) is a view of all its geometry; [`View::view`] makes narrower ones.
+/// Answers queries. A [`Level`](crate::Level) or a [`World`](crate::World) is a view of all its geometry;
+/// [`View::view`] makes narrower ones.
 ///
 /// ```
 /// # std::env::set_current_dir("../tests/frozen/v1").unwrap();
@@ -28,10 +29,11 @@ pub struct View<'a> {
     pub(super) simd: fearless_simd::Level,
 }
 
+/// A view with a destructor would borrow its level to the end of a block, so an [`OwnedView`] drops what is shared.
 enum Source<'a> {
-    Lent(&'a File<'a>),
-    /// Only in an [`OwnedView`], which drops it. A view with a destructor would borrow its level to the end of a block.
-    Shared(ManuallyDrop<Arc<File<'a>>>),
+    Lent(Files<'a>),
+    File(ManuallyDrop<Arc<File<'a>>>),
+    World(ManuallyDrop<Arc<WorldTables<'a>>>),
     Dropped,
 }
 
@@ -39,20 +41,52 @@ enum Source<'a> {
 pub struct OwnedView<'a>(View<'a>);
 
 impl<'a> OwnedView<'a> {
-    pub fn new(file: Arc<File<'a>>) -> Self {
-        let source = Source::Shared(ManuallyDrop::new(file));
-        Self(View { source, posed: None, filter: Filter::EVERYTHING, simd: Instructions::Best.level() })
+    pub fn of_file(file: Arc<File<'a>>) -> Self {
+        Self::new(Source::File(ManuallyDrop::new(file)), Instructions::Best.level())
+    }
+
+    pub fn of_world(tables: WorldTables<'a>) -> Self {
+        Self::new(Source::World(ManuallyDrop::new(tables.into())), Instructions::Best.level())
+    }
+
+    fn new(source: Source<'a>, simd: fearless_simd::Level) -> Self {
+        Self(View { source, posed: None, filter: Filter::EVERYTHING, simd })
     }
 
     pub fn view(&self) -> &View<'a> {
         &self.0
     }
+
+    pub fn world(&self) -> &WorldTables<'a> {
+        let Source::World(tables) = &self.0.source else { unreachable!("only a world asks") };
+        tables
+    }
+
+    /// Copies the tables first if another view shares them.
+    #[inline]
+    pub fn world_mut(&mut self) -> &mut WorldTables<'a> {
+        let Source::World(tables) = &mut self.0.source else { unreachable!("only a world asks") };
+        Arc::make_mut(tables)
+    }
+}
+
+impl Clone for OwnedView<'_> {
+    fn clone(&self) -> Self {
+        let source = match &self.0.source {
+            Source::File(file) => Source::File(file.clone()),
+            Source::World(tables) => Source::World(tables.clone()),
+            Source::Lent(_) | Source::Dropped => unreachable!("it owns its source"),
+        };
+        Self::new(source, self.0.simd)
+    }
 }
 
 impl Drop for OwnedView<'_> {
     fn drop(&mut self) {
-        if let Source::Shared(file) = core::mem::replace(&mut self.0.source, Source::Dropped) {
-            drop(ManuallyDrop::into_inner(file));
+        match core::mem::replace(&mut self.0.source, Source::Dropped) {
+            Source::File(file) => drop(ManuallyDrop::into_inner(file)),
+            Source::World(tables) => drop(ManuallyDrop::into_inner(tables)),
+            Source::Lent(_) | Source::Dropped => {}
         }
     }
 }
@@ -60,7 +94,7 @@ impl Drop for OwnedView<'_> {
 impl<'a> View<'a> {
     /// A copy of this view, to narrow.
     pub fn view(&self) -> View<'_> {
-        View { source: Source::Lent(self.file()), posed: self.posed, filter: self.filter, simd: self.simd }
+        View { source: Source::Lent(self.files()), posed: self.posed, filter: self.filter, simd: self.simd }
     }
 
     /// Sees only geometry that is in one of these layers. [`View::layer`] gives a layer's bit.
@@ -78,18 +112,28 @@ impl<'a> View<'a> {
     }
 
     /// Leaves these parts out: the doors that are open, the crates that are broken.
+    ///
+    /// A world has no parts of its own: see [`View::ignoring`].
     #[must_use]
     pub fn skipping(mut self, parts: &'a [PartId]) -> Self {
         self.filter.skipped = parts;
         self
     }
 
+    /// Leaves these levels of a world out, or parts of them: the cart that the shooter rides.
+    #[must_use]
+    pub fn ignoring(mut self, ignored: &'a [Ignored]) -> Self {
+        self.filter.ignored = ignored;
+        self
+    }
+
     /// Sees one part alone, at `pose` in place of [`Part::pose`](crate::Part::pose): a door as it swings.
     ///
-    /// `pose` is a column-major matrix. Under one that is not finite or has no inverse, every query misses.
+    /// `pose` is a column-major matrix. Under one that is not finite or has no inverse, every query misses. So
+    /// it does in a world, which has [`World::pose_part`](crate::World::pose_part) for this.
     #[must_use]
     pub fn posed(mut self, part: PartId, pose: [[f32; 4]; 4]) -> Self {
-        self.posed = Some(Posed::new(self.tables(), part, &Transform::from_matrix(pose)));
+        self.posed = Some(Posed::new(self.files(), part, &Transform::from_matrix(pose)));
         self
     }
 
@@ -100,14 +144,23 @@ impl<'a> View<'a> {
         self
     }
 
-    /// The name of the target that answers.
+    /// The name of the target that answers. It is empty for a world whose levels do not share one.
     pub fn target(&self) -> &str {
-        self.tables().target
+        match self.files() {
+            Files::One(tables) => tables.target,
+            Files::Many(world) => world.target().unwrap_or_default(),
+        }
     }
 
     /// The totals of all the geometry, whatever the filter.
+    ///
+    /// A world's are the sums of its levels' as cooked, with bounds around all that is not hidden, and the axes of the
+    /// level that it began with.
     pub fn summary(&self) -> &Summary {
-        self.tables().summary
+        match self.files() {
+            Files::One(tables) => tables.summary,
+            Files::Many(world) => &world.summary,
+        }
     }
 
     /// The unit direction that is up in the source, as it was cooked.
@@ -117,7 +170,14 @@ impl<'a> View<'a> {
 
     /// The names of the layers. The first is `default`, and has bit 0.
     pub fn layer_names(&self) -> impl ExactSizeIterator<Item = &str> {
-        (0..self.tables().layers.len().min(32)).map(|bit| self.tables().layer_name(bit))
+        let count = match self.files() {
+            Files::One(tables) => tables.layers.len().min(32),
+            Files::Many(world) => world.layer_names.len(),
+        };
+        (0..count).map(|bit| match self.files() {
+            Files::One(tables) => tables.layer_name(bit),
+            Files::Many(world) => &world.layer_names[bit],
+        })
     }
 
     /// The mask of the layer with this name.
@@ -127,26 +187,26 @@ impl<'a> View<'a> {
 
     /// Whether queries run a layout's description, for want of a compiled view. They are then several times slower.
     pub fn is_interpreted(&self) -> bool {
-        self.tables().arrays.custom.is_some_and(|layout| layout.is_interpreted())
+        let is_interpreted = |tables: &Tables| tables.arrays.custom.is_some_and(|layout| layout.is_interpreted());
+        match self.files() {
+            Files::One(tables) => is_interpreted(tables),
+            Files::Many(world) => world.tables().any(is_interpreted),
+        }
     }
 
     #[inline(always)]
-    fn file(&self) -> &File<'_> {
+    pub(crate) fn files(&self) -> Files<'_> {
         match &self.source {
-            Source::Lent(file) => file,
-            Source::Shared(file) => file,
+            Source::Lent(files) => *files,
+            Source::File(file) => Files::One(file.tables()),
+            Source::World(tables) => Files::Many(tables),
             Source::Dropped => unreachable!("only a destructor sets it"),
         }
     }
 
     #[inline(always)]
-    pub(crate) fn tables(&self) -> &Tables<'_> {
-        self.file().tables()
-    }
-
-    #[inline(always)]
     pub(crate) fn scope(&self) -> Scope<'_> {
-        Scope { instances: Instances::of_level(self.tables(), self.posed.as_ref()), filter: &self.filter }
+        Scope { instances: Instances::new(self.files(), self.posed.as_ref()), filter: &self.filter }
     }
 
     #[inline(always)]

@@ -13,6 +13,7 @@ use crate::query::{OwnedView, View};
 /// A cooked level, ready for queries from any number of threads. See [`View`] for what it answers.
 ///
 /// A clone shares the bytes.
+#[derive(Clone)]
 pub struct Level<'a> {
     pub(super) file: Arc<File<'a>>,
     view: OwnedView<'a>,
@@ -40,7 +41,7 @@ impl OpenOptions<'_> {
 
 impl<'a> Level<'a> {
     pub(super) fn of(file: Arc<File<'a>>) -> Self {
-        Self { view: OwnedView::new(file.clone()), file }
+        Self { view: OwnedView::of_file(file.clone()), file }
     }
 
     /// Maps a file, picks the best target for the CPU, and checks the sections that it will use.
@@ -114,12 +115,6 @@ impl<'a> Level<'a> {
     /// The records that it answers from, for tools.
     pub fn tables(&self) -> &Tables<'_> {
         self.file.tables()
-    }
-}
-
-impl Clone for Level<'_> {
-    fn clone(&self) -> Self {
-        Self::of(self.file.clone())
     }
 }
 

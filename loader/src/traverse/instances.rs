@@ -1,4 +1,4 @@
-//! A source of instances: placed pieces under a top tree (a TLAS). A level is one, and so is a posed part.
+//! A source of instances: placed pieces under a top tree (a TLAS). A level, a posed part and a world are each one.
 
 use bvhcook_format::lanes::numbers;
 use bvhcook_format::layouts::LayoutKind;
@@ -6,13 +6,14 @@ use bvhcook_format::{Arrays, Kind, Piece, Placement, Ref, TopNode, Transform, th
 use fearless_simd::prelude::*;
 use fearless_simd::u32x8;
 
+use super::world_tables::{Owner, WorldTables};
 use crate::file::{PartId, Tables};
-use crate::geometry::Boxes;
+use crate::geometry::{Boxes, TriangleRef};
 
 pub struct Instances<'a> {
     top: &'a [TopNode],
     placements: &'a [Placement],
-    tables: &'a Tables<'a>,
+    files: Files<'a>,
     posed: Option<&'a Posed>,
     /// A top node, or the only instance.
     pub root: Ref,
@@ -20,6 +21,13 @@ pub struct Instances<'a> {
     pub dominant: Option<u32>,
     /// The layout of all the pieces, if they share one.
     pub layout: Option<LayoutKind>,
+}
+
+/// Where the pieces are.
+#[derive(Clone, Copy)]
+pub enum Files<'a> {
+    One(&'a Tables<'a>),
+    Many(&'a WorldTables<'a>),
 }
 
 /// A piece, and where it stands.
@@ -52,17 +60,14 @@ pub struct Posed {
 
 impl<'a> Instances<'a> {
     #[inline(always)]
-    pub fn of_level(tables: &'a Tables<'a>, posed: Option<&'a Posed>) -> Self {
-        let is_lone = tables.placements.len() == 1 && posed.is_none();
-        Self {
-            top: tables.top,
-            placements: tables.placements,
-            tables,
-            posed,
-            root: Ref::new(if is_lone { Kind::Placement } else { Kind::Top }, 0),
-            dominant: tables.dominant.filter(|_| posed.is_none()),
-            layout: Some(tables.arrays.layout),
-        }
+    pub fn new(files: Files<'a>, posed: Option<&'a Posed>) -> Self {
+        let (top, placements, dominant, layout) = match files {
+            Files::One(it) => (it.top, it.placements, it.dominant, Some(it.arrays.layout)),
+            Files::Many(it) => (&it.top[..], &it.placements[..], None, it.layout),
+        };
+        let is_lone = placements.len() == 1 && posed.is_none() && matches!(files, Files::One(_));
+        let root = Ref::new(if is_lone { Kind::Placement } else { Kind::Top }, 0);
+        Self { top, placements, files, posed, root, dominant: dominant.filter(|_| posed.is_none()), layout }
     }
 
     #[inline(always)]
@@ -78,14 +83,25 @@ impl<'a> Instances<'a> {
 
     /// The tables of the file that an instance is from.
     #[inline(always)]
-    pub fn tables(&self, _index: u32) -> Option<&'a Tables<'a>> {
-        Some(self.tables)
+    pub fn tables(&self, index: u32) -> Option<&'a Tables<'a>> {
+        match self.files {
+            Files::One(tables) => Some(tables),
+            Files::Many(world) => world.tables_of(self.placements.get(index as usize)?),
+        }
+    }
+
+    /// `None` but in a world.
+    pub fn owner(&self, index: u32) -> Option<&'a Owner> {
+        if let Files::Many(world) = self.files { world.owners.get(index as usize) } else { None }
     }
 
     /// No more nodes and leaves than this lie below the root, counting each instance's apart.
     pub fn most_nodes(&self) -> u64 {
+        let bytes = match self.files {
+            Files::One(tables) => tables.array_bytes(),
+            Files::Many(world) => world.most_array_bytes,
+        };
         // None is smaller than eight bytes.
-        let bytes: usize = self.tables.arrays.iter().map(|array| array.len()).sum();
         (bytes as u64 / 8 + 2).saturating_mul(self.count().into())
     }
 
@@ -118,14 +134,16 @@ impl<'a> Instances<'a> {
     pub fn stored(&self, index: u32) -> Option<Instance<'a, 'a>> {
         let (placement, tables) = (self.placements.get(index as usize)?, self.tables(index)?);
         let piece = tables.pieces.get(placement.piece as usize)?;
-        Some(Instance { number: index, placement, piece, arrays: &tables.arrays })
+        let number = if let Files::Many(_) = self.files { index | TriangleRef::IN_WORLD } else { index };
+        Some(Instance { number, placement, piece, arrays: &tables.arrays })
     }
 }
 
 impl Posed {
     /// Has no placements if there is no such part, or if `pose` cannot place one.
-    pub fn new(tables: &Tables, part: PartId, pose: &Transform) -> Self {
-        let posed = tables.parts.get(part.0 as usize).map(|part| {
+    pub fn new(files: Files, part: PartId, pose: &Transform) -> Self {
+        let parts = if let Files::One(tables) = files { tables.parts } else { &[] };
+        let posed = parts.get(part.0 as usize).map(|part| {
             let motion = pose.after(&Transform(part.pose).inverse());
             Self { first_placement: part.first_placement, placements: part.placements, motion }
         });

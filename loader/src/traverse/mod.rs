@@ -13,18 +13,19 @@ mod scope;
 pub mod single;
 pub mod stream;
 mod top_cache;
+mod world_tables;
 
 use bvhcook_format::{Children, Kind, Locations, Piece, Placement, Ref, Triangles};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, u32x8};
+pub use instances::{Files, Instances, Posed};
 use instances::{Instance, TopChildren};
-pub use instances::{Instances, Posed};
 pub use kernel::{Instructions, Kernel};
 pub use layouts::Tuned;
 pub use prefetch::{prefetch, prefetch_all};
 pub use scope::{Cull, Filter, Scope};
+pub use world_tables::{Ignored, LevelId, Owner, WorldTables};
 
-use crate::file::PartId;
 use crate::geometry::{Boxes, Costs, Space, TriangleRef};
 
 /// What a triangle did to a query.
@@ -159,9 +160,9 @@ impl<'a, L: Tuned<'a>> Traversal<L> {
         simd: S,
         scope: &Scope<'a>,
         query: &mut impl Query<S>,
-        Instance { number, placement, piece, arrays }: Instance<'_, 'a>,
+        instance @ Instance { number, placement, piece, arrays }: Instance<'_, 'a>,
     ) -> Option<bool> {
-        if placement.layers & scope.filter.layers == 0 || scope.filter.skipped.contains(&PartId(placement.part)) {
+        if !scope.sees(&instance) {
             return Some(false);
         }
         self.piece.enter(piece, arrays)?;

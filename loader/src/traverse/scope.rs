@@ -2,7 +2,8 @@
 
 use bvhcook_format::Piece;
 
-use super::instances::Instances;
+use super::instances::{Instance, Instances};
+use super::world_tables::Ignored;
 use crate::file::PartId;
 use crate::geometry::TriangleRef;
 
@@ -25,10 +26,11 @@ pub struct Filter<'a> {
     pub layers: u32,
     pub cull: Cull,
     pub skipped: &'a [PartId],
+    pub ignored: &'a [Ignored],
 }
 
 impl Filter<'_> {
-    pub const EVERYTHING: Self = Self { layers: u32::MAX, cull: Cull::None, skipped: &[] };
+    pub const EVERYTHING: Self = Self { layers: u32::MAX, cull: Cull::None, skipped: &[], ignored: &[] };
 }
 
 pub struct Scope<'a> {
@@ -37,6 +39,21 @@ pub struct Scope<'a> {
 }
 
 impl Scope<'_> {
+    #[inline(always)]
+    pub fn sees(&self, &Instance { number, placement, .. }: &Instance) -> bool {
+        let Filter { layers, skipped, ignored, .. } = self.filter;
+        let is_left_out = || skipped.contains(&PartId(placement.part)) || self.ignores(number);
+        placement.layers & layers != 0 && (skipped.len() | ignored.len() == 0 || !is_left_out())
+    }
+
+    #[inline(never)]
+    fn ignores(&self, number: u32) -> bool {
+        self.instances.owner(number & !TriangleRef::IN_WORLD).is_some_and(|owner| {
+            let is_meant = |it: &Ignored| it.level == owner.level && it.part.is_none_or(|part| part == owner.part);
+            self.filter.ignored.iter().any(is_meant)
+        })
+    }
+
     /// Whether any hit can be dropped. If not, a query may count one without working it out.
     #[inline(always)]
     pub fn filters_hits(&self) -> bool {

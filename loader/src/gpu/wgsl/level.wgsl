@@ -108,6 +108,17 @@ const BVH_SKIPPED = 64u;
 const BVH_HAS_TOP = (BVH_FEATURES & 1u) != 0u;
 const BVH_HAS_TRANSFORMS = (BVH_FEATURES & 2u) != 0u;
 const BVH_HAS_PARTS = (BVH_FEATURES & 4u) != 0u;
+const BVH_HAS_FILES = (BVH_FEATURES & 8u) != 0u;
+
+// The top bit in a world, whose placements' numbers have it set, and else 0. No address depends on it.
+fn bvh_world_bit() -> u32 {
+    return select(0u, (bvh_word(BVH_NEEDS) & 8u) << 28u, BVH_HAS_FILES);
+}
+
+// In a world, the index of the level that a hit is in. Otherwise 0.
+fn bvh_level_of(hit: BvhHit) -> u32 {
+    return bvh_word(bvh_placement(hit.placement).address + 156u);
+}
 
 struct BvhPlacement {
     address: u32,

@@ -87,9 +87,10 @@ fn bvh_decide(range: vec2f) -> BvhHit {
         bvh_visits.crossings++;
         let contender = bvh_contender(bvh_contenders.count);
         let hit = bvh_cross(bvh_walk.line, range.x, contender.x, contender.y);
-        let is_better = hit.t < best.t || (hit.t == best.t && hit.id < best.id);
+        let wins_ties = hit.id < best.id || (BVH_HAS_FILES && hit.id == best.id && hit.placement < best.placement);
+        let is_better = hit.t < best.t || (hit.t == best.t && wins_ties);
         if hit.id != BVH_NONE && is_better && !bvh_is_culled(bvh_walk.cull, hit.front_face != 0u) {
-            if !bvh_depends_on_material(bvh_walk.cull, hit.front_face != 0u) || bvh_is_double_sided(hit.id) {
+            if !bvh_depends_on_material(bvh_walk.cull, hit.front_face != 0u) || bvh_is_double_sided(hit.placement, hit.id) {
                 best = hit;
             }
         }

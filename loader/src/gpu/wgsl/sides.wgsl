@@ -29,9 +29,10 @@ fn bvh_last_row_from(address: u32, count: u32, key: u32) -> vec4u {
     return bvh_row_after(address, found);
 }
 
-fn bvh_is_double_sided(id: u32) -> bool {
-    let table = bvh_sides_address();
+fn bvh_is_double_sided(placement: u32, id: u32) -> bool {
+    // Each of a world's files has a table of its own.
+    let table = select(bvh_sides_address(), bvh_word(bvh_placement(placement).address + 152u), bvh_world_bit() != 0u);
     // Its first id, the ids of one instance, and the row and number of its primitives.
     let run = bvh_last_row_from(table + 16u, bvh_word(table), id);
-    return bvh_last_row_from(table + run.z * 16u, run.w, (id - run.x) % max(run.y, 1u)).y != 0u;
+    return bvh_word(table) != 0u && bvh_last_row_from(table + run.z * 16u, run.w, (id - run.x) % max(run.y, 1u)).y != 0u;
 }

@@ -56,7 +56,7 @@ fn bvh_top_step(inverse: vec3f) -> u32 {
         }
         let child = bvh_word(node + 192u + 4u * nearest_lane);
         if (child & 3u) == 3u {
-            placement = child >> 2u;
+            placement = (child >> 2u) | bvh_world_bit();
         } else {
             bvh_push((child << 6u) | 255u);
         }

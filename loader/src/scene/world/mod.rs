@@ -1,0 +1,393 @@
+//! Many levels, each under its own transform, that answer as one.
+
+mod build;
+mod error;
+#[cfg(feature = "world-list")]
+mod list;
+mod member;
+mod tree;
+
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::fmt;
+use core::ops::{Deref, Range};
+use core::sync::atomic::{AtomicU32, Ordering};
+
+use build::Item;
+use bvhcook_format::{Bounds, Summary, Transform};
+use bytemuck::Zeroable;
+pub use error::WorldError;
+#[cfg(feature = "world-list")]
+pub use list::{ListedLevel, WorldList};
+use member::{Instance, Member, is_in_range};
+use tree::{Links, Tree, node_bounds};
+
+use super::Level;
+use crate::file::{PartId, Tables};
+use crate::query::{OwnedView, View};
+use crate::traverse::{LevelId, Owner, WorldTables};
+
+/// A shader's references to top nodes have 24 bits.
+const MOST_INSTANCES: usize = 1 << 24;
+
+/// A column-major matrix.
+type Matrix = [[f64; 4]; 4];
+
+/// Levels that are added, moved and removed while a game runs. It dereferences to a [`View`] of them all.
+///
+/// ```
+/// # std::env::set_current_dir("../tests/frozen/v1").unwrap();
+/// use bvhcook_loader::{Level, Ray, World};
+///
+/// let (level, mut world) = (Level::open("level.bvh")?, World::new());
+/// let east = world.add(&level, World::translation([100_000.0, 0.0, 0.0]))?;
+/// world.set_origin([100_000.0, 0.0, 0.0])?;
+/// let hit = world.raycast(Ray::new([0.0, 1.7, 0.0], [0.0, -1.0, 0.0])).unwrap();
+/// assert_eq!(world.level_of(&hit), Some(east));
+/// # Ok::<(), bvhcook_loader::WorldError>(())
+/// ```
+///
+/// Queries and their answers are relative to the [origin](World::set_origin). Poses are not. What a hit leads to, such
+/// as its normal, can be asked until the next edit, or for as long as one likes of a [`Snapshot`].
+#[derive(Clone)]
+pub struct World<'a> {
+    view: OwnedView<'a>,
+    members: Vec<Option<Member<'a>>>,
+    free_members: Vec<u32>,
+    free_instances: Vec<u32>,
+    /// For each file, how many members it has.
+    file_users: Vec<u32>,
+    links: Links,
+    origin: [f64; 3],
+}
+
+/// A world as it was at one moment, for other threads to query while the world is edited.
+#[derive(Clone)]
+pub struct Snapshot<'a>(OwnedView<'a>);
+
+impl<'a> World<'a> {
+    /// The pose that leaves a level as it was cooked.
+    pub const IDENTITY: Matrix = Self::translation([0.0; 3]);
+
+    /// The pose that only moves a level.
+    pub const fn translation([x, y, z]: [f64; 3]) -> Matrix {
+        [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0], [x, y, z, 1.0]]
+    }
+
+    /// A world without levels.
+    pub fn new() -> Self {
+        let from_gltf = Transform::IDENTITY.0.map(|[x, y, z, _]| [x, y, z]);
+        let mut tables = WorldTables {
+            top: Vec::new(),
+            placements: Vec::new(),
+            owners: Vec::new(),
+            files: Vec::new(),
+            layout: None,
+            most_array_bytes: 0,
+            layer_names: ["default".into()].into(),
+            summary: Summary { from_gltf, ..Summary::zeroed() },
+        };
+        let mut links = Links::default();
+        Tree { top: &mut tables.top, links: &mut links }.reset(Vec::new());
+        let (members, free_members, free_instances, file_users) = Default::default();
+        Self {
+            view: OwnedView::of_world(tables),
+            members,
+            free_members,
+            free_instances,
+            file_users,
+            links,
+            origin: [0.0; 3],
+        }
+    }
+
+    /// Puts a level in the world at `pose`, a column-major matrix. The world shares its bytes, and keeps them open.
+    pub fn add(&mut self, level: &Level<'a>, pose: Matrix) -> Result<LevelId, WorldError> {
+        static SERIAL: AtomicU32 = AtomicU32::new(0);
+        let cooked = level.tables();
+        let mut member = Member {
+            serial: SERIAL.fetch_add(1, Ordering::Relaxed) % u32::MAX + 1,
+            level: level.clone(),
+            file: 0,
+            pose: Transform::from_matrix(pose),
+            layers: None,
+            user_data: 0,
+            instances: Vec::with_capacity(cooked.placements.len()),
+            motions: Vec::new(),
+        };
+        member.check(0..cooked.placements.len())?;
+        if self.tables().placements.len() - self.free_instances.len() + cooked.placements.len() > MOST_INSTANCES {
+            return Err(WorldError::TooManyInstances);
+        }
+        let bits = self.add_layers(level.layer_names())?;
+        member.file = self.add_user(level);
+        let index = self.free_members.pop().unwrap_or(self.members.len() as u32);
+        let (id, tables) = (LevelId { index, serial: member.serial }, self.view.world_mut());
+        let mut items = Vec::with_capacity(cooked.placements.len());
+        for (number, placement) in cooked.placements.iter().enumerate() {
+            let has_triangles = cooked.pieces.get(placement.piece as usize).is_some_and(|piece| piece.triangles > 0);
+            let own = bits.iter().enumerate().filter(|(bit, _)| has_triangles && placement.layers >> bit & 1 != 0);
+            let slot = self.free_instances.pop().unwrap_or(tables.placements.len() as u32);
+            member.instances.push(Instance {
+                index: slot,
+                layers: own.fold(0, |all, it| all | it.1),
+                is_hidden: false,
+            });
+            let (placed, bounds) = member.place(number, index, &self.origin);
+            put(&mut tables.placements, slot, placed);
+            put(&mut tables.owners, slot, Owner { level: id, part: PartId(placement.part), user_data: 0 });
+            items.push(Item::instance(slot, bounds, placed.layers));
+        }
+        Tree { top: &mut tables.top, links: &mut self.links }.insert_all(&mut items);
+        put(&mut self.members, index, Some(member));
+        count(tables, level.summary(), true);
+        Ok(id)
+    }
+
+    /// Takes a level out. Its file is closed once no other level, [`Level`] or [`Snapshot`] has it.
+    pub fn remove(&mut self, id: LevelId) -> Result<(), WorldError> {
+        self.set_layers(id, Some(0))?;
+        let member = self.members[id.index()].take().ok_or(WorldError::NoSuchLevel)?;
+        self.free_members.push(id.index);
+        self.free_instances.extend(member.instances.iter().rev().map(|instance| instance.index));
+        let (tables, file) = (self.view.world_mut(), member.file as usize);
+        self.file_users[file] -= 1;
+        if self.file_users[file] == 0 {
+            tables.files[file] = None;
+            survey_files(tables);
+        }
+        count(tables, member.level.summary(), false);
+        Ok(())
+    }
+
+    /// Moves a level.
+    pub fn set_pose(&mut self, id: LevelId, pose: Matrix) -> Result<(), WorldError> {
+        let member = self.member_mut(id)?;
+        let before = core::mem::replace(&mut member.pose, Transform::from_matrix(pose));
+        let all = 0..member.instances.len();
+        member.check(all.clone()).inspect_err(|_| member.pose = before)?;
+        self.place(id, all);
+        Ok(())
+    }
+
+    /// Moves one of a level's parts to `pose`, which is in the level's space, as [`Part::pose`](crate::Part::pose) is.
+    /// `None` puts it back as it was cooked.
+    pub fn pose_part(&mut self, id: LevelId, part: PartId, pose: Option<Matrix>) -> Result<(), WorldError> {
+        let member = self.member_mut(id)?;
+        let (placements, parts, index) = (member.placements_of(part)?, member.level.tables().parts, part.0 as usize);
+        let motion = pose.map(|pose| Transform::from_matrix(pose).after(&Transform(parts[index].pose).inverse()));
+        member.motions.resize(parts.len(), None);
+        let before = core::mem::replace(&mut member.motions[index], motion);
+        member.check(placements.clone()).inspect_err(|_| member.motions[index] = before)?;
+        self.place(id, placements);
+        Ok(())
+    }
+
+    /// Hides one of a level's parts from every query, or shows it again.
+    pub fn hide_part(&mut self, id: LevelId, part: PartId, is_hidden: bool) -> Result<(), WorldError> {
+        let member = self.member_mut(id)?;
+        let placements = member.placements_of(part)?;
+        member.instances[placements.clone()].iter_mut().for_each(|instance| instance.is_hidden = is_hidden);
+        self.place(id, placements);
+        Ok(())
+    }
+
+    /// Puts all of a level in these of the world's layers, in place of its own. 0 hides it, and `None` gives it its
+    /// own again.
+    pub fn set_layers(&mut self, id: LevelId, mask: Option<u32>) -> Result<(), WorldError> {
+        let member = self.member_mut(id)?;
+        member.layers = mask;
+        let all = 0..member.instances.len();
+        self.place(id, all);
+        Ok(())
+    }
+
+    /// Gives a level a number of your own, such as an entity's, for [`View::user_data_of`]. It starts as 0.
+    pub fn set_user_data(&mut self, id: LevelId, user_data: u64) -> Result<(), WorldError> {
+        self.member_mut(id)?.user_data = user_data;
+        let owners = &mut self.view.world_mut().owners;
+        for instance in self.members[id.index()].iter().flat_map(|member| &member.instances) {
+            owners[instance.index as usize].user_data = user_data;
+        }
+        Ok(())
+    }
+
+    /// The mask of the layer with this name, which is added if no level has brought it. A layer keeps its bit for ever.
+    pub fn add_layer(&mut self, name: &str) -> Result<u32, WorldError> {
+        Ok(self.add_layers([name].into_iter())?[0])
+    }
+
+    /// Makes this point the one that queries and their answers are relative to. Keep it near the player.
+    ///
+    /// Every instance is placed again, so call it when the player has gone a kilometre or so, and not in each frame.
+    pub fn set_origin(&mut self, origin: [f64; 3]) -> Result<(), WorldError> {
+        if !origin.into_iter().all(is_in_range) {
+            return Err(WorldError::BadTransform);
+        }
+        self.origin = origin;
+        let (tables, mut items) = (self.view.world_mut(), Vec::new());
+        for (member, level) in self.members.iter().zip(0..).filter_map(|(member, at)| Some((member.as_ref()?, at))) {
+            items.extend((0..member.instances.len()).map(|placement| place(tables, member, placement, level, &origin)));
+        }
+        Tree { top: &mut tables.top, links: &mut self.links }.reset(items);
+        find_bounds(tables);
+        Ok(())
+    }
+
+    /// See [`World::set_origin`]. It starts as zeros.
+    pub fn origin(&self) -> [f64; 3] {
+        self.origin
+    }
+
+    /// Each level with its id and its pose, in the order of [`LevelId::index`].
+    pub fn levels(&self) -> impl Iterator<Item = (LevelId, &Level<'a>, Matrix)> {
+        let members = self.members.iter().zip(0..).filter_map(|(member, index)| Some((member.as_ref()?, index)));
+        members.map(|(it, index)| (LevelId { index, serial: it.serial }, &it.level, it.pose.to_matrix()))
+    }
+
+    /// The level with this id, for its names and its parts.
+    pub fn level(&self, id: LevelId) -> Result<&Level<'a>, WorldError> {
+        self.member(id).map(|member| &member.level)
+    }
+
+    /// Where a level is.
+    pub fn pose(&self, id: LevelId) -> Result<Matrix, WorldError> {
+        self.member(id).map(|member| member.pose.to_matrix())
+    }
+
+    /// The world as it is now. This copies nothing; the next edit, if a snapshot is still held, copies the top tree.
+    pub fn snapshot(&self) -> Snapshot<'a> {
+        Snapshot(self.view.clone())
+    }
+
+    fn tables(&self) -> &WorldTables<'a> {
+        self.view.world()
+    }
+
+    fn member(&self, id: LevelId) -> Result<&Member<'a>, WorldError> {
+        let member = self.members.get(id.index()).and_then(Option::as_ref);
+        member.filter(|member| member.serial == id.serial).ok_or(WorldError::NoSuchLevel)
+    }
+
+    fn member_mut(&mut self, id: LevelId) -> Result<&mut Member<'a>, WorldError> {
+        let member = self.members.get_mut(id.index()).and_then(Option::as_mut);
+        member.filter(|member| member.serial == id.serial).ok_or(WorldError::NoSuchLevel)
+    }
+
+    /// Brings some of a level's instances up to date.
+    fn place(&mut self, id: LevelId, placements: Range<usize>) {
+        let (tables, Some(member)) = (self.view.world_mut(), &self.members[id.index()]) else { return };
+        for placement in placements {
+            let item = place(tables, member, placement, id.index, &self.origin);
+            Tree { top: &mut tables.top, links: &mut self.links }.update(item);
+        }
+        find_bounds(tables);
+    }
+
+    /// Returns the mask of each.
+    fn add_layers<'n>(&mut self, names: impl Iterator<Item = &'n str>) -> Result<Vec<u32>, WorldError> {
+        let known = &mut self.view.world_mut().layer_names;
+        let before = known.len();
+        let mask = |name: &str| {
+            let bit = known.iter().position(|known| known == name).unwrap_or(known.len());
+            known.extend((bit == known.len()).then(|| name.into()));
+            1u32.checked_shl(bit as u32).ok_or_else(|| WorldError::TooManyLayers(name.into()))
+        };
+        names.map(mask).collect::<Result<_, _>>().inspect_err(|_| known.truncate(before))
+    }
+
+    /// Returns the index of the level's file.
+    fn add_user(&mut self, level: &Level<'a>) -> u32 {
+        let tables = self.view.world_mut();
+        let is_same = |file: &Option<_>| file.as_ref().is_some_and(|file| Arc::ptr_eq(file, &level.file));
+        let index = tables.files.iter().position(is_same).unwrap_or_else(|| {
+            let index = tables.files.iter().position(Option::is_none).unwrap_or(tables.files.len());
+            if tables.tables().next().is_none() {
+                tables.summary.from_gltf = level.summary().from_gltf;
+            }
+            put(&mut tables.files, index as u32, Some(level.file.clone()));
+            put(&mut self.file_users, index as u32, 0);
+            survey_files(tables);
+            index
+        });
+        self.file_users[index] += 1;
+        index as u32
+    }
+}
+
+/// Replaces an entry, or appends the next.
+fn put<T>(table: &mut Vec<T>, index: u32, value: T) {
+    match table.get_mut(index as usize) {
+        Some(entry) => *entry = value,
+        None => table.push(value),
+    }
+}
+
+#[inline]
+fn place(tables: &mut WorldTables, member: &Member, placement: usize, level: u32, origin: &[f64; 3]) -> Item {
+    let ((placed, bounds), index) = (member.place(placement, level, origin), member.instances[placement].index);
+    tables.placements[index as usize] = placed;
+    Item::instance(index, bounds, placed.layers)
+}
+
+fn survey_files(tables: &mut WorldTables) {
+    let first = tables.tables().next().map(|first| first.arrays.layout);
+    tables.layout = first.filter(|&first| tables.tables().all(|other| other.arrays.layout == first));
+    tables.most_array_bytes = tables.tables().map(Tables::array_bytes).max().unwrap_or(0);
+}
+
+fn find_bounds(tables: &mut WorldTables) {
+    let bounds = node_bounds(&tables.top[0]);
+    tables.summary.bounds = if bounds.min[0] <= bounds.max[0] { bounds } else { Bounds::default() };
+}
+
+/// Adds a level's totals to the world's, or takes them off.
+fn count(tables: &mut WorldTables, level: &Summary, adds: bool) {
+    let (sum, change) = (&mut tables.summary, if adds { u64::wrapping_add } else { u64::wrapping_sub });
+    sum.triangles = change(sum.triangles, level.triangles);
+    sum.degenerate_triangles = change(sum.degenerate_triangles, level.degenerate_triangles);
+    sum.skipped_primitives = change(sum.skipped_primitives, level.skipped_primitives);
+    let area = sum.surface_area + if adds { level.surface_area } else { -level.surface_area };
+    sum.surface_area = if sum.triangles == 0 { 0.0 } else { area };
+    find_bounds(tables);
+}
+
+impl<'a> Snapshot<'a> {
+    pub(crate) fn tables(&self) -> &WorldTables<'a> {
+        self.0.world()
+    }
+}
+
+impl Default for World<'_> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<'a> Deref for World<'a> {
+    type Target = View<'a>;
+
+    fn deref(&self) -> &View<'a> {
+        self.view.view()
+    }
+}
+
+impl<'a> Deref for Snapshot<'a> {
+    type Target = View<'a>;
+
+    fn deref(&self) -> &View<'a> {
+        self.0.view()
+    }
+}
+
+impl fmt::Debug for World<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("World").field("origin", &self.origin).field("summary", self.summary()).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Snapshot<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.view().fmt(f)
+    }
+}
