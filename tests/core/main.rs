@@ -13,3 +13,4 @@ mod refusals;
 mod sealed;
 mod source;
 mod watertight;
+mod worlds;

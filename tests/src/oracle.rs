@@ -159,8 +159,10 @@ impl Oracle {
                 assert_eq!(latest, None, "{}: {ray:?} misses", view.target());
                 continue;
             };
-            let met = meetings.iter().filter(counts).find(|meeting| meeting.triangle.id == hit.triangle.id());
-            let right = met.is_some_and(|met| met.explains(&hit))
+            // A world may have an id in several levels.
+            let met =
+                meetings.iter().filter(counts).find(|it| it.triangle.id == hit.triangle.id() && it.explains(&hit));
+            let right = met.is_some()
                 && (ray.min..=ray.max).contains(&hit.t)
                 && latest.is_none_or(|latest| f64::from(hit.t) <= latest);
             assert!(right, "{}: {ray:?} gives {hit:?}, but meets {meetings:#?}", view.target());
