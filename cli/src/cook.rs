@@ -11,7 +11,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
-use bvhcook::{Error, ImportOptions, Imported, Inputs, Options, OutputKind};
+use bvhcook::{CellSize, CookedCells, Error, ImportOptions, Imported, Inputs, Options, OutputKind};
 
 use crate::failure::{Failure, Result};
 use crate::output::{self, Force};
@@ -19,6 +19,7 @@ use crate::progress::Progress;
 use depfile::Depfile;
 use jobs::Job;
 use settings::Settings;
+use summary::Written;
 use watch::Watched;
 
 /// Each cook spreads over all the threads, so a few at once are enough to fill the gaps. More would only cost memory.
@@ -29,7 +30,7 @@ pub struct Args {
     /// The levels: .gltf or .glb files
     #[arg(value_name = "LEVEL", required = true)]
     inputs: Vec<PathBuf>,
-    /// The file to write, for one level; - is standard output [default: the level's name with .bvh, beside it]
+    /// The file to write, for one level; - is standard output [default: the level's name with .bvh or, for --cells, .json, beside it]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// The folder in which each level gets its name with .bvh; made if it is missing
@@ -66,7 +67,7 @@ impl Args {
     }
 
     fn batch(&self, settings: Settings, levels: usize) -> Batch<'_> {
-        let (import, options) = settings.into_options();
+        let (cells, (import, options)) = (settings.cells, settings.into_options());
         let depfile = self.depfile.as_deref().map(|path| self.force.output(path, OutputKind::Depfile));
         Batch {
             depfile: depfile.map(|output| Depfile::new(output, self.depfile_style, levels)),
@@ -76,6 +77,7 @@ impl Args {
             force: self.force,
             import,
             options,
+            cells,
         }
     }
 }
@@ -87,7 +89,8 @@ pub fn run(args: Args) -> Result<()> {
     let (import, options) = settings.clone().into_options();
     options.check().and_then(|()| import.check())?;
 
-    let jobs = jobs::list(args.inputs.clone(), args.output.clone(), args.out_dir.as_deref())?;
+    let extension = if settings.cells.is_some() { "json" } else { "bvh" };
+    let jobs = jobs::list(args.inputs.clone(), args.output.clone(), args.out_dir.as_deref(), extension)?;
     jobs::check_apart(&jobs, args.depfile.as_deref())?;
     if let Some(folder) = &args.out_dir {
         std::fs::create_dir_all(folder).map_err(Error::io("cannot make the folder", folder))?;
@@ -124,6 +127,7 @@ fn watch(args: &Args, jobs: &[Job], pool: &rayon::ThreadPool) -> Result<()> {
 struct Batch<'a> {
     import: ImportOptions,
     options: Options,
+    cells: Option<CellSize>,
     config: Option<&'a Path>,
     depfile: Option<Depfile<'a>>,
     progress: Progress,
@@ -137,20 +141,37 @@ impl Batch<'_> {
         let (started, share) = (Instant::now(), self.progress.share());
         let (level, mut inputs) = Imported::read(&job.input, &self.import, options)?;
         inputs.read.extend(self.config.map(Path::to_owned));
-        let mut outputs = vec![self.force.output(&job.output, OutputKind::Level)];
+        let kind = if self.cells.is_some() { OutputKind::CellList } else { OutputKind::Level };
+        let mut outputs = vec![self.force.output(&job.output, kind)];
         outputs.extend(self.depfile.as_ref().map(|depfile| depfile.output));
         outputs.iter().try_for_each(|output| inputs.check_output(output.path).and_then(|()| output.check()))?;
-        let cooked = is_current(&inputs).then(|| level.cook(&|done| share.advance_to(done))).transpose()?;
-        let Some(cooked) = cooked.filter(|_| is_current(&inputs)) else { return Ok(()) };
-        // First, so that a kill in between leaves a build system with too many dependencies and not too few.
-        if let Some(depfile) = &self.depfile {
-            depfile.add(&job.output, &inputs)?;
+        if !is_current(&inputs) {
+            return Ok(());
         }
-        outputs[0].write(cooked.parts())?;
+        // First, so that a kill in between leaves a build system with too many dependencies and not too few.
+        let add_rule = || self.depfile.as_ref().map_or(Ok(()), |depfile| depfile.add(&job.output, &inputs));
+        let written = match self.cells {
+            None => {
+                let cooked = level.cook(&|done| share.advance_to(done))?;
+                if !is_current(&inputs) {
+                    return Ok(());
+                }
+                add_rule().and_then(|()| outputs[0].write(cooked.parts()))?;
+                Written::level(&cooked)
+            }
+            Some(size) => {
+                CookedCells::stem(outputs[0])?;
+                let cooked = level.cook_cells(size, &|done| share.advance_to(done))?;
+                if !is_current(&inputs) {
+                    return Ok(());
+                }
+                Written::cells(&cooked, add_rule().and_then(|()| cooked.write_to(outputs[0], &inputs))?)
+            }
+        };
         self.progress.above(|| {
-            summary::warn(&cooked, &job.input);
+            written.warn(&job.input);
             if !self.quiet {
-                summary::print(output::beside(&outputs), &cooked, &job.output, started.elapsed());
+                written.print(output::beside(&outputs), &job.output, started.elapsed());
             }
         });
         Ok(())

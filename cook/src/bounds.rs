@@ -1,6 +1,8 @@
 //! A box in `f64`, for geometry that has not yet been rounded.
 
-use glam::{DMat3, DMat4, DVec3};
+use glam::{DMat3, DMat4, DVec3, Vec3};
+
+use crate::scene::Mesh;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Box3 {
@@ -13,6 +15,11 @@ impl Box3 {
 
     pub fn of_points(points: impl IntoIterator<Item = DVec3>) -> Self {
         points.into_iter().map(|point| Self { min: point, max: point }).fold(Self::EMPTY, Self::union)
+    }
+
+    pub fn of_mesh(mesh: &Mesh) -> Self {
+        let positions = mesh.primitives.iter().flat_map(|primitive| &primitive.positions);
+        Self::of_points(positions.map(|&position| Vec3::from(position).as_dvec3()))
     }
 
     pub fn union(self, other: Self) -> Self {

@@ -1,12 +1,16 @@
 //! Cooks a [`Scene`]: plans its pieces, builds their trees, and packs them for each target.
 
+use bvhcook_format::Summary;
 use bvhcook_format::layouts::gpu::MAX_LEAF;
-use bvhcook_format::writer::Image;
+use bvhcook_format::writer::{Draft, Image};
 
+use crate::flatten::numbering::Numbering;
 use crate::flatten::plan::Plan;
 use crate::flatten::{check, origin};
+use crate::pack::metadata::SourceTables;
 use crate::pack::trees::trees;
 use crate::pack::{Target, bake, compress, footprint, metadata};
+use crate::scene::Notes;
 use crate::{Cooked, Error, Options, Origin, Result, Scene};
 
 /// Cooks a scene, on the current `rayon` pool. The same scene and options always give the same bytes.
@@ -33,17 +37,39 @@ pub fn cook_with_progress(scene: &Scene, options: &Options, progress: &(dyn Fn(f
 }
 
 fn cook_checked(scene: &Scene, options: &Options, progress: &(dyn Fn(f32) + Sync)) -> Result<Cooked> {
-    check::scene(scene)?;
-    let origin = options.origin.map(|origin| origin::point(origin, scene));
-    let point = origin.unwrap_or_default();
+    let (numbering, origin, notes) = prepare(scene, options)?;
     let plan_with = |options: &Options| {
         let choose = |meshes: &[_]| Ok(footprint::admit(meshes, scene.layers.len() + 1, 0, options)?.instanced);
-        Plan::new(scene, options, point, choose)
+        Plan::new(&numbering, numbering.mesh_copies(), choose)
     };
-    let (plan, mut targets) = (plan_with(options)?, Target::all_of(options)?);
+    let (summary, trees) = all_trees(scene, options, Target::all_of(options)?, plan_with, progress)?;
+    let summary = Summary { skipped_primitives: scene.skipped_primitives, ..summary };
+    let record = metadata::record(scene, options.record()?, origin);
+    let shared = metadata::sections(scene, &SourceTables::whole(&numbering), &record, &summary)?;
+    Ok(Cooked { image: image(shared, trees, options)?, summary, notes })
+}
+
+/// Checks a scene and numbers its triangles. Also gives the origin, if one is asked for, and what to tell the user.
+pub fn prepare<'a>(scene: &'a Scene, options: &Options) -> Result<(Numbering<'a>, Option<[f64; 3]>, Notes)> {
+    check::scene(scene)?;
+    let origin = options.origin.map(|origin| origin::point(origin, scene));
+    let (numbering, mut notes) = (Numbering::new(scene, options, origin.unwrap_or_default())?, scene.notes.clone());
+    notes.warnings.extend(origin::rounding_warning(scene, &numbering.runs, origin.unwrap_or_default()));
+    Ok((numbering, origin, notes))
+}
+
+/// The sections of every target. `gpu-bake` needs a plan of its own.
+pub fn all_trees<'a>(
+    scene: &Scene,
+    options: &Options,
+    mut targets: Vec<Target>,
+    plan_with: impl Fn(&Options) -> Result<Plan<'a>>,
+    progress: &(dyn Fn(f32) + Sync),
+) -> Result<(Summary, Vec<Draft>)> {
+    let plan = plan_with(options)?;
     let bakes = targets.extract_if(.., |target| target.name() == Target::BAKE.name()).count() > 0;
     let flat = bakes.then(|| plan_with(&bake::flattening(options))).transpose()?;
-    let (summary, trees) = match flat {
+    Ok(match flat {
         None => trees(scene, options, &plan, "", &targets, progress)?,
         Some(flat) if targets.is_empty() => bake::trees(scene, options, &flat, "", progress)?,
         Some(flat) => {
@@ -52,16 +78,16 @@ fn cook_checked(scene: &Scene, options: &Options, progress: &(dyn Fn(f32) + Sync
                 .extend(bake::trees(scene, options, &flat, Target::BAKE.name(), &|done| progress(0.5 + done / 2.0))?.1);
             (summary, trees)
         }
-    };
-    let mut drafts = metadata::sections(scene, options, origin, &plan, &summary)?;
+    })
+}
+
+pub fn image(mut drafts: Vec<Draft>, trees: Vec<Draft>, options: &Options) -> Result<Image> {
     drafts.extend(trees);
     if options.compress {
         compress::sections(&mut drafts, options.quality);
         compress::keep_openable(&mut drafts)?;
     }
-    let mut notes = scene.notes.clone();
-    notes.warnings.extend(origin::rounding_warning(scene, &plan.runs, point));
-    Ok(Cooked { image: Image::new(drafts), summary, notes })
+    Ok(Image::new(drafts))
 }
 
 impl Options {

@@ -3,7 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use crate::gltf::import_with_files;
-use crate::{Cooked, ImportOptions, Inputs, Options, Output, OutputKind, Result, Scene, cook_with_progress};
+use crate::{
+    CellSize, Cooked, CookedCells, ImportOptions, Inputs, Options, Output, OutputKind, Result, Scene, cook_cells,
+    cook_with_progress,
+};
 
 /// Imports, cooks and writes a level, on the current rayon pool. A failure leaves an earlier output as it was.
 pub fn cook_file(
@@ -41,5 +44,10 @@ impl<'a> Imported<'a> {
     /// Cooks it, telling `progress` what fraction of the build is done.
     pub fn cook(self, progress: &(dyn Fn(f32) + Sync)) -> Result<Cooked> {
         cook_with_progress(&self.scene, self.options, progress).map_err(|error| error.in_file(&self.path))
+    }
+
+    /// As [`Imported::cook`], into [cells](cook_cells).
+    pub fn cook_cells(self, size: CellSize, progress: &(dyn Fn(f32) + Sync)) -> Result<CookedCells> {
+        cook_cells(&self.scene, self.options, size, progress).map_err(|error| error.in_file(&self.path))
     }
 }

@@ -5,8 +5,10 @@
 mod bounds;
 mod build;
 mod cook;
+mod cook_cells;
 mod cook_file;
 mod cooked;
+mod cooked_cells;
 mod error;
 mod flatten;
 mod gltf;
@@ -24,8 +26,10 @@ mod strip;
 pub mod validate;
 
 pub use cook::{cook, cook_with_progress, try_layout};
+pub use cook_cells::cook_cells;
 pub use cook_file::{Imported, cook_file};
 pub use cooked::Cooked;
+pub use cooked_cells::{CellChanges, CookedCells};
 pub use error::{Error, Result};
 pub use gltf::{Collision, ImportOptions, LayerRule, Limits, import, source_files};
 pub use inputs::Inputs;

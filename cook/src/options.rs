@@ -128,3 +128,33 @@ impl<'de> Deserialize<'de> for Origin {
         }
     }
 }
+
+/// The side of a world's cells, in the cooked level's units.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct CellSize(f64);
+
+impl CellSize {
+    const RULE: &str = "a cell's side is a number above 0";
+
+    /// The side.
+    pub fn get(self) -> f64 {
+        self.0
+    }
+}
+
+impl TryFrom<f64> for CellSize {
+    type Error = &'static str;
+
+    fn try_from(side: f64) -> Result<Self, Self::Error> {
+        if side > 0.0 && side.is_finite() { Ok(Self(side)) } else { Err(Self::RULE) }
+    }
+}
+
+impl FromStr for CellSize {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.parse::<f64>().map_err(|_| Self::RULE)?.try_into()
+    }
+}

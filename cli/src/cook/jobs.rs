@@ -11,7 +11,13 @@ pub struct Job {
     pub output: PathBuf,
 }
 
-pub fn list(mut inputs: Vec<PathBuf>, output: Option<PathBuf>, out_dir: Option<&Path>) -> Result<Vec<Job>> {
+/// `extension` is that of an output which is not named.
+pub fn list(
+    mut inputs: Vec<PathBuf>,
+    output: Option<PathBuf>,
+    out_dir: Option<&Path>,
+    extension: &str,
+) -> Result<Vec<Job>> {
     // Globs overlap.
     let mut seen = HashSet::new();
     inputs.retain(|input| seen.insert(input.clone()));
@@ -22,7 +28,7 @@ pub fn list(mut inputs: Vec<PathBuf>, output: Option<PathBuf>, out_dir: Option<&
         )));
     }
     let job = |input: PathBuf| {
-        let beside = input.with_extension("bvh");
+        let beside = input.with_extension(extension);
         let moved = out_dir.map(|folder| folder.join(beside.file_name().unwrap_or_default()));
         Job { output: output.clone().or(moved).unwrap_or(beside), input }
     };

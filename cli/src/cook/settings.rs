@@ -4,7 +4,9 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use bvhcook::{Axes, Collision, Error, ImportOptions, Instances, LayerRule, Limits, Options, Origin, Quality, Result};
+use bvhcook::{
+    Axes, CellSize, Collision, Error, ImportOptions, Instances, LayerRule, Limits, Options, Origin, Quality, Result,
+};
 use serde::{Deserialize, Deserializer, de};
 
 const GEOMETRY: &str = "Choosing geometry";
@@ -37,6 +39,9 @@ pub struct Settings {
     /// The point of the source, in glTF's axes and metres, that becomes the origin; auto picks one near the middle
     #[arg(long, value_name = "X,Y,Z|auto", allow_hyphen_values = true)]
     origin: Option<Origin>,
+    /// Cook a world: a .json list, and beside it a file for each occupied cube of this side, in cooked units
+    #[arg(long, value_name = "SIZE", allow_negative_numbers = true)]
+    pub cells: Option<CellSize>,
     /// Store sections with zstd: a smaller file, which is decoded when it is opened
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     compress: Option<bool>,
@@ -117,7 +122,7 @@ impl Settings {
         merged!(
             targets quality max_leaf instances axes scale compress threads asset_root scene include exclude collision
             layer material_layer separate allow_unmatched max_triangles max_placed_triangles max_decoded_bytes
-            origin max_memory
+            origin max_memory cells
         )
     }
 

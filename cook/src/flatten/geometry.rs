@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::check;
 use super::plan::{PrimitiveCopy, Use};
 use super::weld::weld;
+use crate::scene::Primitive;
 use crate::{Result, Scene};
 
 /// The triangles that are one thread's work.
@@ -27,6 +28,11 @@ fn cofactors(transform: &Transform) -> DMat3 {
 
 /// The copies as one welded geometry, and its area.
 pub fn flatten(scene: &Scene, copies: &[PrimitiveCopy]) -> Result<(Geometry, f64)> {
+    let subsets: Vec<Option<Primitive>> = copies.par_iter().map(subset_of).collect();
+    let copies = copies.iter().zip(&subsets);
+    let copies = &Vec::from_iter(
+        copies.map(|(copy, own)| PrimitiveCopy { primitive: own.as_ref().unwrap_or(copy.primitive), ..*copy }),
+    );
     let (mut bases, mut vertices) = (Vec::with_capacity(copies.len()), 0u32);
     for copy in copies {
         bases.push(vertices);
@@ -40,6 +46,17 @@ pub fn flatten(scene: &Scene, copies: &[PrimitiveCopy]) -> Result<(Geometry, f64
     let renumber = |triangle: &mut Triangle| triangle.corners = three!(|at| places[triangle.corners[at] as usize]);
     triangles.par_iter_mut().with_min_len(RUN).for_each(renumber);
     Ok((Geometry { positions, triangles }, area))
+}
+
+/// The triangles of a copy's subset over just their own vertices, so that a cell does not cost the whole terrain.
+fn subset_of(&PrimitiveCopy { primitive, first_id, subset, .. }: &PrimitiveCopy) -> Option<Primitive> {
+    let mut triangles = Vec::from_iter(subset?.iter().map(|id| primitive.triangles[(id - first_id) as usize]));
+    let mut used = triangles.as_flattened().to_vec();
+    used.sort_unstable();
+    used.dedup();
+    triangles.as_flattened_mut().iter_mut().for_each(|vertex| *vertex = used.partition_point(|it| it < vertex) as u32);
+    let positions = used.into_iter().map(|vertex| primitive.positions[vertex as usize]).collect();
+    Some(Primitive { positions, triangles, ..Primitive::default() })
 }
 
 /// The positions, and the place among them of each of the copies' vertices.
@@ -83,14 +100,15 @@ struct Filled {
 
 /// Looks at as many of a copy's triangles, from `first` on, as there is room for.
 fn fill(copy: &PrimitiveCopy, base: u32, first: usize, room: &mut [Triangle]) -> Filled {
-    let &PrimitiveCopy { primitive, ref transform, first_id, .. } = copy;
+    let &PrimitiveCopy { primitive, ref transform, first_id, subset, .. } = copy;
     let (cofactors, flipped) = (cofactors(transform), transform.determinant() < 0.0);
     let (mut kept, mut area) = (0, 0.0);
-    for (corners, id) in primitive.triangles[first..][..room.len()].iter().zip(first_id + first as u32..) {
+    for (corners, number) in primitive.triangles[first..][..room.len()].iter().zip(first..) {
         // Judged before the vertices are rounded, so that an instance and its flattened copy agree.
         let points = three!(|corner| primitive.positions[corners[corner] as usize]);
         let placed = cofactors * area_vector(points);
         if placed != DVec3::ZERO {
+            let id = subset.map_or(first_id + number as u32, |ids| ids[number]);
             room[kept] = Triangle { corners: three!(|corner| corners[corner] + base), id, flipped };
             (kept, area) = (kept + 1, area + placed.length());
         }

@@ -23,11 +23,7 @@ pub fn point(origin: Origin, scene: &Scene) -> [f64; 3] {
 
 /// The middle of the level to a power of ten metres, so that a small edit seldom moves it.
 fn round_middle(scene: &Scene) -> DVec3 {
-    let of_mesh = |mesh: &crate::scene::Mesh| {
-        let positions = mesh.primitives.iter().flat_map(|primitive| &primitive.positions);
-        Box3::of_points(positions.map(|&position| Vec3::from(position).as_dvec3()))
-    };
-    let meshes: Vec<Box3> = scene.meshes.par_iter().map(of_mesh).collect();
+    let meshes: Vec<Box3> = scene.meshes.par_iter().map(Box3::of_mesh).collect();
     let nodes = scene.nodes.iter().filter_map(|node| Some((node, meshes[node.mesh? as usize])));
     let placed = nodes.flat_map(|(node, mesh)| (0..node.placements()).map(move |at| mesh.moved(&node.to_world(at))));
     let bounds = placed.fold(Box3::EMPTY, Box3::union);

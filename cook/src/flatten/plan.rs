@@ -1,19 +1,22 @@
-//! Numbers the placed triangles, and decides which are flattened together and which stay instances.
+//! Decides which placed triangles are flattened together, and which stay instances.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bvhcook_format::{NONE, Run, SourcePart, SourcePrimitive, Transform};
+use bvhcook_format::{NONE, Run, SourcePart, Transform};
 
-use super::check::at_node;
-use crate::scene::{IDENTITY, MeshCounts, Node, Primitive};
-use crate::{Axes, Options, Result, Scene};
+use super::numbering::{MeshCopy, Numbering};
+use crate::scene::{MeshCounts, Primitive};
+use crate::{Result, Scene};
 
 /// A primitive to copy into a group.
+#[derive(Clone, Copy)]
 pub struct PrimitiveCopy<'a> {
     pub primitive: &'a Primitive,
     pub transform: Transform,
     pub first_id: u32,
     pub node: u32,
+    /// The ids of the triangles to copy, ascending, if not all.
+    pub subset: Option<&'a [u32]>,
 }
 
 /// One placing of a group in the world.
@@ -35,8 +38,7 @@ pub struct Group<'a> {
 
 pub struct Plan<'a> {
     pub groups: Vec<Group<'a>>,
-    pub runs: Vec<Run>,
-    pub primitives: Vec<SourcePrimitive>,
+    pub runs: &'a [Run],
     /// Without their placements, which are not known yet.
     pub parts: Vec<SourcePart>,
     pub from_gltf: [[f64; 3]; 3],
@@ -50,164 +52,81 @@ enum GroupKey {
     Instanced { mesh: u32, material_layers: u32 },
 }
 
-/// One placing of a mesh.
-struct MeshCopy<'a> {
-    run: &'a Run,
-    instance: u32,
-    mesh: u32,
-    transform: Transform,
-}
-
 impl<'a> Plan<'a> {
-    /// `origin` is in glTF's axes and metres. `choose` says which meshes stay instances, or refuses the level.
+    /// `choose` says which of the [counted](count_meshes) meshes stay instances, or refuses the level.
     pub fn new(
-        scene: &'a Scene,
-        options: &Options,
-        origin: [f64; 3],
+        numbering: &'a Numbering,
+        copies: impl Iterator<Item = MeshCopy<'a>> + Clone,
         choose: impl FnOnce(&[MeshCounts]) -> Result<Vec<bool>>,
     ) -> Result<Self> {
-        let frame = Frame { axes: axes_matrix(options), origin };
-        let (runs, primitives, ids) = number(scene)?;
-        let counts = count_meshes(scene, mesh_copies(scene, &runs, &frame));
-        let instanced = choose(&counts)?;
-        let owners: BTreeSet<_> = mesh_copies(scene, &runs, &frame).filter_map(|copy| copy.owner(scene)).collect();
-        let owners = Vec::from_iter(owners);
+        let scene = numbering.scene;
+        let (meshes, counts) = count_meshes(scene, copies.clone());
+        let instanced = meshes.into_iter().zip(choose(&counts)?).filter_map(|(mesh, stays)| stays.then_some(mesh));
+        let instanced = BTreeSet::from_iter(instanced);
+        let owners = Vec::from_iter(BTreeSet::from_iter(copies.clone().filter_map(|copy| copy.owner(scene))));
 
-        let mut groups = BTreeMap::<GroupKey, Group>::new();
-        for copy in mesh_copies(scene, &runs, &frame) {
-            let MeshCopy { run: &Run { node, .. }, mesh, transform, .. } = copy;
+        let (mut groups, mut ids) = (BTreeMap::<GroupKey, Group>::new(), 0);
+        for copy in copies {
+            let MeshCopy { run: &Run { node, .. }, mesh, transform, subset, .. } = copy;
             let part = copy.owner(scene).map_or(NONE, |owner| owners.partition_point(|&other| other < owner) as u32);
-            let first_id = copy.run.first_id + copy.instance * copy.run.ids_per_instance;
-            let stays = instanced[mesh as usize] && transform.is_well_conditioned();
-            let source = &scene.nodes[node as usize];
-            let numbered = &primitives[copy.run.first_primitive as usize..];
+            let stays = instanced.contains(&mesh) && subset.is_none() && transform.is_well_conditioned();
+            let (stored, placed) = match stays {
+                true => ((Transform::IDENTITY, 0), (transform, copy.first_id())),
+                false => ((transform, copy.first_id()), (Transform::IDENTITY, 0)),
+            };
+            ids += subset.map_or(copy.run.ids_per_instance.into(), |ids| ids.len() as u64);
+            let numbered = &numbering.primitives[copy.run.first_primitive as usize..];
             for (primitive, numbered) in scene.meshes[mesh as usize].primitives.iter().zip(numbered) {
+                let first_id = stored.1 + numbered.first_triangle;
+                let subset = subset.map(|ids| {
+                    let rest = &ids[ids.partition_point(|&id| id < first_id)..];
+                    &rest[..rest.partition_point(|&id| id - first_id < primitive.triangles.len() as u32)]
+                });
+                if subset.is_some_and(<[u32]>::is_empty) {
+                    continue;
+                }
                 let material_layers = primitive.material.map_or(0, |index| scene.materials[index as usize].layers);
-                let layers = (source.layers | material_layers).max(1);
-                let (key, stored, used) = match stays {
-                    true => {
-                        (GroupKey::Instanced { mesh, material_layers }, (Transform::IDENTITY, 0), (transform, first_id))
-                    }
-                    false => (GroupKey::Flattened { part, layers }, (transform, first_id), (Transform::IDENTITY, 0)),
+                let layers = (scene.nodes[node as usize].layers | material_layers).max(1);
+                let key = match stays {
+                    true => GroupKey::Instanced { mesh, material_layers },
+                    false => GroupKey::Flattened { part, layers },
                 };
                 let group = groups.entry(key).or_default();
-                if group.uses.last().is_none_or(|last| last.first_id != used.1) {
-                    group.uses.push(Use { transform: used.0, first_id: used.1, layers, part, node });
+                if group.uses.last().is_none_or(|last| last.first_id != placed.1) {
+                    group.uses.push(Use { transform: placed.0, first_id: placed.1, layers, part, node });
                 }
                 if group.uses.len() == 1 {
-                    group.copies.push(PrimitiveCopy {
-                        primitive,
-                        transform: stored.0,
-                        first_id: stored.1 + numbered.first_triangle,
-                        node,
-                    });
+                    group.copies.push(PrimitiveCopy { primitive, transform: stored.0, first_id, node, subset });
                 }
             }
         }
-        let parts = owners.into_iter().map(|(node, instance)| part(scene, node, instance, &frame)).collect();
-        let from_gltf = frame.axes.0.map(|[x, y, z, _]| [x, y, z]);
-        Ok(Self { groups: groups.into_values().collect(), runs, primitives, parts, from_gltf, ids })
+        let parts = owners.into_iter().map(|(node, instance)| part(numbering, node, instance)).collect();
+        let from_gltf = numbering.axes.0.map(|[x, y, z, _]| [x, y, z]);
+        Ok(Self { groups: groups.into_values().collect(), runs: &numbering.runs, parts, from_gltf, ids })
     }
 }
 
-/// The space of the cooked level.
-struct Frame {
-    axes: Transform,
-    origin: [f64; 3],
-}
-
-fn axes_matrix(options: &Options) -> Transform {
-    let rows = match options.axes {
-        Axes::Gltf => [[1, 0, 0], [0, 1, 0], [0, 0, 1]],
-        Axes::Blender => [[1, 0, 0], [0, 0, -1], [0, 1, 0]],
-        Axes::Unity => [[-1, 0, 0], [0, 1, 0], [0, 0, 1]],
-        Axes::Unreal => [[1, 0, 0], [0, 0, 1], [0, 1, 0]],
-    };
-    Transform(rows.map(|[x, y, z]: [i8; 3]| [x, y, z, 0].map(|sign| f64::from(sign) * options.scale)))
-}
-
-/// Gives each node its run of ids, and returns how many there are.
-fn number(scene: &Scene) -> Result<(Vec<Run>, Vec<SourcePrimitive>, u64)> {
-    let (mut runs, mut primitives, mut meshes, mut ids) = (Vec::new(), Vec::new(), Vec::new(), 0u64);
-    for mesh in &scene.meshes {
-        meshes.push((primitives.len() as u32, mesh.triangles() as u64));
-        let mut first_triangle = 0u32;
-        for primitive in &mesh.primitives {
-            primitives.push(SourcePrimitive {
-                first_triangle,
-                index: primitive.index,
-                material: primitive.material.unwrap_or(NONE),
-            });
-            first_triangle = first_triangle.saturating_add(primitive.triangles.len() as u32);
-        }
-    }
-    for (node, index) in scene.nodes.iter().zip(0..) {
-        let Some(mesh) = node.mesh else { continue };
-        let ((first_primitive, triangles), instances) = (meshes[mesh as usize], node.placements());
-        let first_id = ids as u32;
-        ids = ids.saturating_add(triangles.saturating_mul(instances as u64));
-        if ids > u32::MAX.into() {
-            return Err(at_node(
-                scene,
-                index,
-                &format!("it takes the level past the limit of {} placed triangles", u32::MAX),
-            ));
-        }
-        if ids > first_id.into() {
-            let primitives = scene.meshes[mesh as usize].primitives.len() as u32;
-            let (ids_per_instance, instances) = (triangles as u32, instances as u32);
-            runs.push(Run { first_id, ids_per_instance, instances, node: index, first_primitive, primitives });
-        }
-    }
-    Ok((runs, primitives, ids))
-}
-
-fn to_world(node: &Node, instance: u32, frame: &Frame) -> Transform {
-    let instance = node.instances.as_ref().and_then(|instances| instances.get(instance as usize)).unwrap_or(&IDENTITY);
-    let mut placed = Transform::from_columns(&node.transform);
-    // Before any scale, whose rounding would be that of the large numbers.
-    placed.0.iter_mut().zip(frame.origin).for_each(|(row, origin)| row[3] -= origin);
-    frame.axes.after(&placed).after(&Transform::from_columns(instance))
-}
-
-fn mesh_copies<'a>(scene: &'a Scene, runs: &'a [Run], frame: &'a Frame) -> impl Iterator<Item = MeshCopy<'a>> {
-    runs.iter().flat_map(move |run| {
-        let node = &scene.nodes[run.node as usize];
-        let mesh = node.mesh.expect("a node with a run has a mesh");
-        (0..run.instances).map(move |instance| MeshCopy {
-            run,
-            instance,
-            mesh,
-            transform: to_world(node, instance, frame).as_stored(),
-        })
-    })
-}
-
-impl MeshCopy<'_> {
-    /// The node and instance of the part that this copy is in. Each instance of a separate node is a part.
-    fn owner(&self, scene: &Scene) -> Option<(u32, u32)> {
-        let part = scene.nodes[self.run.node as usize].part?;
-        Some((part, if part == self.run.node { self.instance } else { 0 }))
-    }
-}
-
-fn count_meshes<'a>(scene: &Scene, copies: impl Iterator<Item = MeshCopy<'a>>) -> Vec<MeshCounts> {
-    let mut counts = Vec::from_iter(scene.meshes.iter().map(|mesh| MeshCounts {
-        triangles: mesh.triangles() as u64,
-        vertices: mesh.primitives.iter().map(|primitive| primitive.positions.len() as u64).sum(),
-        primitives: mesh.primitives.len() as u64,
-        ..MeshCounts::default()
-    }));
+/// The meshes of some copies, and what each amounts to. A subset of a copy counts as a mesh of its own.
+pub fn count_meshes<'a>(scene: &Scene, copies: impl Iterator<Item = MeshCopy<'a>>) -> (Vec<u32>, Vec<MeshCounts>) {
+    let mut counts = BTreeMap::new();
     for copy in copies {
-        let MeshCounts { sound, singular, .. } = &mut counts[copy.mesh as usize];
-        *if copy.transform.is_well_conditioned() { sound } else { singular } += 1;
+        let count = || {
+            let primitives = &scene.meshes[copy.mesh as usize].primitives;
+            let vertices: u64 = primitives.iter().map(|primitive| primitive.positions.len() as u64).sum();
+            let whole = u64::from(copy.run.ids_per_instance);
+            let triangles = copy.subset.map_or(whole, |ids| ids.len() as u64);
+            let vertices = vertices.saturating_mul(triangles) / whole;
+            MeshCounts { triangles, vertices, primitives: primitives.len() as u64, ..Default::default() }
+        };
+        let counts = counts.entry((copy.mesh, copy.subset.map(|_| copy.first_id()))).or_insert_with(count);
+        *if copy.transform.is_well_conditioned() { &mut counts.sound } else { &mut counts.singular } += 1;
     }
-    counts
+    counts.into_iter().map(|((mesh, _), counts)| (mesh, counts)).unzip()
 }
 
-fn part(scene: &Scene, node: u32, instance: u32, frame: &Frame) -> SourcePart {
+fn part(numbering: &Numbering, node: u32, instance: u32) -> SourcePart {
     // The part's own space has the engine's axes and units too, so this is the matrix that the engine has for it.
-    let mut pose = to_world(&scene.nodes[node as usize], instance, frame).after(&frame.axes.inverse());
+    let mut pose = numbering.to_world(node, instance).after(&numbering.axes.inverse());
     if !pose.is_well_conditioned() {
         let shift = pose.0.map(|row| if row[3].is_finite() { row[3] } else { 0.0 });
         pose = Transform::IDENTITY;

@@ -5,6 +5,8 @@ use std::mem::offset_of;
 use bvhcook_format::{Header, MAGIC, Section};
 use bvhcook_layout::BUILT_IN;
 
+use super::cell_list::CellList;
+
 /// An exported GLB names this near its start.
 pub const GLB_GENERATOR: &str = "bvhcook export";
 
@@ -14,6 +16,8 @@ pub const GLB_GENERATOR: &str = "bvhcook export";
 pub enum OutputKind {
     /// A cooked level, whole or damaged.
     Level,
+    /// The list of a world of cells. One that is written or added to by hand is a source.
+    CellList,
     /// Rules for Make or Ninja, without recipes.
     Depfile,
     /// A PNG.
@@ -38,6 +42,7 @@ impl OutputKind {
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::Level => "a cooked level",
+            Self::CellList => "a list of cells as a cook wrote it",
             Self::Depfile => "a depfile",
             Self::Picture => "a PNG",
             Self::Page => "a page from `bvhcook view`",
@@ -46,6 +51,11 @@ impl OutputKind {
             Self::Description => "an unchanged built-in layout",
             Self::Manual => "a page of bvhcook's manual",
         }
+    }
+
+    /// How much of a file is read to tell whether it is of this kind. A list may have been added to anywhere.
+    pub(super) fn sniffed_bytes(self) -> u64 {
+        if self == Self::CellList { 1 << 26 } else { 1 << 16 }
     }
 
     pub(super) fn is_binary(self) -> bool {
@@ -57,6 +67,7 @@ impl OutputKind {
         let text = String::from_utf8_lossy(start);
         let is_alike = match self {
             Self::Level => is_level(start),
+            Self::CellList => CellList::parse(start).is_some(),
             Self::Depfile => is_depfile(&text),
             Self::Picture => start.starts_with(b"\x89PNG"),
             Self::Page => text.lines().nth(1) == Some("<!-- Made by bvhcook view -->"),

@@ -1,5 +1,6 @@
 //! The one rule for every file that is written: it replaces only an empty file, or one of its own kind.
 
+pub(crate) mod cell_list;
 mod kind;
 mod links;
 mod replace;
@@ -16,9 +17,6 @@ pub use replace::{abandon_writes, write_atomically};
 use same_file::Handle;
 
 use crate::{Error, Result};
-
-/// How much of a file is read to tell its kind.
-const SNIFFED_BYTES: u64 = 1 << 16;
 
 /// A file to write.
 #[derive(Clone, Copy, Debug)]
@@ -52,7 +50,8 @@ impl Output<'_> {
             }
             Destination::File if path.is_file() => {
                 let mut start = Vec::new();
-                let read = File::open(path).and_then(|file| file.take(SNIFFED_BYTES).read_to_end(&mut start));
+                let read =
+                    File::open(path).and_then(|file| file.take(self.kind.sniffed_bytes()).read_to_end(&mut start));
                 read.map_err(Error::io("cannot read", path))?;
                 match self.kind.may_replace(&start) {
                     true => Ok(()),

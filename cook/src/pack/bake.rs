@@ -46,7 +46,7 @@ pub fn trees(
     let mut copies = Vec::from_iter(plan.groups.iter().flat_map(|group| &group.copies));
     copies.retain(|copy| !copy.primitive.triangles.is_empty());
     copies.sort_by_key(|copy| copy.first_id);
-    let sources = Sources { scene, runs: &plan.runs, copies };
+    let sources = Sources { scene, runs: plan.runs, copies };
     for draft in drafts.iter_mut().filter(|draft| draft.entry.name.as_str() == "triangles") {
         let chunks = draft.chunks.par_iter().map(|piece| sources.widen_piece(piece)).collect();
         *draft = Draft::new(Target::BAKE.name(), "triangles", size_of::<Triangle>() as u32, chunks);

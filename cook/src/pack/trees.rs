@@ -25,8 +25,7 @@ pub fn trees(
     targets: &[Target],
     progress: &(dyn Fn(f32) + Sync),
 ) -> Result<(Summary, Vec<Draft>)> {
-    let mut summary =
-        Summary { skipped_primitives: scene.skipped_primitives, from_gltf: plan.from_gltf, ..Summary::zeroed() };
+    let mut summary = Summary { from_gltf: plan.from_gltf, ..Summary::zeroed() };
 
     let flattened = plan.groups.par_iter().map(|group| geometry::flatten(scene, &group.copies)).collect::<Vec<_>>();
     let mut unbuilt = Vec::new();
@@ -71,16 +70,24 @@ fn build_pieces<'a>(
 ) -> Vec<BuiltPiece<'a>> {
     let (total, done) = (unbuilt.iter().map(|(piece, _)| piece.triangles.len()).sum::<usize>(), AtomicUsize::new(0));
     let advance = |more: usize| progress((done.fetch_add(more, Ordering::Relaxed) + more) as f32 / total.max(1) as f32);
-    let (mut built, mut unbuilt) = (Vec::new(), unbuilt.into_iter());
+    let build = |(piece, uses)| BuiltPiece::new(&piece, uses, targets, options, &advance);
+    in_waves(unbuilt, |(piece, _)| piece.triangles.len(), build)
+}
+
+/// Builds things of so many `triangles` in parallel, a [wave](wave_triangles) at a time.
+pub fn in_waves<T: Send, B: Send>(
+    all: Vec<T>,
+    triangles: impl Fn(&T) -> usize,
+    build: impl Fn(T) -> B + Sync,
+) -> Vec<B> {
+    let (mut built, mut unbuilt) = (Vec::new(), all.into_iter());
     while unbuilt.len() > 0 {
-        let (mut wave, mut triangles) = (Vec::new(), 0);
-        while let Some(piece) = (triangles < wave_triangles()).then(|| unbuilt.next()).flatten() {
-            triangles += piece.0.triangles.len();
-            wave.push(piece);
+        let (mut wave, mut size) = (Vec::new(), 0);
+        while let Some(next) = (size < wave_triangles()).then(|| unbuilt.next()).flatten() {
+            size += triangles(&next);
+            wave.push(next);
         }
-        built.par_extend(
-            wave.into_par_iter().map(|(piece, uses)| BuiltPiece::new(&piece, uses, targets, options, &advance)),
-        );
+        built.par_extend(wave.into_par_iter().map(&build));
     }
     built
 }
