@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use anyhow::{Result, ensure};
 use bvhcook_loader::{Convex, Hull, Shape, Sweep, View};
 use fastrand::Rng;
-use glam::{Quat, Vec3};
+use glam::{Mat4, Quat, Vec3};
 
 use crate::geometry::{Geometry, SurfacePoint};
 
@@ -66,6 +66,10 @@ pub struct Pose {
 
 impl Pose {
     pub const ORIGIN: Self = Self { position: Vec3::ZERO, rotation: [0.0, 0.0, 0.0, 1.0] };
+
+    pub fn matrix(self) -> Mat4 {
+        Mat4::from_rotation_translation(Quat::from_array(self.rotation), self.position)
+    }
 
     pub fn moved(self, by: Vec3) -> Self {
         Self { position: self.position + by, ..self }

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use glam::{DMat4, DVec3, Vec3};
 
 /// Indexed triangles.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Mesh {
     pub positions: Vec<[f32; 3]>,
     pub triangles: Vec<[u32; 3]>,
@@ -34,7 +34,7 @@ impl Mesh {
     }
 
     /// Embree reads 16 bytes at a vertex, so the last one needs something behind it.
-    fn padded(mut self) -> Self {
+    pub fn padded(mut self) -> Self {
         self.positions.extend(self.positions.last().copied());
         self
     }

@@ -8,6 +8,7 @@ mod geometry;
 mod gpu;
 mod jolt;
 mod library;
+mod open_world;
 mod race;
 mod rays;
 mod referee;

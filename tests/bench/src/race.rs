@@ -122,7 +122,7 @@ impl Figures {
         self.peer.as_ref().map(|(_, peer)| if self.more_is_better { self.ours / peer } else { peer / self.ours })
     }
 
-    fn map(self, convert: impl Fn(f64) -> f64) -> Self {
+    pub fn map(self, convert: impl Fn(f64) -> f64) -> Self {
         Self { ours: convert(self.ours), peer: self.peer.map(|(name, value)| (name, convert(value))), ..self }
     }
 }

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::geometry::{Geometry, Mesh};
+use crate::geometry::{Geometry, Instanced, Mesh};
 use api::{Api, Handle};
 pub use trace::{Calls, Query, Tracer};
 
@@ -78,22 +78,23 @@ impl Embree {
         scene
     }
 
+    pub fn build_instanced<'a>(&'a self, level: &'a Instanced, quality: Quality) -> Scene<'a> {
+        let top = Scene::new(self, &level.unique, quality);
+        for (mesh, transforms) in &level.repeated {
+            let part = self.build_flat(mesh, quality);
+            transforms.iter().for_each(|transform| top.place(&part, transform));
+        }
+        top.commit();
+        top
+    }
+
     /// One world-space mesh, which is Embree's fastest case, unless the level is instanced. Nothing is copied.
     pub fn build<'a>(&'a self, geometry: &'a Geometry, quality: Quality) -> Scene<'a> {
         let before = ALLOCATED.load(Relaxed);
         let mut scene = match &geometry.instanced {
-            None => Scene::new(self, &geometry.world, quality),
-            Some(instanced) => {
-                let top = Scene::new(self, &instanced.unique, quality);
-                for (mesh, transforms) in &instanced.repeated {
-                    let part = Scene::new(self, mesh, quality);
-                    part.commit();
-                    transforms.iter().for_each(|transform| top.place(&part, transform));
-                }
-                top
-            }
+            None => self.build_flat(&geometry.world, quality),
+            Some(instanced) => self.build_instanced(instanced, quality),
         };
-        scene.commit();
         scene.bytes = (ALLOCATED.load(Relaxed) - before) as u64;
         scene
     }

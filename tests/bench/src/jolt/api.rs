@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 
+use bvhcook_loader::Ray;
 use glam::Vec3;
 
 use crate::bodies::Pose;
@@ -12,8 +13,14 @@ pub type Handle = *const c_void;
 
 #[repr(C)]
 pub struct Segment {
-    pub from: Vec3,
-    pub by: Vec3,
+    from: Vec3,
+    by: Vec3,
+}
+
+impl From<&Ray> for Segment {
+    fn from(ray: &Ray) -> Self {
+        Self { from: ray.origin.into(), by: Vec3::from(ray.direction) * ray.max }
+    }
 }
 
 /// How a character walks, in seconds, metres and degrees.
@@ -46,6 +53,9 @@ functions! {
     manifolds = "jolt_manifolds": unsafe extern "C" fn(Handle, Handle, f32, *const Pose, usize, *mut f32);
     world = "jolt_world": unsafe extern "C" fn(*const Handle, *const Pose, usize, usize) -> Handle;
     world_release = "jolt_world_release": unsafe extern "C" fn(Handle);
+    world_move = "jolt_world_move": unsafe extern "C" fn(Handle, *const Pose, usize);
+    world_rays = "jolt_world_rays": Rays;
+    world_sweeps = "jolt_world_sweeps": Sweeps;
     world_spawn = "jolt_world_spawn": unsafe extern "C" fn(Handle, Handle, f32, &Gait, *const Pose, usize);
     world_walk = "jolt_world_walk": unsafe extern "C" fn(Handle, &Gait, *const Vec3, usize, u32, *mut Vec3);
 }

@@ -2,13 +2,13 @@
 
 use glam::Vec3;
 
-use super::api::{Gait, Handle};
+use super::api::{Gait, Handle, Rays, Sweeps};
 use super::queries::answers;
-use super::{Convex, Jolt, Mesh};
+use super::{Casts, Convex, Jolt, Mesh};
 use crate::bodies::{HALF_SEGMENT, Pose};
 
 pub struct World<'a> {
-    jolt: &'a Jolt,
+    pub jolt: &'a Jolt,
     handle: Handle,
 }
 
@@ -19,6 +19,12 @@ impl<'a> World<'a> {
         let (meshes, poses): (Vec<_>, Vec<_>) = bodies.iter().map(|(mesh, pose)| (mesh.shape.handle, *pose)).unzip();
         // SAFETY: the lists are of one length, and each body takes its own reference to its mesh.
         Self { jolt, handle: unsafe { (jolt.api.world)(meshes.as_ptr(), poses.as_ptr(), poses.len(), fixed) } }
+    }
+
+    /// Takes a pose for each body that moves.
+    pub fn move_bodies(&self, poses: &[Pose]) {
+        // SAFETY: the world is live, and the pointer comes with its length.
+        unsafe { (self.jolt.api.world_move)(self.handle, poses.as_ptr(), poses.len()) }
     }
 
     /// Puts a new `CharacterVirtual` at each pose, in place of any others.
@@ -42,6 +48,12 @@ impl<'a> World<'a> {
         answers(velocities, |out| unsafe {
             (self.jolt.api.world_walk)(self.handle, gait, velocities.as_ptr(), velocities.len(), frames, out)
         })
+    }
+}
+
+impl Casts for World<'_> {
+    fn functions(&self) -> (Handle, Rays, Sweeps) {
+        (self.handle, self.jolt.api.world_rays, self.jolt.api.world_sweeps)
     }
 }
 

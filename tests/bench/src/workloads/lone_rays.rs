@@ -31,24 +31,24 @@ pub fn short(stage: &Stage, target: &str) -> Result<Figures> {
 
 fn on_level(stage: &Stage, target: &str, rays: &[Ray]) -> Result<Figures> {
     let meshes = stage.jolt_meshes()?.iter().map(|mesh| (mesh.name(), mesh as &dyn Casts));
-    race(stage, &*stage.open(target)?, meshes, rays)
+    race(stage, &*stage.open(target)?, meshes.collect(), rays)
 }
 
 /// The rays have unit directions and finite ranges.
-pub fn race<'a>(
-    stage: &Stage,
-    view: &View,
-    configurations: impl Iterator<Item = (String, &'a dyn Casts)>,
-    rays: &[Ray],
-) -> Result<Figures> {
-    let trace = || rays.iter().map(|&ray| black_box(view.raycast(ray)).map(|hit| hit.t)).collect::<Vec<_>>();
-    let segment = |ray: &Ray| Segment { from: ray.origin.into(), by: Vec3::from(ray.direction) * ray.max };
-    let (ours, segments, mut peers) = (trace(), &rays.iter().map(segment).collect::<Vec<_>>(), Vec::new());
-    for (name, jolt) in configurations {
+pub fn race(stage: &Stage, view: &View, jolts: Vec<(String, &dyn Casts)>, rays: &[Ray]) -> Result<Figures> {
+    check(stage, view, jolts.clone(), rays)?;
+    let segments: &Vec<_> = &rays.iter().map(Segment::from).collect();
+    let peers = jolts.into_iter().map(|(name, jolt)| Entrant::new(name, move || jolt.rays(segments)));
+    let ours = || rays.iter().for_each(|&ray| _ = black_box(view.raycast(ray)));
+    Ok(stage.rules.one_thread().run(ours, peers.collect()).rate(rays.len()))
+}
+
+pub fn check(stage: &Stage, view: &View, jolts: Vec<(String, &dyn Casts)>, rays: &[Ray]) -> Result<()> {
+    let ours: Vec<_> = rays.iter().map(|&ray| view.raycast(ray).map(|hit| hit.t)).collect();
+    let segments: Vec<_> = rays.iter().map(Segment::from).collect();
+    jolts.into_iter().try_for_each(|(name, jolt)| {
         let distance = |(fraction, ray): (f32, &Ray)| (fraction <= 1.0).then_some(fraction * ray.max);
-        let theirs: Vec<_> = jolt.rays(segments).into_iter().zip(rays).map(distance).collect();
-        check_most_agree(&name, ONE_IN, &ours, &theirs, same_distance(1e-4 * stage.geometry.diagonal()))?;
-        peers.push(Entrant::new(name, move || jolt.rays(segments)));
-    }
-    Ok(stage.rules.one_thread().run(trace, peers).rate(rays.len()))
+        let theirs: Vec<_> = jolt.rays(&segments).into_iter().zip(rays).map(distance).collect();
+        check_most_agree(&name, ONE_IN, &ours, &theirs, same_distance(1e-4 * stage.geometry.diagonal()))
+    })
 }

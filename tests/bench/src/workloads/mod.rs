@@ -9,6 +9,7 @@ mod size;
 mod sweeps;
 mod touches;
 mod trace;
+mod world;
 
 use anyhow::Result;
 
@@ -59,6 +60,11 @@ pub const WORKLOADS: &[Workload] = &[
     workload("move", "soa", mover::walk),
     workload("overlap-any", "soa", touches::any),
     workload("overlap-all", "soa", touches::all),
+    workload("world", "soa", world::batched_rays),
+    workload("world-ray", "soa", world::lone_rays),
+    workload("world-sweep", "soa", world::capsule_sweeps),
+    workload("world-move", "soa", world::move_props),
+    workload("world-crowded", "soa", world::crowded),
     workload("build-fast", "soa", build::fast),
     workload("build", "soa", build::default),
     workload("open", "soa", build::open),

@@ -6,7 +6,7 @@ use anyhow::Result;
 use bvhcook_loader::{Hit, Ray};
 use parry3d::query::RayCast;
 
-use crate::embree::{Calls, Query};
+use crate::embree::{Calls, Query, Scene};
 use crate::race::{Clock, Entrant, Figures, Race, check_agreement, same_distance};
 use crate::rays;
 use crate::stage::Stage;
@@ -53,7 +53,9 @@ pub fn shadow(stage: &Stage, target: &str) -> Result<Figures> {
     let mut blocked = vec![false; rays.len()];
     level.occluded_batch(&rays, &mut blocked);
     let ours: Vec<_> = blocked.iter().map(|blocked| blocked.then_some(0.0)).collect();
-    let peers = embree_finalists(stage, Query::Occluded, Calls::Any, &rays, &ours, |a, b| a.is_some() == b.is_some())?;
+    let peers = embree_finalists(stage.embree_scenes(), Query::Occluded, Calls::Any, &rays, &ours, |a, b| {
+        a.is_some() == b.is_some()
+    })?;
     Ok(stage.rules.one_thread().run(|| level.occluded_batch(&rays, black_box(&mut blocked)), peers).rate(rays.len()))
 }
 
@@ -102,24 +104,33 @@ pub fn two_threads(stage: &Stage, target: &str) -> Result<Figures> {
 }
 
 fn nearest(stage: &Stage, rays: &[Ray], calls: Calls, trace: impl Fn(&[Ray], &mut [Option<Hit>])) -> Result<Figures> {
+    nearest_in(stage, stage.embree_scenes(), rays, calls, trace)
+}
+
+pub fn nearest_in(
+    stage: &Stage,
+    scenes: &[Scene],
+    rays: &[Ray],
+    calls: Calls,
+    trace: impl Fn(&[Ray], &mut [Option<Hit>]),
+) -> Result<Figures> {
     let mut hits = vec![None; rays.len()];
     trace(rays, &mut hits);
     let peers =
-        embree_finalists(stage, Query::Nearest, calls, rays, &distances(&hits), same_distance(tolerance(stage)))?;
+        embree_finalists(scenes, Query::Nearest, calls, rays, &distances(&hits), same_distance(tolerance(stage)))?;
     Ok(stage.rules.one_thread().run(|| trace(rays, black_box(&mut hits)), peers).rate(rays.len()))
 }
 
 /// Tries every configuration on a sample of the rays, and checks the fastest few on all of them.
 fn embree_finalists<'a>(
-    stage: &'a Stage,
+    scenes: &'a [Scene],
     query: Query,
     calls: Calls,
     rays: &[Ray],
     ours: &[Option<f32>],
     same: impl Fn(&Option<f32>, &Option<f32>) -> bool,
 ) -> Result<Vec<Entrant<'a>>> {
-    let mut trials: Vec<_> =
-        query.tracers(stage.embree_scenes(), rays, calls).into_iter().map(|t| (f64::MAX, t)).collect();
+    let mut trials: Vec<_> = query.tracers(scenes, rays, calls).into_iter().map(|t| (f64::MAX, t)).collect();
     for _ in 0..3 {
         for (best, tracer) in &mut trials {
             *best = best.min(Clock::Thread.time(|| tracer.trace(TRIAL_STRIDE)));
@@ -136,7 +147,7 @@ fn embree_finalists<'a>(
     Ok(finalists)
 }
 
-pub fn distances(hits: &[Option<Hit>]) -> Vec<Option<f32>> {
+fn distances(hits: &[Option<Hit>]) -> Vec<Option<f32>> {
     hits.iter().map(|hit| hit.as_ref().map(|hit| hit.t)).collect()
 }
 
