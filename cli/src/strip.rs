@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use bvhcook::{Error, OutputKind};
 
-use crate::cook::summary;
+use crate::cook::summary::Written;
 use crate::failure::Result;
 use crate::output::{self, Force};
 
@@ -36,7 +36,7 @@ pub fn run(args: Args) -> Result<()> {
         bvhcook::strip(&bytes, &targets).map_err(|error| Error::Input(format!("{:?}: {error}", args.file)))?;
     output.write(stripped.parts())?;
     if !args.quiet {
-        summary::print(output::beside(&[output]), &stripped, &args.output, started.elapsed());
+        Written::level(&stripped).print(output::beside(&[output]), &args.output, started.elapsed());
     }
     Ok(())
 }
