@@ -3,6 +3,8 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use bvhcook_loader::WorldError;
+
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 pub enum Failure {
@@ -67,6 +69,16 @@ impl From<bvhcook_loader::Error> for Failure {
         match error {
             bvhcook_loader::Error::Io { .. } => Self::Io(error.to_string()),
             _ => Self::Input(error.to_string()),
+        }
+    }
+}
+
+impl From<WorldError> for Failure {
+    fn from(error: WorldError) -> Self {
+        if matches!(error.root(), WorldError::Open(bvhcook_loader::Error::Io { .. })) {
+            Self::Io(error.to_string())
+        } else {
+            Self::Input(error.to_string())
         }
     }
 }

@@ -10,6 +10,7 @@ mod interrupt;
 mod json;
 mod layout;
 mod manual;
+mod open;
 mod output;
 mod progress;
 mod query;

@@ -77,7 +77,8 @@ fn cylinders_and_hulls_stop_at_their_own_faces_and_corners() {
 #[test]
 fn a_box_within_the_margin_has_a_manifold_of_four_corners() {
     let shape = json!({"box": {"center": [0.25, 0.25, 0.25], "half_extents": [0.125, 0.125, 0.125]}});
-    let answers = answers(&[json!({"manifolds": {"shape": shape}}), json!({"manifolds": {"shape": shape, "margin": 0.25}})], 0);
+    let answers =
+        answers(&[json!({"manifolds": {"shape": shape}}), json!({"manifolds": {"shape": shape, "margin": 0.25}})], 0);
     assert_eq!(answers[0], json!({"manifolds": []}));
     let [manifold] = &answers[1]["manifolds"].as_array().unwrap()[..] else { panic!("{}", answers[1]) };
     assert_eq!([&manifold["node"], &manifold["material"]], ["Door", "Stone"]);
@@ -90,9 +91,7 @@ fn a_box_within_the_margin_has_a_manifold_of_four_corners() {
 #[test]
 fn a_move_slides_and_stands_on_what_is_below_its_up() {
     let ball = json!({"sphere": {"center": [0, 0, 0], "radius": 0.125}});
-    let fall = |up: Value| {
-        json!({"move": {"shape": ball, "position": [0.125, 0.25, 0.5], "by": [0.25, 0, -1], "skin": 0.01, "up": up}})
-    };
+    let fall = |up: Value| json!({"move": {"shape": ball, "position": [0.125, 0.25, 0.5], "by": [0.25, 0, -1], "skin": 0.01, "up": up}});
     let answers = answers(&[fall(Value::Null), fall(json!([0, 0, 1]))], 0);
     let (against_a_wall, on_a_floor) = (&answers[0], &answers[1]);
     assert_eq!([&against_a_wall["grounded"], &against_a_wall["ground"]], [&json!(false), &Value::Null]);

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use bvhcook_loader::{Hit, Level, Ray, View};
+use bvhcook_loader::{Hit, LevelId, Ray, TriangleRef, View};
 use serde::Serialize;
 
 use crate::json;
@@ -42,7 +42,7 @@ impl<'a> Place<'a> {
             normal: view.normal(hit),
             face_normal: None,
             front_face: hit.front_face,
-            source: view.source(hit).into(),
+            source: Source::of(view, hit),
             barycentric: hit.barycentric,
         }
     }
@@ -51,6 +51,9 @@ impl<'a> Place<'a> {
 /// Which triangle of the source was found.
 #[derive(Serialize)]
 pub struct Source<'a> {
+    /// Its index in a world's list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    level: Option<usize>,
     node: Option<&'a str>,
     node_index: u32,
     instance: u32,
@@ -59,9 +62,11 @@ pub struct Source<'a> {
     triangle: u32,
 }
 
-impl<'a> From<bvhcook_loader::Source<'a>> for Source<'a> {
-    fn from(source: bvhcook_loader::Source<'a>) -> Self {
+impl<'a> Source<'a> {
+    pub fn of(view: &'a View, triangle: impl Into<TriangleRef> + Copy) -> Self {
+        let source = view.source(triangle);
         Self {
+            level: view.level_of(triangle).map(LevelId::index),
             node: source.node_name(),
             node_index: source.node_index(),
             instance: source.instance(),
@@ -72,15 +77,15 @@ impl<'a> From<bvhcook_loader::Source<'a>> for Source<'a> {
     }
 }
 
-/// The output, and the level whose names it gives.
+/// The output, and the level or world whose names it gives.
 pub struct Answers<'a, W> {
-    pub level: &'a Level<'a>,
+    pub view: &'a View<'a>,
     out: W,
 }
 
 impl<'a, W: Write> Answers<'a, W> {
-    pub fn new(level: &'a Level, out: W) -> Self {
-        Self { level, out }
+    pub fn new(view: &'a View, out: W) -> Self {
+        Self { view, out }
     }
 
     pub fn whether(&mut self, hit: bool) -> io::Result<()> {
@@ -88,8 +93,8 @@ impl<'a, W: Write> Answers<'a, W> {
     }
 
     pub fn ray_hit(&mut self, ray: &Ray, hit: Option<&Hit>) -> io::Result<()> {
-        let level = self.level;
-        self.one(hit.map(|hit| Place::of_ray(level, ray, hit)))
+        let view = self.view;
+        self.one(hit.map(|hit| Place::of_ray(view, ray, hit)))
     }
 
     pub fn one(&mut self, hit: Option<Place>) -> io::Result<()> {

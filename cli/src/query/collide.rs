@@ -20,7 +20,7 @@ pub fn closest(view: &View, point: [f32; 3], max: f32, answers: &mut Answers<imp
         normal: view.normal(&hit),
         face_normal: None,
         front_face: hit.front_face,
-        source: view.source(&hit).into(),
+        source: Source::of(view, &hit),
         barycentric: hit.barycentric,
     }))
 }
@@ -35,7 +35,7 @@ pub fn overlap(
         Volume::Body(body) => body.convex().into(),
         Volume::Frustum(planes) => Region::Frustum(planes),
     };
-    answers.list(view.overlap(region, scratch).iter().map(|&triangle| Source::from(view.source(triangle))))
+    answers.list(view.overlap(region, scratch).iter().map(|&triangle| Source::of(view, triangle)))
 }
 
 pub fn sweep(view: &View, sweep: &Sweep<Body>, answers: &mut Answers<impl Write>) -> io::Result<()> {
@@ -51,7 +51,7 @@ fn swept_to<'a>(view: &'a View, hit: &SweepHit) -> Place<'a> {
         normal: hit.normal,
         face_normal: Some(hit.face_normal(view)),
         front_face: hit.front_face,
-        source: view.source(hit).into(),
+        source: Source::of(view, hit),
         barycentric: hit.barycentric,
     }
 }
@@ -64,7 +64,7 @@ pub fn contacts(view: &View, body: &Body, scratch: &mut Scratch, answers: &mut A
         normal: contact.normal,
         face_normal: Some(contact.face_normal(view)),
         front_face: contact.front_face,
-        source: view.source(contact).into(),
+        source: Source::of(view, contact),
         barycentric: contact.barycentric,
     }))
 }
@@ -97,12 +97,17 @@ pub fn manifolds(
         normal: manifold.normal,
         points: manifold.points().iter().map(|at| Point { point: at.point, depth: at.depth, id: at.id }).collect(),
         front_face: manifold.front_face,
-        source: view.source(manifold.triangle).into(),
+        source: Source::of(view, manifold.triangle),
     });
     answers.line(&List { manifolds: manifolds.collect() })
 }
 
-pub fn move_body(view: &View, asked: &Move, scratch: &mut Scratch, answers: &mut Answers<impl Write>) -> io::Result<()> {
+pub fn move_body(
+    view: &View,
+    asked: &Move,
+    scratch: &mut Scratch,
+    answers: &mut Answers<impl Write>,
+) -> io::Result<()> {
     #[derive(Serialize)]
     struct Moved<'a> {
         position: [f32; 3],
@@ -120,13 +125,18 @@ pub fn move_body(view: &View, asked: &Move, scratch: &mut Scratch, answers: &mut
     })
 }
 
-pub fn inside(view: &View, point: [f32; 3], scratch: &mut Scratch, answers: &mut Answers<impl Write>) -> io::Result<()> {
+pub fn inside(
+    view: &View,
+    point: [f32; 3],
+    scratch: &mut Scratch,
+    answers: &mut Answers<impl Write>,
+) -> io::Result<()> {
     #[derive(Serialize)]
     struct Inside<'a> {
         inside: bool,
         #[serde(flatten)]
         source: Option<Source<'a>>,
     }
-    let source = view.inside(point, scratch).map(|triangle| view.source(triangle).into());
+    let source = view.inside(point, scratch).map(|triangle| Source::of(view, triangle));
     answers.line(&Inside { inside: source.is_some(), source })
 }

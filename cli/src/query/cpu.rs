@@ -20,7 +20,7 @@ pub fn answer_all(requests: &[Result<Request, String>], answers: &mut Answers<im
             }
         };
         let queries = run.iter().flatten().map(|request| &request.query);
-        let view = filter.apply(answers.level);
+        let view = filter.apply(answers.view);
         match query {
             Query::Ray(_) => rays::nearest(&view, queries, answers)?,
             Query::Occluded(_) => rays::occluded(&view, queries, answers)?,

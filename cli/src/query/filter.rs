@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use bvhcook_loader::{Cull, Level, PartId, View};
+use bvhcook_loader::{Cull, Ignored, Level, LevelId, PartId, View};
 use serde::Deserialize;
+
+use crate::open::Opened;
 
 /// The faces that a query passes through.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -31,29 +33,39 @@ impl From<Faces> for Cull {
 pub struct Filter {
     pub cull: Faces,
     pub layers: u32,
+    /// Of a level.
     pub skip: Vec<PartId>,
+    /// Of a world.
+    pub ignored: Vec<Ignored>,
 }
 
 impl Filter {
-    pub fn apply<'a>(&'a self, level: &'a Level) -> View<'a> {
-        level.view().cull(self.cull.into()).layers(self.layers).skipping(&self.skip)
+    pub fn apply<'a>(&'a self, whole: &'a View) -> View<'a> {
+        whole.view().cull(self.cull.into()).layers(self.layers).skipping(&self.skip).ignoring(&self.ignored)
     }
 }
 
 /// The names that a line may use.
 pub struct Names<'a> {
-    level: &'a Level<'a>,
+    view: &'a View<'a>,
     /// Names need not be unique, and each instance of a node is a part.
-    parts: BTreeMap<&'a str, Vec<PartId>>,
+    parts: BTreeMap<&'a str, Vec<(Option<LevelId>, PartId)>>,
 }
 
 impl<'a> Names<'a> {
-    pub fn of(level: &'a Level) -> Self {
-        let mut parts = BTreeMap::<_, Vec<_>>::new();
-        for (name, id) in level.parts().filter_map(|part| Some((part.name()?, part.id()))) {
-            parts.entry(name).or_default().push(id);
+    pub fn of(opened: &'a Opened) -> Self {
+        let mut names = Self { view: opened, parts: BTreeMap::new() };
+        match opened {
+            Opened::Level(level) => names.add(None, level),
+            Opened::World(world) => world.levels().for_each(|(id, level, _)| names.add(Some(id), level)),
         }
-        Self { level, parts }
+        names
+    }
+
+    fn add(&mut self, id: Option<LevelId>, level: &'a Level) {
+        for (name, part) in level.parts().filter_map(|part| Some((part.name()?, part.id()))) {
+            self.parts.entry(name).or_default().push((id, part));
+        }
     }
 
     pub fn filter(
@@ -66,19 +78,24 @@ impl<'a> Names<'a> {
             Some(names) => names.iter().try_fold(0, |mask, name| self.layer(name).map(|layer| mask | layer))?,
             None => u32::MAX,
         };
-        let mut filter = Filter { cull: cull.unwrap_or(Faces::None), layers, skip: Vec::new() };
+        let mut filter = Filter { cull: cull.unwrap_or(Faces::None), layers, skip: Vec::new(), ignored: Vec::new() };
         for name in skip.iter().flatten() {
-            filter.skip.extend(self.parts(name)?);
+            for &(level, part) in self.parts(name)? {
+                match level {
+                    Some(level) => filter.ignored.push(Ignored { level, part: Some(part) }),
+                    None => filter.skip.push(part),
+                }
+            }
         }
         Ok(filter)
     }
 
     fn layer(&self, name: &str) -> Result<u32, String> {
-        let known = || self.level.layer_names().collect::<Vec<_>>();
-        self.level.layer(name).ok_or_else(|| format!("there is no layer {name:?}; the level has {:?}", known()))
+        let known = || self.view.layer_names().collect::<Vec<_>>();
+        self.view.layer(name).ok_or_else(|| format!("there is no layer {name:?}; the level has {:?}", known()))
     }
 
-    fn parts(&self, name: &str) -> Result<&[PartId], String> {
+    fn parts(&self, name: &str) -> Result<&[(Option<LevelId>, PartId)], String> {
         self.parts.get(name).map(Vec::as_slice).ok_or_else(|| {
             format!("there is no part {name:?}; `bvhcook inspect` lists them, and cooking with `--separate` makes one")
         })

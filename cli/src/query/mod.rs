@@ -19,6 +19,7 @@ use self::answer::Answers;
 use self::filter::Names;
 use self::request::Request;
 use crate::failure::{Failure, Result};
+use crate::open::Opened;
 
 /// The most input that is answered as one batch.
 const INPUT_BYTES: usize = 1 << 20;
@@ -27,7 +28,7 @@ const INPUT_BYTES: usize = 1 << 20;
 #[command(after_help = r#"A line looks like this:
   {"ray": {"origin": [0, 1, 0], "direction": [0, -1, 0], "max": 10}, "cull": "material", "layers": ["default"]}"#)]
 pub struct Args {
-    /// The cooked level
+    /// The cooked level, or a world's .json
     file: PathBuf,
     /// The target that answers [default: the fastest in the file]
     #[arg(long)]
@@ -45,20 +46,21 @@ enum Device {
 
 pub fn run(args: Args) -> Result<()> {
     let options = OpenOptions::new().layouts(bvhcook::layouts::views());
-    let level = match &args.target {
-        Some(target) => options.target(target).open(&args.file)?,
-        None if args.device == Device::Gpu => options.prefer(&bvhcook_loader::gpu::TARGETS).open(&args.file)?,
-        None => options.open(&args.file)?,
+    let options = match &args.target {
+        Some(target) => options.target(target),
+        None if args.device == Device::Gpu => options.prefer(&bvhcook_loader::gpu::TARGETS),
+        None => options,
     };
+    let opened = Opened::new(&args.file, options)?;
     #[cfg(feature = "gpu")]
-    let gpu = (args.device == Device::Gpu).then(|| gpu::Gpu::new(&level)).transpose()?;
+    let mut gpu = (args.device == Device::Gpu).then(|| gpu::Gpu::new(&opened)).transpose()?;
     #[cfg(not(feature = "gpu"))]
     if args.device == Device::Gpu {
         return Err(Failure::without_gpu("--device gpu"));
     }
-    let names = Names::of(&level);
+    let names = Names::of(&opened);
     let mut input = BufReader::with_capacity(INPUT_BYTES, io::stdin().lock());
-    let mut answers = Answers::new(&level, io::BufWriter::with_capacity(INPUT_BYTES, io::stdout().lock()));
+    let mut answers = Answers::new(&opened, io::BufWriter::with_capacity(INPUT_BYTES, io::stdout().lock()));
     let (mut line, mut pending) = (Vec::new(), Vec::new());
     let [mut lines, mut queries, mut refused] = [0_u64; 3];
     let unreadable = |cause| Failure::Io(format!("cannot read standard input: {cause}"));
@@ -74,7 +76,7 @@ pub fn run(args: Args) -> Result<()> {
         // The next read may wait for a writer who is waiting for these answers.
         if !input.buffer().contains(&b'\n') {
             #[cfg(feature = "gpu")]
-            if let Some(gpu) = &gpu {
+            if let Some(gpu) = &mut gpu {
                 gpu.answer_all(&std::mem::take(&mut pending), &mut answers)?;
             }
             cpu::answer_all(&pending, &mut answers).map_err(Failure::output)?;

@@ -76,7 +76,13 @@ pub unsafe extern "C" fn bvh_move(
         let (hits, hit_count) = (end.hits.as_ptr().cast(), end.hits.len());
         give(
             moved,
-            BvhMoved { position: end.position.into(), grounded: end.is_grounded(), ground: end.ground.into(), hits, hit_count },
+            BvhMoved {
+                position: end.position.into(),
+                grounded: end.is_grounded(),
+                ground: end.ground.into(),
+                hits,
+                hit_count,
+            },
         )
     })
 }

@@ -1,13 +1,15 @@
 //! Whether a point is in a closed mesh.
 
+use bvhcook_format::checksum;
+
 use super::{Scratch, View};
 use crate::{Cull, Ray, TriangleRef};
 
 /// In opposite pairs, and along nothing that a level is likely to be built along.
 const DIRECTIONS: [[f32; 3]; 3] = [[0.13, 0.97, 0.21], [0.96, -0.17, 0.23], [-0.27, -0.11, 0.95]];
 
-/// A mesh as one node places it: the node's index, and the instance.
-type Mesh = (u32, u32);
+/// A mesh as one node places it: the node's index, the instance, and what tells it from another level's.
+type Mesh = (u32, u32, u64);
 
 /// Where a ray crosses a mesh.
 #[derive(Clone, Copy, Debug)]
@@ -35,8 +37,8 @@ impl View<'_> {
             crossings.clear();
             crossings.extend(view.all_hits(Ray::new(point, direction), scratch).iter().enumerate().map(
                 |(order, hit)| {
-                    let (source, winding) = (view.source(hit), if hit.front_face { -1 } else { 1 });
-                    Crossing { mesh: (source.node_index(), source.instance()), order, winding, triangle: hit.triangle }
+                    let winding = if hit.front_face { -1 } else { 1 };
+                    Crossing { mesh: view.mesh_of(hit.triangle), order, winding, triangle: hit.triangle }
                 },
             ));
             crossings.sort_unstable_by_key(|crossing| (crossing.mesh, crossing.order));
@@ -57,6 +59,17 @@ impl View<'_> {
         let innermost = around.iter().min_by_key(|exit| exit.order).map(|exit| exit.triangle);
         scratch.crossings = [around, crossings];
         innermost
+    }
+
+    /// A mesh may be cut among a world's cells, so its level does not tell it from others. Its name and its place do.
+    fn mesh_of(&self, triangle: TriangleRef) -> Mesh {
+        let source = self.source(triangle);
+        let in_world =
+            self.level_of(triangle).and(self.scope().instances.stored(triangle.instance())).map(|instance| {
+                let place = checksum(bytemuck::bytes_of(&instance.placement.transform().0));
+                place ^ checksum(source.node_name().unwrap_or_default().as_bytes())
+            });
+        (source.node_index(), source.instance(), in_world.unwrap_or(0))
     }
 }
 

@@ -4,8 +4,8 @@
 
 mod closest;
 mod contacts;
-mod inside;
 mod indexed_mesh;
+mod inside;
 mod lookup;
 mod meshes;
 mod mover;

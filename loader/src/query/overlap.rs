@@ -45,7 +45,7 @@ impl View<'_> {
             triangles.push(found.triangle);
             Continue(())
         });
-        triangles.sort_unstable_by_key(TriangleRef::id);
+        triangles.sort_unstable_by_key(TriangleRef::key);
         triangles.dedup();
         triangles
     }
@@ -58,27 +58,47 @@ impl View<'_> {
         mut visit: impl FnMut(TriangleRef) -> ControlFlow<()>,
     ) {
         scratch.seen.clear();
-        self.each_touching(region.into(), &mut |found| match scratch.seen.insert(found.triangle.id.into()) {
+        self.each_touching(region.into(), &mut |found| match scratch.seen.insert(found.triangle.key()) {
             true => visit(found.triangle),
             false => Continue(()),
         });
     }
 
-    /// The glTF indices of the nodes that have a triangle which touches the region, in order. See [`View::node`].
+    /// The glTF indices of the nodes that have a triangle which touches the region, in order. See
+    /// [`Level::node`](crate::Level::node). In a world, [`View::overlap_per_node`] also tells whose nodes they are.
     pub fn overlap_nodes<'r, 's>(&self, region: impl Into<Region<'r>>, scratch: &'s mut Scratch) -> &'s [u32] {
-        let Scratch { nodes, seen, .. } = scratch;
+        self.overlap_per_node(region, scratch);
+        let Scratch { nodes, triangles, .. } = scratch;
         nodes.clear();
+        nodes.extend(triangles.iter().map(|&triangle| self.source(triangle).node_index()));
+        nodes.dedup();
+        nodes
+    }
+
+    /// Any one triangle of each node that touches the region, in the order of the nodes' indices. In a world, each
+    /// level's nodes count apart.
+    pub fn overlap_per_node<'r, 's>(
+        &self,
+        region: impl Into<Region<'r>>,
+        scratch: &'s mut Scratch,
+    ) -> &'s [TriangleRef] {
+        let Scratch { triangles, seen, .. } = scratch;
+        let node_of = |triangle: TriangleRef| {
+            u64::from(self.source(triangle).node_index()) << 32
+                | self.level_of(triangle).map_or(0, |it| it.index.into())
+        };
+        triangles.clear();
         seen.clear();
         self.each_near(region.into(), &mut |region, found| {
-            let node = self.source(found.triangle).node_index();
-            if !seen.contains(node.into()) && region.touches(found) {
-                seen.insert(node.into());
-                nodes.push(node);
+            let node = node_of(found.triangle);
+            if !seen.contains(node) && region.touches(found) {
+                seen.insert(node);
+                triangles.push(found.triangle);
             }
             Continue(())
         });
-        nodes.sort_unstable();
-        nodes
+        triangles.sort_unstable_by_key(|&triangle| node_of(triangle));
+        triangles
     }
 
     fn each_touching(&self, region: Region, visit: Visit) {

@@ -36,7 +36,7 @@ impl LevelId {
 }
 
 /// A level of a world, or one of its parts, that a view [ignores](crate::View::ignoring).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ignored {
     /// The level.
     pub level: LevelId,

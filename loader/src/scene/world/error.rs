@@ -45,3 +45,15 @@ pub enum WorldError {
         cause: alloc::boxed::Box<WorldError>,
     },
 }
+
+impl WorldError {
+    /// What went wrong, without the file and the level that it was in.
+    pub fn root(&self) -> &Self {
+        match self {
+            #[cfg(feature = "std")]
+            Self::InFile { cause, .. } => cause.root(),
+            Self::InLevel { cause, .. } => cause.root(),
+            _ => self,
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! Opens a file that may be a cooked level, or a world's list of them.
+
+use std::ops::Deref;
+use std::path::Path;
+
+use bvhcook_loader::{Level, OpenOptions, View, World};
+
+use crate::failure::Result;
+
+pub enum Opened {
+    Level(Level<'static>),
+    World(World<'static>),
+}
+
+impl Opened {
+    /// A level opens under any name, and a `.json` that is not one is a world.
+    pub fn new(path: &Path, options: OpenOptions) -> Result<Self> {
+        match options.open(path) {
+            Err(_) if is_json(path) => Ok(Self::World(options.open_world(path)?)),
+            level => Ok(Self::Level(level?)),
+        }
+    }
+}
+
+pub fn is_json(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+}
+
+impl Deref for Opened {
+    type Target = View<'static>;
+
+    fn deref(&self) -> &View<'static> {
+        match self {
+            Self::Level(level) => level,
+            Self::World(world) => world,
+        }
+    }
+}
