@@ -38,9 +38,9 @@ pub fn walk(stage: &Stage, target: &str) -> Result<Figures> {
         positions
     };
 
-    let (ends, mut peers) = (ours(), Vec::new());
     let meshes = stage.jolt_meshes()?;
     let worlds: Vec<_> = meshes.iter().map(|mesh| World::new(mesh.shape.jolt, &[(mesh, Pose::ORIGIN)], 1)).collect();
+    let (ends, mut peers) = (ours(), Vec::new());
     for (mesh, world) in meshes.iter().zip(&worlds) {
         let [capsule, _] = mesh.shape.jolt.convexes(Body::Capsule)?;
         let (spawn, walk) = (move || world.spawn(&capsule, &GAIT, starts), || world.walk(&GAIT, velocities, FRAMES));
