@@ -1,7 +1,6 @@
 //! Why a command stopped, and the exit status that says so.
 
 use std::io::{self, Write};
-use std::process::ExitCode;
 
 use bvhcook_loader::WorldError;
 
@@ -31,16 +30,17 @@ impl Failure {
         Self::Usage(format!("{wanted} needs a bvhcook that was built with `--features gpu`"))
     }
 
-    pub fn report(self) -> ExitCode {
+    /// Returns the exit status.
+    pub fn report(self) -> u8 {
         let (status, message) = match self {
-            Self::OutputClosed => return ExitCode::SUCCESS,
+            Self::OutputClosed => return 0,
             Self::Input(message) => (1, message),
             Self::Usage(message) => (2, message),
             Self::Io(message) => (3, message),
         };
         // If standard error is closed too, the status is all that is left to say.
         let _ = writeln!(io::stderr(), "error: {}", printable(&message));
-        ExitCode::from(status)
+        status
     }
 }
 

@@ -15,6 +15,16 @@
 #[doc(inline)]
 pub use bvhcook_cook::{inspect as see, validate as check, *};
 
+// With a `path`, its modules lie beside it. They cannot be the crate's own, since some share a name with the above.
+#[cfg(feature = "command")]
+#[doc(hidden)]
+#[path = "command.rs"]
+pub mod command;
+#[cfg(feature = "command")]
+extern crate self as bvhcook;
+#[cfg(feature = "command")]
+use command::{cook, failure, json, open, output, progress};
+
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/cooking.md")]
