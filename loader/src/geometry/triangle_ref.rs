@@ -47,6 +47,18 @@ impl TriangleRef {
     pub fn is_mirrored(&self) -> bool {
         self.flipped
     }
+
+    /// The reference as plain numbers, for another language to hold. The first is its id.
+    #[inline]
+    pub fn to_bits(self) -> [u32; 4] {
+        [self.id, self.placement, self.leaf, u32::from(self.lane) | u32::from(self.flipped) << 8]
+    }
+
+    /// The reference that [`TriangleRef::to_bits`] gave these numbers for. Any others are safe, and mean nothing.
+    #[inline]
+    pub fn from_bits([id, placement, leaf, rest]: [u32; 4]) -> Self {
+        Self { id, placement, leaf, lane: rest as u8, flipped: rest >> 8 != 0 }
+    }
 }
 
 impl PartialEq for TriangleRef {
