@@ -80,6 +80,18 @@ impl Placement {
     /// A flag: the matrix has a negative determinant, which turns every triangle's winding over.
     pub const MIRRORED: u32 = 2;
 
+    /// How far a world's origin has moved from the point about which its coordinates were rounded. It is 0 in a file.
+    #[inline(always)]
+    pub fn origin_shift(flags: u32) -> f32 {
+        f32::from_bits(flags & !0xffff)
+    }
+
+    /// The same placement with this [`Placement::origin_shift`], rounded up to the 16 bits that its flags have spare.
+    pub fn with_origin_shift(self, shift: f32) -> Self {
+        let transformed = if shift > 0.0 { Self::TRANSFORMED } else { 0 };
+        Self { flags: self.flags | transformed | shift.to_bits().next_multiple_of(1 << 16), ..self }
+    }
+
     /// The same placement with another matrix, which must have an inverse.
     pub fn with_transform(self, transform: &Transform) -> Self {
         let (to_world, to_world_low) = transform.split();

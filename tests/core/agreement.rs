@@ -188,7 +188,9 @@ fn a_range_may_end_at_a_hit_or_one_ulp_short_of_it() {
         }))]);
         let mut rays = rays::awkward(rng, &oracle::place(&scene), scale.x, 3000);
         rays.extend((0..1000).map(|_| rays::ray(scenes::point(rng) * scale, DVec3::Z * scale.z)));
-        let (bytes, scratch) = (cook(&scene, &mode(Instances::Auto)), &mut Scratch::default());
+        // A range that starts at a near miss starts beyond its plane.
+        let (bytes, scratch) =
+            (crate::sealed::unsealed(&cook(&scene, &mode(Instances::Auto))), &mut Scratch::default());
         let [.., level] = levels(&bytes);
         let (mut narrowed, mut expected) = (Vec::new(), Vec::new());
         for ray in rays {

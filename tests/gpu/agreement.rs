@@ -1,7 +1,7 @@
 //! The shaders give the CPU's answers, and no ray leaks.
 
 use bvhcook::{ImportOptions, Options, Scene};
-use bvhcook_loader::gpu::{Filter, Tracer};
+use bvhcook_loader::gpu::{Filter, GpuWorld, Tracer};
 use bvhcook_loader::{Cull, Hit, Ray, View};
 use bvhcook_tests::joints::Room;
 use fastrand::Rng;
@@ -200,6 +200,30 @@ fn t_junctions_are_sealed_as_on_the_cpu() {
         for level in levels(&scene, &options()) {
             let hits = assert_agrees(&gpu.tracer(&level), &level, &rays, Filter::EVERYTHING);
             assert!(hits.iter().all(|hit| hit.is_some_and(|hit| hit.t < 1.5)));
+        }
+    }
+}
+
+#[test]
+fn joints_between_files_are_sealed_wherever_the_origin_is() {
+    let Some(gpu) = Gpu::new() else { return };
+    let rng = &mut Rng::with_seed(6);
+    let mut uploaded = None;
+    for _ in 0..8 {
+        let room = Room::random(rng);
+        for mut world in room.worlds("gpu8") {
+            // One upload for all, since each takes a pipeline.
+            let (uploaded, tracer) = uploaded.get_or_insert_with(|| {
+                let uploaded = GpuWorld::upload(&gpu.device, &gpu.queue, &world, 1 << 20).unwrap();
+                let tracer = Tracer::new(&uploaded);
+                (uploaded, tracer)
+            });
+            for origin in [DVec3::ZERO, room.middle()] {
+                world.set_origin(origin.into()).unwrap();
+                uploaded.update(&world).unwrap();
+                let hits = assert_agrees(tracer, &world, &room.seen_from(origin).rays(rng, 200), Filter::EVERYTHING);
+                assert!(hits.iter().all(|hit| hit.is_some_and(|hit| hit.t < 1.5)));
+            }
         }
     }
 }

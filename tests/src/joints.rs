@@ -1,13 +1,13 @@
 //! Closed rooms whose faces meet at T-junctions, and rays that are aimed at the joints.
 
-use bvhcook::Scene;
 use bvhcook::scene::Primitive;
-use bvhcook_loader::Ray;
+use bvhcook::{Instances, Options, Scene};
+use bvhcook_loader::{OpenOptions, Ray, World};
 use fastrand::Rng;
 use glam::{DMat4, DVec3};
 
 use crate::rays::toward;
-use crate::scenes;
+use crate::{cook, mode, scenes};
 
 /// The square from 0 to 1 on x and y.
 pub fn square() -> Primitive {
@@ -48,11 +48,41 @@ impl Room {
         Self { panels, matrix: scale * offset * turn }
     }
 
-    /// As one mesh in the world, and as an instance of a square for each panel, with its matrix rounded as in a glTF.
+    fn placed(&self) -> impl Iterator<Item = DMat4> {
+        self.panels.iter().map(|&panel| self.matrix * panel)
+    }
+
+    /// As a glTF holds them.
+    fn rounded(&self) -> impl Iterator<Item = DMat4> {
+        self.placed().map(|matrix| matrix.as_mat4().as_dmat4())
+    }
+
+    /// As one mesh in the world, and as an instance of a square for each panel.
     pub fn scenes(&self) -> [Scene; 2] {
-        let placed = || self.panels.iter().map(|&panel| self.matrix * panel);
-        let rounded = placed().map(|matrix| matrix.as_mat4().as_dmat4());
-        [scenes::of([scenes::loose(placed().flat_map(halves))]), scenes::instanced(square(), rounded)]
+        [scenes::of([scenes::loose(self.placed().flat_map(halves))]), scenes::instanced(square(), self.rounded())]
+    }
+
+    /// As cells, of which some hold a mesh and some instances; and as one small file that is posed for each panel.
+    pub fn worlds(&self, target: &str) -> [World<'static>; 2] {
+        let options = Options { targets: vec![target.into()], ..mode(Instances::Keep) };
+        let open = |scene: Scene| OpenOptions::new().own(cook(&scene, &options)).unwrap();
+        let (mut cells, mut kit, tile) = (World::new(), World::new(), open(scenes::of([square()])));
+        for cell in 0..4 {
+            let panels = self.panels.iter().copied().skip(cell).step_by(4).collect();
+            let scene = Self { panels, ..*self }.scenes()[cell / 2].clone();
+            cells.add(&open(scene), World::IDENTITY).unwrap();
+        }
+        self.placed().for_each(|pose| _ = kit.add(&tile, pose.to_cols_array_2d()).unwrap());
+        [cells, kit]
+    }
+
+    pub fn middle(&self) -> DVec3 {
+        self.matrix.w_axis.truncate()
+    }
+
+    /// Relative to another origin.
+    pub fn seen_from(&self, origin: DVec3) -> Self {
+        Self { panels: self.panels.clone(), matrix: DMat4::from_translation(-origin) * self.matrix }
     }
 
     /// From inside to the sides and corners of the panels, which they reach at a `t` of 1. Some graze their panel.

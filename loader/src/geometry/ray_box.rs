@@ -7,14 +7,12 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8, i32x4};
 
 use super::lanes::{highest, point};
-use super::{Boxes, Costs, Ray};
+use super::{Boxes, Costs, Ray, seal};
 
 /// Boxes grow by this much of the distance to their far corner: 80 roundings. The triangle test moves a vertex by at
 /// most 9 of them and its seal an edge by 44, this test a plane by 11, and an instance's matrix the ray by 12. The few
 /// ulps of Ize (2013) do not cover the one-FMA form.
 const PAD: f32 = 80.0 / (1 << 24) as f32;
-/// And by this much of the origin's largest coordinate, of which the seal takes 8 roundings.
-const ORIGIN_PAD: f32 = 9.0 / (1 << 24) as f32;
 /// And by this much of any coordinate that is rounded as it stands, not as a distance from the ray: 8 roundings.
 const ROUNDING: f32 = 1.0 / (1 << 21) as f32;
 /// A heading is at least this steep on each axis, so that its inverse is finite. That is one rounding of the pad.
@@ -91,7 +89,7 @@ impl<S: Simd> RayBox<S> {
     #[inline(always)]
     pub fn aim(&mut self, origin: f32x4<S>, direction: f32x4<S>, length: f32, ray: &Ray) {
         (self.origin, self.direction, self.length) = (origin, direction, length);
-        self.least_pad = highest(origin.abs())[0] * ORIGIN_PAD + f32::MIN_POSITIVE;
+        self.least_pad = highest(origin.abs())[0] * seal::ORIGIN_PAD + f32::MIN_POSITIVE;
         self.inverse = (f32x4::splat(origin.simd, length) / direction.abs()).min(1.0 / LEAST_SLOPE).copysign(direction);
         // The slack is for a `t` that underflows, as in `end_at`. The `max` keeps it from being a slow denormal.
         self.start = ray.min * length - length.max(1.0) * f32::MIN_POSITIVE;
@@ -137,7 +135,8 @@ impl<S: Simd> RayBox<S> {
         let to_piece = three!(|column| vector(simd, three!(|row| placement.to_piece[row][column])));
         let shift = vector(simd, three!(|row| placement.to_world[row][3]));
         let (from_shift, radius) = (self.origin - shift, multiply(to_world, extent));
-        let world_pad = (from_shift.abs() + radius).mul_add(PAD, shift.abs() * ROUNDING).reduce_max() + self.least_pad;
+        let least_pad = self.least_pad + seal::box_pad(placement.flags);
+        let world_pad = (from_shift.abs() + radius).mul_add(PAD, shift.abs() * ROUNDING).reduce_max() + least_pad;
         // How far each of the piece's axes can move for a unit step on each of the world's.
         let gain = to_piece[0].abs() + to_piece[1].abs() + to_piece[2].abs();
         let inverse = invert(multiply(to_piece, self.direction / self.length), gain * LEAST_SLOPE);

@@ -7,7 +7,7 @@
 use core::ops::{Add, Div, Mul, Sub};
 
 use bvhcook_format::lanes::permute;
-use bvhcook_format::{Axis, Points, Triangles, three};
+use bvhcook_format::{Axis, Placement, Points, Triangles, three};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8, mask32x4, mask32x8, u32x8};
 
@@ -56,8 +56,8 @@ fn rough_weights<S: Simd>(corners: &[Points<S>; 3]) -> [f32x8<S>; 3] {
     three!(|edge| products[edge].0 - products[edge].1)
 }
 
-/// The least that a weight can be in a near miss, if their sum is positive. No corner is more than `spread` across the ray, or
-/// `reach` along it.
+/// The least that a weight can be in a near miss, if their sum is positive. No corner is more than `spread` across the
+/// ray, or `reach` along it.
 ///
 /// A step of the seal's width changes a weight by at most 4 spreads of it, and rounding by 2 more. The result overflows
 /// whenever a weight's products do, and covers those that underflow.
@@ -143,7 +143,8 @@ pub struct RayTriangle<S: Simd> {
     /// The ray's words, with its axes in the order of `axes`.
     turned: f32x8<S>,
     slopes: f32x4<S>,
-    /// See [`seal::offset`].
+    /// See [`seal::offset`]: that of the ray's origin, and that with the current instance's.
+    own_offset: f32,
     offset: f32,
     /// The direction's longest axis comes third.
     axes: [Axis; 3],
@@ -158,7 +159,8 @@ impl<S: Simd> RayTriangle<S> {
     #[inline(always)]
     pub fn new(simd: S) -> Self {
         let zero = f32x8::splat(simd, 0.0);
-        Self { turned: zero, slopes: zero.split().0, offset: 0.0, axes: Axis::ALL, sheared: [[zero; 3]; 3] }
+        let slopes = zero.split().0;
+        Self { turned: zero, slopes, own_offset: 0.0, offset: 0.0, axes: Axis::ALL, sheared: [[zero; 3]; 3] }
     }
 
     /// `is_longest` marks the axes on which the direction is longest.
@@ -171,7 +173,12 @@ impl<S: Simd> RayTriangle<S> {
         // Dividing by ±1 changes only the sign, and need not wait for the turn.
         let heading = permute(heading.combine(heading).bitcast(), TURNED_WORDS[longest].simd_into(simd));
         let heading: f32x4<S> = heading.split().0.bitcast();
-        (self.slopes, self.offset) = (heading * heading[2], offset);
+        (self.slopes, self.own_offset) = (heading * heading[2], offset);
+    }
+
+    #[inline(always)]
+    pub fn enter(&mut self, placement: &Placement) {
+        self.offset = self.own_offset + seal::offset(Placement::origin_shift(placement.flags));
     }
 
     /// What `f32` can tell of the hits whose `t` is within `range`.

@@ -3,18 +3,27 @@
 //! A ray that misses a triangle by less than rounding explains is a *near miss*, and hits the nearest point of its edge.
 //! `spec/rays.md` has the rule. Corners here are sheared, so that the ray is the z axis.
 
-use bvhcook_format::three;
+use bvhcook_format::{Placement, three};
 
 /// The seal's width, as a share of a triangle's reach from the ray's origin plus [`offset`]: 16 roundings. Rounding a
 /// vertex and shearing it move it by at most 13 of the first and 6 of the second.
 pub const SEAL: f32 = 1.0 / (1 << 20) as f32;
+/// Boxes grow by this much of the origin's largest coordinate, of which the seal takes 8 roundings.
+pub const ORIGIN_PAD: f32 = 9.0 / (1 << 24) as f32;
 /// A near miss is this much later, so that it loses to a neighbour in its plane that the ray does cross.
 const DELAY: f32 = 1.0 / (1 << 22) as f32;
 
-/// What a ray's origin adds to a triangle's reach, from its largest coordinate.
+/// What a ray's origin adds to a triangle's reach, from its largest coordinate. An instance's
+/// [origin shift](Placement::origin_shift) adds to it in the same way.
 #[inline(always)]
 pub fn offset(largest: f32) -> f32 {
     0.5 * largest
+}
+
+/// What the boxes of an instance with these flags grow by, for its origin shift.
+#[inline(always)]
+pub fn box_pad(flags: u32) -> f32 {
+    ORIGIN_PAD * Placement::origin_shift(flags)
 }
 
 /// How a ray passes the nearest of a triangle's edges.

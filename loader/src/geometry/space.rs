@@ -4,7 +4,7 @@ use bvhcook_format::{Axis, Children, Label, Piece, Placement, Points, Ref, Side,
 use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 
-use super::{Boxes, TriangleRef};
+use super::{Boxes, TriangleRef, seal};
 
 /// Where the current piece stands.
 #[derive(Clone, Copy)]
@@ -68,13 +68,15 @@ impl Space {
         let Self { origin, step, .. } = self;
         let min = three!(|axis| node.planes(Axis::ALL[axis], Side::Lower).mul_add(step[axis], origin[axis]));
         let max = three!(|axis| node.planes(Axis::ALL[axis], Side::Upper).mul_add(step[axis], origin[axis]));
-        match self.is_transformed() {
-            true => Boxes { min, max }.transformed(&three!(|row| {
-                let [x, y, z, shift] = self.transform.0[row];
-                [x as f32, y as f32, z as f32, shift as f32]
-            })),
-            false => Boxes { min, max },
+        if !self.is_transformed() {
+            return Boxes { min, max };
         }
+        let Boxes { min, max } = Boxes { min, max }.transformed(&three!(|row| {
+            let [x, y, z, shift] = self.transform.0[row];
+            [x as f32, y as f32, z as f32, shift as f32]
+        }));
+        let pad = seal::box_pad(self.flags);
+        Boxes { min: three!(|axis| min[axis] - pad), max: three!(|axis| max[axis] + pad) }
     }
 
     /// The corners of a leaf's triangles.

@@ -48,7 +48,7 @@ fn bvh_local_ray(origin: vec3f, heading: vec3f, placement: BvhPlacement) -> BvhL
         let shift = vec3f(
             bvh_floats(placement.address + 16u).w, bvh_floats(placement.address + 32u).w, bvh_floats(placement.address + 48u).w);
         let from_shift = bvh_pin(origin - shift);
-        pad = bvh_world_pad(placement, shift, from_shift);
+        pad = bvh_world_pad(placement, shift, from_shift) + bvh_origin_shift(placement) * BVH_ORIGIN_PAD;
         let first = bvh_floats(placement.address + 112u);
         let second = bvh_floats(placement.address + 128u);
         let last = bvh_floats(placement.address + 144u).x;

@@ -48,34 +48,28 @@ const BVH_SEAL = 0x1p-20f;
 
 // How a line passes the nearest edge of a sheared triangle.
 struct BvhNearestEdge {
-    barycentric: vec2f,
+    // The corner that faces it, and the way from the corner after that one, 0, to the next, 1.
+    across: u32,
+    along: f32,
     distance: f32,
-    depth: f32,
 }
 
-// `corners` has a column for each axis.
-fn bvh_nearest_edge(corners: mat3x3f) -> BvhNearestEdge {
-    var nearest = BvhNearestEdge(vec2f(), BVH_FAR, 0.0);
-    var turned = corners;
-    // As in `bvh_world_corners`, the unknown start saves registers.
+// As in `bvh_world_corners`, the loop's unknown start saves registers.
+fn bvh_nearest_edge(corners_x: vec3f, corners_y: vec3f) -> BvhNearestEdge {
+    var nearest = BvhNearestEdge(0u, 0.0, BVH_FAR);
+    var x = corners_x;
+    var y = corners_y;
     for (var across = bvh_zero; across < 3u; across++) {
-        let start = vec3f(turned[0].y, turned[1].y, turned[2].y);
-        let end = vec3f(turned[0].z, turned[1].z, turned[2].z);
-        let edge = bvh_pin(end - start);
-        // Lane x is the edge's length squared, and the others how far the line is ahead of its start.
-        let dots = bvh_normalised(bvh_add(
-            bvh_product(edge.xxx, vec3f(edge.x, -start.xx)),
-            bvh_product(edge.yyy, vec3f(edge.y, -start.yy)),
-        ));
-        let squared = BvhPair(vec3f(max(dots.high.x, 0x1p-100f)), dots.low.xxx);
-        let along = abs(clamp(bvh_divide(BvhPair(dots.high.yyy, dots.low.yyy), squared).x, 0.0, 1.0));
-        let point = bvh_pin(start + bvh_pin(along * edge));
-        let distance = max(abs(point.x), abs(point.y));
+        let edge = bvh_pin(vec3f(x.z - x.y, y.z - y.y, 0.0));
+        let squared = bvh_normalised(bvh_add(bvh_product(edge.xxx, edge.xxx), bvh_product(edge.yyy, edge.yyy)));
+        let ahead = bvh_normalised(bvh_add(bvh_product(edge.xxx, -x.yyy), bvh_product(edge.yyy, -y.yyy)));
+        let along = abs(clamp(bvh_divide(ahead, BvhPair(max(squared.high, vec3f(0x1p-100f)), squared.low)).x, 0.0, 1.0));
+        let distance = bvh_largest(abs(bvh_pin(vec3f(x.y, y.y, 0.0) + bvh_pin(along * edge)).xyy));
         if distance < nearest.distance {
-            let weights = select(select(vec2f(along, 0.0), vec2f(0.0, 1.0 - along), across == 1u), vec2f(1.0 - along, along), across == 0u);
-            nearest = BvhNearestEdge(weights, distance, clamp(point.z, min(start.z, end.z), max(start.z, end.z)));
+            nearest = BvhNearestEdge(across, along, distance);
         }
-        turned = mat3x3f(turned[0].yzx, turned[1].yzx, turned[2].yzx);
+        x = x.yzx;
+        y = y.yzx;
     }
     return nearest;
 }
@@ -88,6 +82,8 @@ struct BvhSheared {
     // The heading along its longest axis.
     advance: f32,
     id: u32,
+    placement: u32,
+    slot: u32,
     mirrored: bool,
 }
 
@@ -112,7 +108,7 @@ fn bvh_shear(ray: BvhLine, placement_index: u32, slot: u32) -> BvhSheared {
         bvh_pin(corners[2] * bvh_power_of_two(-along)),
     );
     let id = placement.first_id + triangle.id;
-    return BvhSheared(scaled, vec2i(across, along), heading.z, id, triangle.flipped != placement.mirrored);
+    return BvhSheared(scaled, vec2i(across, along), heading.z, id, placement_index, slot, triangle.flipped != placement.mirrored);
 }
 
 // The t at which a line has reached a sheared depth, which is given as a quotient.
@@ -122,24 +118,32 @@ fn bvh_depth_to_t(ray: BvhLine, sheared: BvhSheared, depth: BvhPair, divisor: Bv
     return bvh_pin(scaled * bvh_power_of_two(exponent / 2)).x * bvh_power_of_two(exponent - exponent / 2);
 }
 
-// Turns a hit on the plane of a triangle that the line passes outside into a near miss, or into no hit. It shears the
-// triangle again, which is rare, so that `bvh_cross` need not keep it in registers.
-fn bvh_seal(ray: BvhLine, start: f32, on_plane: BvhHit) -> BvhHit {
-    var hit = on_plane;
-    let sheared = bvh_shear(ray, hit.placement + bvh_zero, hit.slot + bvh_zero);
+fn bvh_hit_on(sheared: BvhSheared, barycentric: vec2f, t: f32, counts: bool, is_clockwise: bool) -> BvhHit {
+    let id = select(BVH_NONE, sheared.id, counts);
+    return BvhHit(barycentric, t, id, sheared.placement, sheared.slot, u32(is_clockwise == sheared.mirrored), u32(sheared.mirrored));
+}
+
+// The near miss, if there is one, of a line that meets a triangle's plane at `t` and outside it. It shears the triangle
+// again, which is rare, so that `bvh_cross` need not keep it in registers.
+fn bvh_seal(ray: BvhLine, start: f32, placement_index: u32, slot: u32, t: f32, is_clockwise: bool) -> BvhHit {
+    let sheared = bvh_shear(ray, placement_index + bvh_zero, slot + bvh_zero);
+    let placement = bvh_placement(sheared.placement);
     let unscale = bvh_power_of_two(-sheared.exponents.x);
     let spread = bvh_largest(max(abs(sheared.corners[0]), abs(sheared.corners[1]))) * unscale;
     let reach = bvh_largest(abs(sheared.corners[2])) * bvh_power_of_two(sheared.exponents.y);
-    let width = BVH_SEAL * (0.5 * bvh_largest(abs(ray.origin)) + max(spread, reach));
-    let edge = bvh_nearest_edge(sheared.corners);
-    let edge_t = bvh_depth_to_t(ray, sheared, BvhPair(vec3f(edge.depth), vec3f()), BvhPair(vec3f(1.0), vec3f()));
-    let is_sealed = (bvh_word(bvh_placement(hit.placement).piece_address + 60u) & 1u) != 0u;
-    hit.id = select(BVH_NONE, hit.id, is_sealed && edge.distance * unscale < width && start <= edge_t);
+    let width = BVH_SEAL * (0.5 * (bvh_largest(abs(ray.origin)) + bvh_origin_shift(placement)) + max(spread, reach));
+    let edge = bvh_nearest_edge(sheared.corners[0], sheared.corners[1]);
+    let is_near = (bvh_word(placement.piece_address + 60u) & 1u) != 0u && edge.distance * unscale < width;
+    let z = sheared.corners[2];
+    let depths = select(select(z.xy, z.zx, edge.across == 1u), z.yz, edge.across == 0u);
+    let depth = bvh_pin(depths.xxx + bvh_pin(edge.along * bvh_pin(depths.yyy - depths.xxx)));
+    let on_edge = clamp(depth, min(depths.xxx, depths.yyy), max(depths.xxx, depths.yyy));
+    let edge_t = bvh_depth_to_t(ray, sheared, BvhPair(on_edge, vec3f()), BvhPair(vec3f(1.0), vec3f()));
     // A little later, so that it loses to a neighbour in its plane that the line does cross.
-    let later = max(hit.t, edge_t);
-    hit.t = later + abs(later) * 0x1p-22f;
-    hit.barycentric = edge.barycentric;
-    return hit;
+    let later = max(t, edge_t);
+    let ends = vec2f(1.0 - edge.along, edge.along);
+    let barycentric = select(select(vec2f(ends.y, 0.0), vec2f(0.0, ends.x), edge.across == 1u), ends, edge.across == 0u);
+    return bvh_hit_on(sheared, barycentric, later + abs(later) * 0x1p-22f, is_near && start <= edge_t, is_clockwise);
 }
 
 // Where a line crosses a triangle, or misses it only by rounding, from `start` on. Otherwise the id is BVH_NONE.
@@ -160,21 +164,17 @@ fn bvh_cross(ray: BvhLine, start: f32, placement_index: u32, slot: u32) -> BvhHi
         ),
         BvhPair(vec3f(depths.high.z, edges.high.zz), vec3f(depths.low.z, edges.low.zz)),
     ));
-    var hit = BvhHit(vec2f(), 0.0, BVH_NONE, placement_index, slot, 0u, u32(sheared.mirrored));
     // The line runs along the triangle's plane, or meets it far away.
     if totals.high.y == 0.0 || abs(totals.high.x) > 2.0 * bvh_largest(abs(z)) * abs(totals.high.y) {
-        return hit;
+        return BvhHit(vec2f(), 0.0, BVH_NONE, 0u, 0u, 0u, 0u);
     }
-    let area = BvhPair(totals.high.yyy, totals.low.yyy);
-    hit.t = bvh_depth_to_t(ray, sheared, BvhPair(totals.high.xxx, totals.low.xxx), area);
-    hit.barycentric = abs(edges.high.yz / totals.high.y);
-    hit.id = select(BVH_NONE, sheared.id, start <= hit.t);
-    hit.front_face = u32((totals.high.y < 0.0) != (sheared.advance < 0.0)) ^ hit.mirrored;
+    let t = bvh_depth_to_t(ray, sheared, BvhPair(totals.high.xxx, totals.low.xxx), BvhPair(totals.high.yyy, totals.low.yyy));
+    let is_clockwise = (totals.high.y < 0.0) == (sheared.advance < 0.0);
     // With both signs the line passes outside.
-    if hit.id != BVH_NONE && any(edges.high > vec3f()) && any(edges.high < vec3f()) {
-        return bvh_seal(ray, start, hit);
+    if start <= t && any(edges.high > vec3f()) && any(edges.high < vec3f()) {
+        return bvh_seal(ray, start, placement_index, slot, t, is_clockwise);
     }
-    return hit;
+    return bvh_hit_on(sheared, abs(edges.high.yz / totals.high.y), t, start <= t, is_clockwise);
 }
 
 // The corners of a hit's triangle in world space, a column each, in glTF's order.

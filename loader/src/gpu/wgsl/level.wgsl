@@ -138,6 +138,11 @@ fn bvh_placement(index: u32) -> BvhPlacement {
     return BvhPlacement(address, piece, head.y, head.z, head.w, (flags & 1u) != 0u, (flags & 2u) != 0u);
 }
 
+// How far a world's origin has moved from where a placement's coordinates were rounded.
+fn bvh_origin_shift(placement: BvhPlacement) -> f32 {
+    return select(0.0, bitcast<f32>(bvh_word(placement.address + 148u) & 0xffff0000u), BVH_HAS_FILES);
+}
+
 fn bvh_piece(placement: BvhPlacement) -> BvhPiece {
     let firsts = vec4u(bvh_row(placement.piece_address + 64u).xz, bvh_row(placement.piece_address + 80u).xz);
     return BvhPiece(bvh_row(BVH_ARRAYS) + firsts * bvh_row(BVH_STRIDES));

@@ -1,5 +1,6 @@
 //! Rays that pass through some of what they hit.
 
+use bvhcook_format::Placement;
 use fearless_simd::Simd;
 
 use super::query::{Collect, Nearest, RayQuery};
@@ -114,8 +115,11 @@ impl View<'_> {
         }
         let placed = [earlier, later].map(|hit| self.corners(hit));
         let [own, other] = placed.map(|corners| sheared_by(ray, corners));
-        let offset = seal::offset(origin as f32);
-        let (width, edge) = (2.0 * seal::width(&own, offset).max(seal::width(&other, offset)), NearestEdge::of(&own));
+        let width = |corners, hit: &Hit| {
+            let flags = self.scope().instances.stored(hit.triangle.instance()).map_or(0, |it| it.placement.flags);
+            seal::width(corners, seal::offset(origin as f32 + Placement::origin_shift(flags)))
+        };
+        let (width, edge) = (2.0 * width(&own, earlier).max(width(&other, later)), NearestEdge::of(&own));
         // A ray that grazes a face goes far while it stays within rounding of it.
         let is_level = |corners| apart.dot(front_normal(corners, false).into()).abs() <= 2.0 * f64::from(width);
         if edge.distance > width || NearestEdge::of(&other).distance > width || !placed.into_iter().any(is_level) {

@@ -50,7 +50,8 @@ pub struct Packet<S: Simd> {
     corners: [Points<S>; 3],
     /// Their [`margin`], for any of the rays.
     margins: f32x8<S>,
-    /// See [`seal::offset`].
+    /// See [`seal::offset`]: that of the rays' origin, and that with the current instance's.
+    own_offset: f32,
     offset: f32,
     steps: Cell<u32>,
 }
@@ -91,6 +92,7 @@ impl<S: Simd> Packet<S> {
             groups: [group; GROUPS],
             corners: [[zero; 3]; 3],
             margins: zero,
+            own_offset: 0.0,
             offset: 0.0,
             steps: Cell::new(0),
         }
@@ -143,7 +145,7 @@ impl<S: Simd> Packet<S> {
             bound.aim([origin[0], origin[1], origin[2], 0.0].simd_into(simd), heading, 1.0, &Ray::default());
         }
         (self.axes, self.origin) = (axes, three!(|row| origin[axes[row] as usize]));
-        self.offset = seal::offset(origin[0].abs().max(origin[1].abs()).max(origin[2].abs()));
+        self.own_offset = seal::offset(origin[0].abs().max(origin[1].abs()).max(origin[2].abs()));
         self.steps.set(0);
         self.settle();
         true
@@ -188,6 +190,7 @@ impl<S: Simd> Query<S> for Packet<S> {
 
     #[inline(always)]
     fn enter(&mut self, simd: S, placement: &Placement, piece: &Piece) {
+        self.offset = self.own_offset + seal::offset(Placement::origin_shift(placement.flags));
         if placement.flags & Placement::TRANSFORMED == 0 {
             self.bounds[0].enter(simd, placement, piece);
             self.bounds[1].enter(simd, placement, piece);

@@ -179,6 +179,7 @@ impl<S: Simd, C: Collect, const INTERLEAVED: bool> Query<S> for RayQuery<S, C, I
     #[inline(always)]
     fn enter(&mut self, simd: S, placement: &Placement, piece: &Piece) {
         self.ray_box.enter(simd, placement, piece);
+        self.ray_triangle.enter(placement);
     }
 
     #[inline(always)]

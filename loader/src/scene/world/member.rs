@@ -2,10 +2,11 @@
 
 use alloc::vec::Vec;
 
-use bvhcook_format::{Bounds, MAX_COORDINATE, NONE, Placement, Transform};
+use bvhcook_format::{Bounds, MAX_COORDINATE, NONE, Placement, Transform, three};
 
 use super::WorldError;
 use crate::file::PartId;
+use crate::geometry::seal;
 use crate::scene::Level;
 
 #[derive(Clone)]
@@ -78,9 +79,13 @@ impl Member<'_> {
         (0..3).for_each(|axis| transform.0[axis][3] -= origin[axis]);
         let is_seen = instance.layers != 0 && !instance.is_hidden;
         let layers = if is_seen { self.layers.unwrap_or(instance.layers) } else { 0 };
-        let placed =
-            Placement { layers, part: NONE, reserved: [self.file, level], ..cooked.with_transform(&transform) };
+        // A level's joints were rounded about its own origin, and moving the world's must not open them.
+        let largest = |point: [f64; 3]| point[0].abs().max(point[1].abs()).max(point[2].abs());
+        let shift = largest(*origin).min(largest(three!(|axis| self.pose.0[axis][3] - origin[axis])));
+        let moved = cooked.with_transform(&transform).with_origin_shift(shift as f32);
+        let placed = Placement { layers, part: NONE, reserved: [self.file, level], ..moved };
         let bounds = tables.pieces.get(cooked.piece as usize).map(|piece| placed.transform().enclose(&piece.bounds()));
-        (placed, bounds.unwrap_or_default())
+        let (Bounds { min, max }, pad) = (bounds.unwrap_or_default(), seal::box_pad(placed.flags));
+        (placed, Bounds { min: three!(|axis| min[axis] - pad), max: three!(|axis| max[axis] + pad) })
     }
 }
