@@ -1,7 +1,7 @@
 //! Every target, scheduler, set of instructions and mode of instancing gives the same bits.
 
 use bvhcook::{Instances, Scene};
-use bvhcook_loader::{Cull, Hit, PartId, Ray, Scratch, Shape, Sweep};
+use bvhcook_loader::{Cull, Hit, PartId, Ray, Shape, Sweep};
 use bvhcook_tests::agree::{self, trace_cooks, varied_cooks};
 use bvhcook_tests::{cook, levels, mode, oracle, rays, scenes};
 use fastrand::Rng;
@@ -189,15 +189,16 @@ fn a_range_may_end_at_a_hit_or_one_ulp_short_of_it() {
         let mut rays = rays::awkward(rng, &oracle::place(&scene), scale.x, 3000);
         rays.extend((0..1000).map(|_| rays::ray(scenes::point(rng) * scale, DVec3::Z * scale.z)));
         // A range that starts at a near miss starts beyond its plane.
-        let (bytes, scratch) =
-            (crate::sealed::unsealed(&cook(&scene, &mode(Instances::Auto))), &mut Scratch::default());
+        let bytes = crate::sealed::unsealed(&cook(&scene, &mode(Instances::Auto)));
         let [.., level] = levels(&bytes);
         let (mut narrowed, mut expected) = (Vec::new(), Vec::new());
         for ray in rays {
             let length = [1.0, 1.0, 1e-12, 1e9][rng.usize(..4)];
             let line = Ray::new(ray.origin, ray.direction.map(|part| part * length));
-            let all = level.all_hits(line.range(f32::NEG_INFINITY, f32::INFINITY), scratch);
-            for &Hit { t, .. } in all {
+            let mut all = Vec::new();
+            level.raycast_filtered(line.range(f32::NEG_INFINITY, f32::INFINITY), |&hit| (all.push(hit), false).1);
+            all.sort_by(|a, b| a.t.total_cmp(&b.t));
+            for &Hit { t, .. } in &all {
                 for (min, max) in [(t, t), (t.next_up(), f32::INFINITY), (f32::NEG_INFINITY, t.next_down())] {
                     narrowed.push(line.range(min, max));
                     expected.push(all.iter().map(|hit| hit.t).find(|t| (min..=max).contains(t)));

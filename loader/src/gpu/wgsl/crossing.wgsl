@@ -118,15 +118,14 @@ fn bvh_depth_to_t(ray: BvhLine, sheared: BvhSheared, depth: BvhPair, divisor: Bv
     return bvh_pin(scaled * bvh_power_of_two(exponent / 2)).x * bvh_power_of_two(exponent - exponent / 2);
 }
 
+// `is_clockwise` is of the stored corners, as the line sees them.
 fn bvh_hit_on(sheared: BvhSheared, barycentric: vec2f, t: f32, counts: bool, is_clockwise: bool) -> BvhHit {
     let id = select(BVH_NONE, sheared.id, counts);
     return BvhHit(barycentric, t, id, sheared.placement, sheared.slot, u32(is_clockwise == sheared.mirrored), u32(sheared.mirrored));
 }
 
-// The near miss, if there is one, of a line that meets a triangle's plane at `t` and outside it. It shears the triangle
-// again, which is rare, so that `bvh_cross` need not keep it in registers.
-fn bvh_seal(ray: BvhLine, start: f32, placement_index: u32, slot: u32, t: f32, is_clockwise: bool) -> BvhHit {
-    let sheared = bvh_shear(ray, placement_index + bvh_zero, slot + bvh_zero);
+// The near miss, if there is one, of a line that meets a triangle's plane at `t` and outside it.
+fn bvh_seal(ray: BvhLine, start: f32, sheared: BvhSheared, t: f32, is_clockwise: bool) -> BvhHit {
     let placement = bvh_placement(sheared.placement);
     let unscale = bvh_power_of_two(-sheared.exponents.x);
     let spread = bvh_largest(max(abs(sheared.corners[0]), abs(sheared.corners[1]))) * unscale;
@@ -148,33 +147,43 @@ fn bvh_seal(ray: BvhLine, start: f32, placement_index: u32, slot: u32, t: f32, i
 
 // Where a line crosses a triangle, or misses it only by rounding, from `start` on. Otherwise the id is BVH_NONE.
 fn bvh_cross(ray: BvhLine, start: f32, placement_index: u32, slot: u32) -> BvhHit {
-    let sheared = bvh_shear(ray, placement_index, slot);
-    let x = sheared.corners[0];
-    let y = sheared.corners[1];
-    let z = sheared.corners[2];
-    let against = bvh_product(y.yzx, x.zxy);
-    let edges = bvh_normalised(bvh_add(bvh_product(x.yzx, y.zxy), BvhPair(-against.high, -against.low)));
+    var t = 0.0;
+    var is_clockwise = false;
+    var is_outside = false;
+    // The seal takes a second turn and shears the triangle again, which is rare, so that no registers hold it meanwhile.
+    loop {
+        let sheared = bvh_shear(ray, placement_index, slot);
+        if is_outside {
+            return bvh_seal(ray, start, sheared, t, is_clockwise);
+        }
+        let x = sheared.corners[0];
+        let y = sheared.corners[1];
+        let z = sheared.corners[2];
+        let against = bvh_product(y.yzx, x.zxy);
+        let edges = bvh_normalised(bvh_add(bvh_product(x.yzx, y.zxy), BvhPair(-against.high, -against.low)));
 
-    // Lane x sums the depths, and the others the area.
-    let depths = bvh_multiply(edges, z);
-    let totals = bvh_normalised(bvh_add(
-        bvh_add(
-            BvhPair(vec3f(depths.high.x, edges.high.xx), vec3f(depths.low.x, edges.low.xx)),
-            BvhPair(vec3f(depths.high.y, edges.high.yy), vec3f(depths.low.y, edges.low.yy)),
-        ),
-        BvhPair(vec3f(depths.high.z, edges.high.zz), vec3f(depths.low.z, edges.low.zz)),
-    ));
-    // The line runs along the triangle's plane, or meets it far away.
-    if totals.high.y == 0.0 || abs(totals.high.x) > 2.0 * bvh_largest(abs(z)) * abs(totals.high.y) {
-        return BvhHit(vec2f(), 0.0, BVH_NONE, 0u, 0u, 0u, 0u);
+        // Lane x sums the depths, and the others the area.
+        let depths = bvh_multiply(edges, z);
+        let totals = bvh_normalised(bvh_add(
+            bvh_add(
+                BvhPair(vec3f(depths.high.x, edges.high.xx), vec3f(depths.low.x, edges.low.xx)),
+                BvhPair(vec3f(depths.high.y, edges.high.yy), vec3f(depths.low.y, edges.low.yy)),
+            ),
+            BvhPair(vec3f(depths.high.z, edges.high.zz), vec3f(depths.low.z, edges.low.zz)),
+        ));
+        // The line runs along the triangle's plane, or meets it far away.
+        if totals.high.y == 0.0 || abs(totals.high.x) > 2.0 * bvh_largest(abs(z)) * abs(totals.high.y) {
+            return BvhHit(vec2f(), 0.0, BVH_NONE, 0u, 0u, 0u, 0u);
+        }
+        t = bvh_depth_to_t(ray, sheared, BvhPair(totals.high.xxx, totals.low.xxx), BvhPair(totals.high.yyy, totals.low.yyy));
+        is_clockwise = (totals.high.y < 0.0) == (sheared.advance < 0.0);
+        // With both signs the line passes outside.
+        is_outside = start <= t && any(edges.high > vec3f()) && any(edges.high < vec3f());
+        if !is_outside {
+            return bvh_hit_on(sheared, abs(edges.high.yz / totals.high.y), t, start <= t, is_clockwise);
+        }
     }
-    let t = bvh_depth_to_t(ray, sheared, BvhPair(totals.high.xxx, totals.low.xxx), BvhPair(totals.high.yyy, totals.low.yyy));
-    let is_clockwise = (totals.high.y < 0.0) == (sheared.advance < 0.0);
-    // With both signs the line passes outside.
-    if start <= t && any(edges.high > vec3f()) && any(edges.high < vec3f()) {
-        return bvh_seal(ray, start, placement_index, slot, t, is_clockwise);
-    }
-    return bvh_hit_on(sheared, abs(edges.high.yz / totals.high.y), t, start <= t, is_clockwise);
+    return BvhHit();
 }
 
 // The corners of a hit's triangle in world space, a column each, in glTF's order.

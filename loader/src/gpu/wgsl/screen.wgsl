@@ -21,7 +21,9 @@ struct BvhFan {
 fn bvh_fan(corner: vec3f, longest: vec3f) -> BvhFan {
     let from_corner = bvh_walk.ray.origin - corner;
     let size = bvh_largest(longest);
-    let blur = (bvh_largest(abs(from_corner)) + size) * BVH_BLUR + bvh_walk.ray.blur;
+    // Without transforms, the ray's blur is only its origin's. To bound that afresh spares the walk a register.
+    let of_ray = select(dot(abs(bvh_walk.ray.origin), vec3f(8.0 * BVH_ORIGIN_PAD)), bvh_walk.ray.blur, BVH_HAS_TRANSFORMS);
+    let blur = (bvh_largest(abs(from_corner)) + size) * BVH_BLUR + of_ray;
     let moment = cross(from_corner, bvh_walk.ray.heading);
     return BvhFan(from_corner, moment, size, blur * size, size >= 0x1p-30f && blur < BVH_MOST_BLUR);
 }
