@@ -30,4 +30,5 @@ use command::{cook, failure, json, open, output, progress};
 #[doc = include_str!("../../docs/cooking.md")]
 #[doc = include_str!("../../docs/loader.md")]
 #[doc = include_str!("../../docs/recipes.md")]
+#[doc = include_str!("../../docs/worlds.md")]
 struct Docs;

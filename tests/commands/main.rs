@@ -10,3 +10,4 @@ mod pipeline;
 mod query;
 mod statuses;
 mod validate;
+mod worlds;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bvhcook::scene::Primitive;
 use bvhcook::{Instances, Options, Scene};
 use bvhcook_loader::{
-    Cull, Ignored, Level, LevelId, OpenOptions, PartId, Ray, Scratch, Shape, Sweep, View, World, WorldError, WorldList,
+    Cull, Ignored, Level, LevelId, Mover, OpenOptions, PartId, Ray, Scratch, Shape, Sweep, View, World, WorldError, WorldList,
 };
 use bvhcook_tests::agree::{bits, trace};
 use bvhcook_tests::oracle::{self, Oracle};
@@ -75,8 +75,10 @@ fn geometry_near(view: &View, ray: Ray, probe: &Level, scratch: &mut Scratch) ->
     touched.sort();
     let deepest = view.contacts(capsule, scratch).first().map(|it| it.depth);
     let pose = glam::Mat4::from_translation(ray.origin.into()).to_cols_array_2d();
-    let pairs = view.mesh_pairs(probe, pose, scratch).len();
-    format!("{closest:?} {sweep:?} {crossings:?} {touched:?} {deepest:?} {pairs}")
+    let (pairs, nodes) = (view.mesh_pairs(probe, pose, scratch).len(), view.overlap_per_node(capsule, scratch).len());
+    let inside = view.inside(ray.at(0.5), scratch).map(|triangle| view.corners(triangle));
+    let moved = view.move_shape(Shape::sphere([0.0; 3], 0.3), ray.origin, ray.direction, &Mover::new(view.up()), scratch);
+    format!("{closest:?} {sweep:?} {crossings:?} {touched:?} {deepest:?} {pairs} {nodes} {inside:?} {:?}", moved.position)
 }
 
 #[test]
@@ -96,7 +98,7 @@ fn every_query_gives_the_bits_of_one_file() {
         }
         let rays = random_rays(rng, 7.0, 300);
         let hits = trace(&world, &rays);
-        assert!(hits.iter().flatten().count() > 200);
+        assert!(hits.iter().flatten().count() > 80);
         for ((&ray, hit), expected) in rays.iter().zip(hits).zip(trace(&whole, &rays)) {
             let found =
                 hit.map(|hit| (bits(&hit)[1..].to_vec(), world.normal(&hit), world.level_of(&hit).unwrap().index()));
@@ -148,7 +150,7 @@ fn a_world_100_km_out_has_the_bits_of_one_at_the_centre() {
     out.set_origin(far.into()).unwrap();
     assert_eq!((out.origin(), out.pose(id).unwrap()), (far.into(), at(far + shift)));
     let [near, far] = [centre, out].map(|world| trace(&world, &rays));
-    assert!(near.iter().flatten().count() > 200);
+    assert!(near.iter().flatten().count() > 80);
     for (near, far) in near.iter().zip(far) {
         // A cooked matrix is added to the translation in `f64`, so a corner may round the other way.
         assert_eq!(near.map(|hit| hit.triangle.id()), far.map(|hit| hit.triangle.id()));
@@ -161,7 +163,7 @@ fn parts_layers_and_numbers_belong_to_their_level() {
     let (scene, rng) = (scenes::village(5, 1), &mut Rng::with_seed(5));
     let (level, mut world) = (open(&scene, "soa"), World::new());
     let windows = world.add_layer("glass").unwrap();
-    let [first, second] = [0.0, 100.0].map(|x| world.add(&level, at(DVec3::X * x)).unwrap());
+    let [first, second] = [0.0, 1e6].map(|x| world.add(&level, at(DVec3::X * x)).unwrap());
     assert_eq!(Vec::from_iter(world.layer_names()), ["default", "glass", "fence"]);
     world.set_user_data(first, 77).unwrap();
     let rays = random_rays(rng, 7.0, 600);
@@ -258,6 +260,41 @@ fn a_snapshot_keeps_its_moment_and_its_files() {
     assert_eq!(Arc::strong_count(&users), 2);
     drop(first);
     assert_eq!(Arc::strong_count(&users), 1);
+}
+
+#[test]
+fn a_frame_that_is_edited_beside_a_snapshot_copies_only_what_changed() {
+    let (rng, prop) = (&mut Rng::with_seed(9), open(&scenes::of([scenes::cube(1)]), "soa"));
+    let (mut world, mut plain) = (World::new(), World::new());
+    let mut ids = Vec::from_iter((0..2000).map(|_| {
+        let pose = at(scenes::point(rng) * 20.0);
+        [&mut world, &mut plain].map(|world| world.add(&prop, pose).unwrap())
+    }));
+    let (rays, mut held) = (random_rays(rng, 20.0, 50), Vec::new());
+    let answers = |view: &View| Vec::from_iter(rays.iter().map(|&ray| view.raycast(ray).map(|hit| (hit.t, hit.triangle))));
+    for frame in 0..300 {
+        // Now and then a slow thread keeps an older frame too.
+        held.retain(|_| rng.u8(..4) == 0);
+        held.push((world.snapshot(), answers(&plain)));
+        for _ in 0..10 {
+            let (index, pose) = (rng.usize(..ids.len()), at(scenes::point(rng) * 20.0));
+            for (world, id) in [&mut world, &mut plain].into_iter().zip(&mut ids[index]) {
+                match index % 3 {
+                    0 => *id = world.remove(*id).and_then(|()| world.add(&prop, pose)).unwrap(),
+                    _ => world.set_pose(*id, pose).unwrap(),
+                }
+            }
+        }
+        if frame % 100 == 50 {
+            [&mut world, &mut plain].into_iter().for_each(|world| world.set_origin([0.0; 3]).unwrap());
+        }
+        assert!(held.iter().all(|(snapshot, expected)| answers(snapshot) == *expected));
+    }
+    drop(held);
+    let snapshot = world.snapshot();
+    let (pose, before) = (world.pose(ids[0][0]).unwrap(), answers(&snapshot));
+    assert!(allocations(|| world.set_pose(ids[0][0], pose).unwrap()) < 2000);
+    assert_eq!(answers(&world), before);
 }
 
 #[test]

@@ -22,6 +22,7 @@ pub fn trace(view: &View, rays: &[Ray]) -> Vec<Option<Hit>> {
         view.raycast_batch(rays, &mut hits);
         view.occluded_batch(rays, &mut occluded);
         for (index, (&ray, expected)) in rays.iter().zip(&expected).enumerate() {
+            assert_eq!(hits[index].map(|hit| hit.triangle), expected.map(|hit| hit.triangle), "{ray:?}");
             let nearest = [view.raycast(ray), hits[index]].map(|hit| hit.as_ref().map(bits));
             assert_eq!(
                 (nearest, [view.occluded(ray), occluded[index]]),

@@ -102,8 +102,8 @@ pub(crate) unsafe fn room<'a, T>(name: &str, items: *mut T, count: usize) -> Che
 }
 
 /// # Safety
-/// `pose` is null, or points to 16 floats.
-pub(crate) unsafe fn matrix(pose: *const f32) -> Checked<[[f32; 4]; 4]> {
+/// `pose` is null, or points to 16 numbers.
+pub(crate) unsafe fn matrix<T: Copy>(pose: *const T) -> Checked<[[T; 4]; 4]> {
     // SAFETY: the caller's promise.
     Ok(unsafe { array("pose", pose.cast(), 1) }?[0])
 }

@@ -2,12 +2,12 @@
 
 use std::mem::MaybeUninit;
 
-use bvhcook_loader::{Cull, Level, PartId, View};
+use bvhcook_loader::{Cull, Ignored, Level, LevelId, PartId, View};
 
 use crate::boundary::{Checked, array, guard, matrix, missing, variant};
 use crate::level::BvhLevel;
 use crate::status::BvhStatus;
-use crate::values::BVH_NONE;
+use crate::values::{BVH_NONE, BvhLevelId};
 
 /// Which side of a triangle a query ignores.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::CheckedBitPattern)]
@@ -23,17 +23,28 @@ pub enum BvhCull {
     Material = 3,
 }
 
+/// A level of a world, or one of its parts, for `bvh_set_ignored`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct BvhIgnored {
+    /// The level.
+    pub level: BvhLevelId,
+    /// `BVH_NONE` for all of it.
+    pub part: u32,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Filter {
     layers: Option<u32>,
     cull: Cull,
     skipped: Vec<PartId>,
+    ignored: Vec<Ignored>,
     posed: Option<(PartId, [[f32; 4]; 4])>,
 }
 
 impl Filter {
     pub(crate) fn narrow<'a>(&'a self, whole: View<'a>) -> View<'a> {
-        let view = whole.layers(self.layers.unwrap_or(u32::MAX)).cull(self.cull).skipping(&self.skipped);
+        let view = whole.layers(self.layers.unwrap_or(u32::MAX)).cull(self.cull).skipping(&self.skipped).ignoring(&self.ignored);
         match self.posed {
             Some((part, pose)) => view.posed(part, pose),
             None => view,
@@ -74,8 +85,29 @@ pub unsafe extern "C" fn bvh_set_skipped(level: Option<&mut BvhLevel>, parts: *c
     guard(|| {
         required!(level);
         // SAFETY: the caller gives `count` parts.
-        let parts = unsafe { part_list(level.whole(), parts, count) }?;
+        let parts = unsafe { part_list(level.whole()?, parts, count) }?;
         level.refilter(|filter| parts.clone_into(&mut filter.skipped));
+        Ok(BvhStatus::Ok)
+    })
+}
+
+/// Makes a world's snapshot leave out these levels or parts, and no others: the cart that the shooter rides. The list
+/// is copied.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bvh_set_ignored(
+    snapshot: Option<&mut BvhLevel>,
+    ignored: *const BvhIgnored,
+    count: usize,
+) -> BvhStatus {
+    guard(|| {
+        required!(snapshot);
+        snapshot.snapshot()?;
+        // SAFETY: the caller gives `count` of them.
+        let ignored = unsafe { array("ignored", ignored, count) }?.iter().map(|&BvhIgnored { level, part }| Ignored {
+            level: LevelId::from_bits(level),
+            part: (part != BVH_NONE).then_some(PartId(part)),
+        });
+        snapshot.refilter(|filter| filter.ignored = ignored.collect());
         Ok(BvhStatus::Ok)
     })
 }
@@ -92,7 +124,7 @@ pub unsafe extern "C" fn bvh_set_posed(level: Option<&mut BvhLevel>, part: u32, 
         let posed = match part {
             BVH_NONE => None,
             // SAFETY: the caller gives a matrix.
-            _ => Some((known(level.whole(), PartId(part))?, unsafe { matrix(pose) }?)),
+            _ => Some((known(level.whole()?, PartId(part))?, unsafe { matrix(pose) }?)),
         };
         level.refilter(|filter| filter.posed = posed);
         Ok(BvhStatus::Ok)

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bvhcook_loader::gpu::{Error, Limits, Memory, RawHit, Shader};
 use bytemuck::{Pod, Zeroable};
 
-use crate::boundary::{answer, give, guard, is_true, missing};
+use crate::boundary::{Checked, answer, give, guard, is_true, missing};
 use crate::filter::part_list;
 use crate::level::BvhLevel;
 use crate::rays::BvhHit;
@@ -113,7 +113,7 @@ pub struct BvhGpuHit {
 mirror!(BvhGpuHit = RawHit { barycentric, t, id, placement, slot, front_face, mirrored });
 
 impl BvhCopy {
-    fn new(binding: u32, (offset, bytes): (u64, &[u8])) -> Self {
+    pub(crate) fn new(binding: u32, (offset, bytes): (u64, &[u8])) -> Self {
         Self { binding, offset, data: bytes.as_ptr().cast(), size: bytes.len() }
     }
 }
@@ -147,22 +147,19 @@ pub unsafe extern "C" fn bvh_gpu_new(
         required!(gpu);
         let gpu = gpu.write(None);
         required!(level, plan);
-        let (limits, group) = options.map_or((Limits::WEBGPU, 0), |options| (options.limits(), options.group));
+        level.whole()?;
+        let limits = BvhGpuOptions::limits(options);
         let level = Arc::<BvhLevel>::from(level.duplicate());
         // SAFETY: the handle is on the heap, where it stays unchanged for longer than the memory.
         let view = unsafe { &*Arc::as_ptr(&level) }.view();
         let (shader, memory) = (Shader::of(view).map_err(refused)?, Memory::new(view, limits).map_err(refused)?);
         let (shader, bindings) = (shader.fit(&memory), 0..memory.bindings().count);
-        // SAFETY: the caller has set the options.
-        let wgsl = match options.is_some_and(|options| unsafe { is_true(options.entry_points) }) {
-            true => shader.wgsl_with_entry_points(group, group.saturating_add(1)),
-            false => shader.wgsl(group),
-        };
         let copies = |binding| memory.copies(binding).map(move |copy| BvhCopy::new(binding, copy));
         let gpu = gpu.insert(Box::new(BvhGpu {
             binding_sizes: bindings.clone().map(|binding| memory.binding_bytes(binding)).collect(),
             copies: bindings.flat_map(copies).collect(),
-            wgsl: CString::new(wgsl).map_err(|error| BvhStatus::ErrorFormat.because(error))?,
+            // SAFETY: the caller has set the options.
+            wgsl: unsafe { BvhGpuOptions::wgsl(options, &shader) }?,
             skipped_bits: Vec::new(),
             skipped_copies: Vec::new(),
             memory,
@@ -185,7 +182,7 @@ pub unsafe extern "C" fn bvh_gpu_skip(
 ) -> BvhStatus {
     guard(|| {
         required!(gpu, copies, copy_count);
-        let (view, bindings) = (gpu.level.whole(), gpu.memory.bindings());
+        let (view, bindings) = (gpu.level.whole()?, gpu.memory.bindings());
         // SAFETY: the caller gives `part_count` parts.
         gpu.skipped_bits = Memory::skipped_bits(view.parts().len(), unsafe { part_list(view, parts, part_count) }?);
         let copy = |binding| Some(BvhCopy::new(binding, bindings.clip(binding, Memory::SKIPPED, &gpu.skipped_bits)?));
@@ -216,18 +213,30 @@ pub extern "C" fn bvh_gpu_hit(raw: Option<&BvhGpuHit>, hit: Option<&mut MaybeUni
 }
 
 impl BvhGpuOptions {
-    fn limits(&self) -> Limits {
+    pub(crate) fn limits(options: Option<&Self>) -> Limits {
         let Limits { binding_bytes, bindings } = Limits::WEBGPU;
         Limits {
-            binding_bytes: if self.max_binding_size == 0 { binding_bytes } else { self.max_binding_size },
-            bindings: if self.max_bindings == 0 { bindings } else { self.max_bindings },
+            binding_bytes: options.map(|it| it.max_binding_size).filter(|&it| it != 0).unwrap_or(binding_bytes),
+            bindings: options.map(|it| it.max_bindings).filter(|&it| it != 0).unwrap_or(bindings),
         }
+    }
+
+    /// # Safety
+    /// C has set the options.
+    pub(crate) unsafe fn wgsl(options: Option<&Self>, shader: &Shader) -> Checked<CString> {
+        let group = options.map_or(0, |options| options.group);
+        // SAFETY: the caller's promise.
+        let wgsl = match options.is_some_and(|options| unsafe { is_true(options.entry_points) }) {
+            true => shader.wgsl_with_entry_points(group, group.saturating_add(1)),
+            false => shader.wgsl(group),
+        };
+        CString::new(wgsl).map_err(|error| BvhStatus::ErrorFormat.because(error))
     }
 }
 
-fn refused(error: Error) -> BvhStatus {
+pub(crate) fn refused(error: Error) -> BvhStatus {
     match error {
-        Error::TooLarge { .. } => BvhStatus::ErrorTooLarge.because(error),
+        Error::TooLarge { .. } | Error::OutOfRoom(_) => BvhStatus::ErrorTooLarge.because(error),
         _ => BvhStatus::ErrorUnsupported.because(error),
     }
 }

@@ -5,32 +5,57 @@ use std::mem::MaybeUninit;
 use std::path::Path;
 use std::sync::Arc;
 
-use bvhcook_loader::{Error, Level, OpenOptions, View, format};
+use bvhcook_loader::{Error, Level, OpenOptions, Snapshot, View, format};
 
 use crate::boundary::{Checked, array, c_string, give, guard, is_true, utf8};
 use crate::filter::Filter;
 use crate::status::BvhStatus;
 use crate::values::{BvhString, BvhVec3};
 
-/// A handle to an open level, with a filter of its own. A new one sees everything.
+/// A handle to an open level, or to a snapshot of a world, with a filter of its own. A new one sees everything.
 pub struct BvhLevel {
     /// Borrows from the other two fields, so it is dropped first and lent only for a borrow of `self`.
     view: View<'static>,
     filter: Filter,
-    level: Arc<Level<'static>>,
+    source: Arc<Source>,
+}
+
+pub(crate) enum Source {
+    Level(Level<'static>),
+    World(Snapshot<'static>),
+}
+
+impl Source {
+    fn view(&self) -> View<'_> {
+        match self {
+            Self::Level(level) => level.view(),
+            Self::World(snapshot) => snapshot.view(),
+        }
+    }
 }
 
 impl BvhLevel {
-    fn new(level: Arc<Level<'static>>, filter: Filter) -> Box<Self> {
-        // SAFETY: the level is on the heap, and the handle keeps it there for longer than its view.
-        let view = unsafe { &*Arc::as_ptr(&level) }.view();
-        let mut handle = Box::new(Self { view, filter, level });
+    pub(crate) fn of(source: Source) -> Box<Self> {
+        Self::new(source.into(), Filter::default())
+    }
+
+    fn new(source: Arc<Source>, filter: Filter) -> Box<Self> {
+        // SAFETY: the source is on the heap, and the handle keeps it there for longer than its view.
+        let view = unsafe { &*Arc::as_ptr(&source) }.view();
+        let mut handle = Box::new(Self { view, filter, source });
         handle.refilter(|_| {});
         handle
     }
 
     pub(crate) fn duplicate(&self) -> Box<Self> {
-        Self::new(self.level.clone(), self.filter.clone())
+        Self::new(self.source.clone(), self.filter.clone())
+    }
+
+    /// Keeps the filter.
+    pub(crate) fn look_at(&mut self, source: Source) {
+        // The old source lives until the view has let go of it.
+        let _old = std::mem::replace(&mut self.source, source.into());
+        self.refilter(|_| {});
     }
 
     #[inline(always)]
@@ -38,14 +63,25 @@ impl BvhLevel {
         &self.view
     }
 
-    pub(crate) fn whole(&self) -> &Level<'static> {
-        &self.level
+    pub(crate) fn whole(&self) -> Checked<&Level<'static>> {
+        match &*self.source {
+            Source::Level(level) => Ok(level),
+            Source::World(_) => Err(BvhStatus::ErrorArgument
+                .because("`level` is a world's snapshot: ask one of its levels, which `bvh_world_level` gives")),
+        }
+    }
+
+    pub(crate) fn snapshot(&self) -> Checked<&Snapshot<'static>> {
+        match &*self.source {
+            Source::World(snapshot) => Ok(snapshot),
+            Source::Level(_) => Err(BvhStatus::ErrorArgument.because("the handle is a level, and not a world's snapshot")),
+        }
     }
 
     /// Narrows the view here, once, so that no query has to.
     pub(crate) fn refilter(&mut self, change: impl FnOnce(&mut Filter)) {
         // SAFETY: as in `new`.
-        let whole = unsafe { &*Arc::as_ptr(&self.level) };
+        let whole = unsafe { &*Arc::as_ptr(&self.source) };
         self.view = whole.view();
         change(&mut self.filter);
         // SAFETY: the view borrows only the filter's heap, which changes only above, where the view has let go of it.
@@ -139,22 +175,23 @@ pub extern "C" fn bvh_close(level: Option<Box<BvhLevel>>) {
     drop(level);
 }
 
-/// Says what is in a level.
+/// Says what is in a level. A world's snapshot has no record, nodes, parts or buffers of its own.
 #[unsafe(no_mangle)]
 pub extern "C" fn bvh_info(level: Option<&BvhLevel>, info: Option<&mut MaybeUninit<BvhInfo>>) -> BvhStatus {
     guard(|| {
         required!(level, info);
-        let (view, summary) = (level.whole(), level.view().summary());
+        let (view, summary) = (level.view(), level.view().summary());
+        let file = if let Source::Level(file) = &*level.source { Some(file) } else { None };
         let found = BvhInfo {
             target: view.target().into(),
-            record: view.record().into(),
+            record: file.map(Level::record).into(),
             triangle_count: summary.triangles,
             surface_area: summary.surface_area,
             bounds_min: summary.bounds.min.into(),
             bounds_max: summary.bounds.max.into(),
-            node_count: view.nodes().len() as u32,
+            node_count: file.map_or(0, |file| file.nodes().len() as u32),
             layer_count: view.layer_names().len() as u32,
-            part_count: view.parts().len() as u32,
+            part_count: file.map_or(0, |file| file.parts().len() as u32),
             buffer_count: view.buffers().count() as u32,
         };
         give(info, found)
@@ -171,45 +208,48 @@ unsafe fn open(
     guard(|| {
         required!(level);
         level.write(None);
-        let mut options = OpenOptions::new();
-        if let Some(given) = given {
-            // SAFETY: the caller's promise.
-            options = options.lazy(unsafe { is_true(given.lazy) });
-            if !given.target.is_null() {
-                // SAFETY: the caller's promise.
-                options = options.target(unsafe { utf8("target", given.target) }?);
-            }
-            if given.max_decoded_bytes != 0 {
-                options = options.max_decoded_bytes(given.max_decoded_bytes);
-            }
-        }
-        give(level, BvhLevel::new(with(options)?.into(), Filter::default()))
+        // SAFETY: the caller's promise.
+        give(level, BvhLevel::of(Source::Level(with(unsafe { open_options(given) }?)?)))
     })
 }
 
+/// # Safety
+/// As [`open`].
+pub(crate) unsafe fn open_options(given: Option<&BvhOpenOptions>) -> Checked<OpenOptions<'_>> {
+    let Some(given) = given else { return Ok(OpenOptions::new()) };
+    // SAFETY: the caller's promise.
+    let mut options = OpenOptions::new().lazy(unsafe { is_true(given.lazy) });
+    if !given.target.is_null() {
+        // SAFETY: the caller's promise.
+        options = options.target(unsafe { utf8("target", given.target) }?);
+    }
+    Ok(if given.max_decoded_bytes == 0 { options } else { options.max_decoded_bytes(given.max_decoded_bytes) })
+}
+
 #[cfg(unix)]
-fn as_path(path: &CStr) -> Checked<&Path> {
+pub(crate) fn as_path(path: &CStr) -> Checked<&Path> {
     Ok(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(path.to_bytes()).as_ref())
 }
 
 #[cfg(not(unix))]
-fn as_path(path: &CStr) -> Checked<&Path> {
+pub(crate) fn as_path(path: &CStr) -> Checked<&Path> {
     path.to_str().map(Path::new).map_err(|_| BvhStatus::ErrorArgument.because("`path` is not UTF-8"))
 }
 
 fn refused(error: Error) -> BvhStatus {
-    fn status(error: &Error) -> BvhStatus {
-        match error {
-            Error::InFile { cause, .. } => status(cause),
-            Error::Io { .. } => BvhStatus::ErrorIo,
-            Error::MissingTarget { .. } => BvhStatus::ErrorNotFound,
-            Error::Format(format::Error::Version { .. } | format::Error::Unsupported(_))
-            | Error::UnknownTarget(_)
-            | Error::NeedsTarget { .. }
-            | Error::NeedsZstd(_) => BvhStatus::ErrorUnsupported,
-            Error::DecodeLimit { .. } | Error::OutOfMemory(_) => BvhStatus::ErrorTooLarge,
-            _ => BvhStatus::ErrorFormat,
-        }
+    status_of(&error).because(error)
+}
+
+pub(crate) fn status_of(error: &Error) -> BvhStatus {
+    match error {
+        Error::InFile { cause, .. } => status_of(cause),
+        Error::Io { .. } => BvhStatus::ErrorIo,
+        Error::MissingTarget { .. } => BvhStatus::ErrorNotFound,
+        Error::Format(format::Error::Version { .. } | format::Error::Unsupported(_))
+        | Error::UnknownTarget(_)
+        | Error::NeedsTarget { .. }
+        | Error::NeedsZstd(_) => BvhStatus::ErrorUnsupported,
+        Error::DecodeLimit { .. } | Error::OutOfMemory(_) => BvhStatus::ErrorTooLarge,
+        _ => BvhStatus::ErrorFormat,
     }
-    status(&error).because(error)
 }

@@ -37,6 +37,14 @@ pub mod triangle;
 
 pub mod names;
 
+pub mod mesh;
+
+pub mod world;
+
+pub mod world_list;
+
 pub mod gpu;
+
+pub mod gpu_world;
 
 pub mod values;

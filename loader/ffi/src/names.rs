@@ -3,12 +3,13 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use bvhcook_loader::{AlphaMode, PartId};
+use bvhcook_loader::{AlphaMode, PartId, Source};
 
 use crate::boundary::{give, guard, missing, utf8};
 use crate::level::BvhLevel;
 use crate::status::BvhStatus;
-use crate::values::{BVH_NONE, BvhString};
+use crate::triangle::BvhTriangle;
+use crate::values::{BVH_NONE, BvhString, BvhVec3};
 
 /// Where a triangle came from.
 #[derive(Clone, Copy, Debug)]
@@ -38,7 +39,7 @@ pub struct BvhNode {
     pub name: BvhString,
     /// Its `extras`, as JSON.
     pub extras: BvhString,
-    /// The node above it, or `BVH_NONE`. In a forged file, parents may form a loop.
+    /// The node above it, or `BVH_NONE`. In a malformed file, parents may form a loop.
     pub parent: u32,
 }
 
@@ -80,7 +81,7 @@ pub struct BvhPart {
     pub pose: [f32; 16],
 }
 
-/// Where the triangle with this id came from.
+/// Where the triangle with this id came from. A world has an id in many levels: see `bvh_source_of`.
 #[unsafe(no_mangle)]
 pub extern "C" fn bvh_source(
     level: Option<&BvhLevel>,
@@ -89,18 +90,35 @@ pub extern "C" fn bvh_source(
 ) -> BvhStatus {
     guard(|| {
         required!(level, source);
-        let found = level.whole().source_of_id(id).ok_or_else(|| missing("triangle", id))?;
-        let found = BvhSource {
-            node_name: found.node_name().into(),
-            material_name: found.material_name().into(),
-            node: found.node_index(),
-            material: found.material().map_or(BVH_NONE, |material| material.index),
-            instance: found.instance(),
-            primitive: found.primitive(),
-            triangle: found.triangle(),
-        };
-        give(source, found)
+        give(source, level.whole()?.source_of_id(id).ok_or_else(|| missing("triangle", id))?)
     })
+}
+
+/// Where a triangle that a query found came from, in a level or a world.
+#[unsafe(no_mangle)]
+pub extern "C" fn bvh_source_of(
+    level: Option<&BvhLevel>,
+    triangle: BvhTriangle,
+    source: Option<&mut MaybeUninit<BvhSource>>,
+) -> BvhStatus {
+    guard(|| {
+        required!(level, source);
+        give(source, level.view().source(triangle.checked()?))
+    })
+}
+
+impl From<Source<'_>> for BvhSource {
+    fn from(source: Source) -> Self {
+        Self {
+            node_name: source.node_name().into(),
+            material_name: source.material_name().into(),
+            node: source.node_index(),
+            material: source.material().map_or(BVH_NONE, |material| material.index),
+            instance: source.instance(),
+            primitive: source.primitive(),
+            triangle: source.triangle(),
+        }
+    }
 }
 
 /// The node with this index in the glTF.
@@ -108,7 +126,7 @@ pub extern "C" fn bvh_source(
 pub extern "C" fn bvh_node(level: Option<&BvhLevel>, index: u32, node: Option<&mut MaybeUninit<BvhNode>>) -> BvhStatus {
     guard(|| {
         required!(level, node);
-        let found = level.whole().node(index).ok_or_else(|| missing("node", index))?;
+        let found = level.whole()?.node(index).ok_or_else(|| missing("node", index))?;
         let parent = found.parent().map_or(BVH_NONE, |parent| parent.index());
         give(node, BvhNode { name: found.name().into(), extras: found.extras().into(), parent })
     })
@@ -123,7 +141,7 @@ pub extern "C" fn bvh_material(
 ) -> BvhStatus {
     guard(|| {
         required!(level, material);
-        let found = level.whole().material(index).ok_or_else(|| missing("material", index))?;
+        let found = level.whole()?.material(index).ok_or_else(|| missing("material", index))?;
         let alpha = match found.alpha_mode {
             AlphaMode::Opaque => BvhAlpha::Opaque,
             AlphaMode::Mask => BvhAlpha::Mask,
@@ -138,9 +156,24 @@ pub extern "C" fn bvh_material(
 pub extern "C" fn bvh_part(level: Option<&BvhLevel>, index: u32, part: Option<&mut MaybeUninit<BvhPart>>) -> BvhStatus {
     guard(|| {
         required!(level, part);
-        let found = level.whole().part(PartId(index)).ok_or_else(|| missing("part", index))?;
+        let found = level.whole()?.part(PartId(index)).ok_or_else(|| missing("part", index))?;
         let (node, pose) = (found.node().index(), bytemuck::cast(found.pose()));
         give(part, BvhPart { name: found.name().into(), node, instance: found.instance(), pose })
+    })
+}
+
+/// A box around a part's triangles, as cooked; zeros if it has none.
+#[unsafe(no_mangle)]
+pub extern "C" fn bvh_part_bounds(
+    level: Option<&BvhLevel>,
+    index: u32,
+    min: Option<&mut MaybeUninit<BvhVec3>>,
+    max: Option<&mut MaybeUninit<BvhVec3>>,
+) -> BvhStatus {
+    guard(|| {
+        required!(level, min, max);
+        let bounds = level.whole()?.part(PartId(index)).ok_or_else(|| missing("part", index))?.bounds();
+        give(min, bounds.min).and(give(max, bounds.max))
     })
 }
 
@@ -183,6 +216,6 @@ pub unsafe extern "C" fn bvh_find_part(
         required!(level, index);
         // SAFETY: the caller gives a string.
         let name = unsafe { utf8("name", name) }?;
-        give(index, level.whole().part_named(name).ok_or_else(|| missing("part", name))?.id().0)
+        give(index, level.whole()?.part_named(name).ok_or_else(|| missing("part", name))?.id().0)
     })
 }

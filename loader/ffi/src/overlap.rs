@@ -85,6 +85,22 @@ pub unsafe extern "C" fn bvh_overlap_nodes(
     })
 }
 
+/// Any one triangle of each node that touches the shape. In a world, each level's nodes count apart.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bvh_overlap_per_node(
+    level: Option<&BvhLevel>,
+    shape: Option<&BvhShape>,
+    scratch: Option<&BvhScratch>,
+    triangles: Option<&mut MaybeUninit<*const BvhTriangle>>,
+    count: Option<&mut MaybeUninit<usize>>,
+) -> BvhStatus {
+    guard(|| {
+        required!(level, shape, scratch, triangles, count);
+        // SAFETY: the caller has set the shape.
+        lend(level.view().overlap_per_node(unsafe { shape.region() }?, &mut *scratch.take()?), triangles, count)
+    })
+}
+
 /// Gives `visit` each triangle that touches the shape, once and in no fixed order: `BVH_HIT` or `BVH_MISS`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bvh_overlap_each(

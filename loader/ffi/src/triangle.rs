@@ -2,16 +2,17 @@
 
 use std::mem::MaybeUninit;
 
-use bvhcook_loader::TriangleRef;
+use bvhcook_loader::{LevelId, TriangleRef};
 
-use crate::boundary::{Checked, give, guard, room};
+use crate::boundary::{Checked, give, guard, missing, room};
 use crate::level::BvhLevel;
 use crate::status::BvhStatus;
-use crate::values::{BVH_NONE, BvhVec3};
+use crate::values::{BVH_NONE, BvhLevelId, BvhVec3};
 
-/// A placed triangle that a query found. Two are the same when their ids are.
+/// A placed triangle that a query found. Two are the same when their ids are and, in a world, their levels.
 ///
-/// It has meaning only for the level and target that gave it. Any other gets an error or a wrong answer, never a crash.
+/// It has meaning only for the level and target, or the snapshot, that gave it. Any other gets an error or a wrong
+/// answer, never a crash.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct BvhTriangle {
@@ -109,6 +110,22 @@ pub extern "C" fn bvh_part_of(
     guard(|| {
         required!(level, part);
         give(part, level.view().part_of(triangle.checked()?).map_or(BVH_NONE, |part| part.id().0))
+    })
+}
+
+/// The level of a world that a triangle is in, and what `bvh_world_set_user_data` gave that level.
+#[unsafe(no_mangle)]
+pub extern "C" fn bvh_level_of(
+    snapshot: Option<&BvhLevel>,
+    triangle: BvhTriangle,
+    id: Option<&mut MaybeUninit<BvhLevelId>>,
+    user_data: Option<&mut MaybeUninit<u64>>,
+) -> BvhStatus {
+    guard(|| {
+        required!(snapshot, id, user_data);
+        let (world, triangle) = (snapshot.snapshot()?, triangle.checked()?);
+        let level = world.level_of(triangle).ok_or_else(|| missing("triangle", triangle.id()))?;
+        give(id, LevelId::to_bits(level)).and(give(user_data, world.user_data_of(triangle)))
     })
 }
 

@@ -10,6 +10,9 @@ pub const BVH_NONE: u32 = u32::MAX;
 /// The mask of every layer.
 pub const BVH_ALL_LAYERS: u32 = u32::MAX;
 
+/// Names a level in a world, and is never 0. Once that level is removed, it names nothing.
+pub type BvhLevelId = u64;
+
 /// A point or a direction.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]

@@ -13,6 +13,7 @@ use super::needs::Needs;
 use super::{Bindings, Error, Limits, Shader, sides};
 use crate::file::{File, Tables};
 use crate::scene::Snapshot;
+use crate::traverse::Stamped;
 
 /// Changed records that lie no further apart than this are written as one.
 const GAP_RECORDS: usize = 8;
@@ -140,9 +141,9 @@ impl<'a> WorldMemory<'a> {
                 fresh.push(index);
             }
         }
-        let old_top = before.filter(|_| top.is_some()).map_or(&[][..], |before| &before.top);
+        let old_top = before.filter(|_| top.is_some()).map(|before| &before.top);
         // A placement that looks the same may be of a new file, with an old one's index.
-        let old_placements = before.filter(|_| placements.is_some()).map_or(&[][..], |before| &before.placements);
+        let old_placements = before.filter(|_| placements.is_some()).map(|before| &before.placements);
         let is_of_fresh = |index: usize| fresh.binary_search(&(now.placements[index].reserved[0] as usize)).is_ok();
         let changed = (changes(old_top, &now.top, |_| false), changes(old_placements, &now.placements, is_of_fresh));
         let top = top.map_or_else(|| arena.take(room_for_records(&now.top)), Ok)?;
@@ -154,11 +155,13 @@ impl<'a> WorldMemory<'a> {
 }
 
 /// The runs of records that differ.
-fn changes<T: Pod>(before: &[T], now: &[T], is_stale: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
+fn changes<T: Pod>(before: Option<&Stamped<T>>, now: &Stamped<T>, is_stale: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
+    let nothing = Stamped::default();
+    let before = before.unwrap_or(&nothing);
     let differs =
         |&index: &usize| before.get(index).is_none_or(|it| bytes_of(it) != bytes_of(&now[index]) || is_stale(index));
     let mut runs: Vec<Range<usize>> = Vec::new();
-    for index in (0..now.len()).filter(differs) {
+    for index in now.changes(before).flatten().filter(differs) {
         match runs.last_mut() {
             Some(run) if index <= run.end + GAP_RECORDS => run.end = index + 1,
             _ => runs.push(index..index + 1),

@@ -12,6 +12,7 @@ mod prefetch;
 mod scope;
 pub mod single;
 pub mod stream;
+mod stamped;
 mod top_cache;
 mod world_tables;
 
@@ -24,7 +25,8 @@ pub use kernel::{Instructions, Kernel};
 pub use layouts::Tuned;
 pub use prefetch::{prefetch, prefetch_all};
 pub use scope::{Cull, Filter, Scope};
-pub use world_tables::{Ignored, LevelId, Owner, WorldTables};
+pub use stamped::Stamped;
+pub use world_tables::{Ignored, LevelId, Owner, Records, WorldTables};
 
 use crate::geometry::{Boxes, Costs, Space, TriangleRef};
 

@@ -3,10 +3,12 @@
 use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
+use core::ops::Deref;
 
 use bvhcook_format::layouts::LayoutKind;
 use bvhcook_format::{Placement, Summary, TopNode};
 
+use super::stamped::Stamped;
 use crate::file::{File, PartId, Tables};
 
 /// Names a level in a [`World`](crate::World). Once that level is removed, it names nothing.
@@ -59,14 +61,20 @@ pub struct Owner {
     pub user_data: u64,
 }
 
+/// The tables that grow with the instances.
+#[derive(Clone, Default)]
+pub struct Records {
+    /// The root is node 0.
+    pub top: Stamped<TopNode>,
+    /// In no part, and in the world's layers. The reserved words hold the indices of the file and of the level.
+    pub placements: Stamped<Placement>,
+    /// One for each placement.
+    pub owners: Stamped<Owner>,
+}
+
 #[derive(Clone)]
 pub struct WorldTables<'a> {
-    /// The root is node 0.
-    pub top: Vec<TopNode>,
-    /// In no part, and in the world's layers. The reserved words hold the indices of the file and of the level.
-    pub placements: Vec<Placement>,
-    /// One for each placement.
-    pub owners: Vec<Owner>,
+    pub records: Arc<Records>,
     pub files: Vec<Option<Arc<File<'a>>>>,
     /// The layout of all the files, if they share one.
     pub layout: Option<LayoutKind>,
@@ -74,6 +82,15 @@ pub struct WorldTables<'a> {
     pub most_array_bytes: usize,
     pub layer_names: Vec<String>,
     pub summary: Summary,
+}
+
+impl Deref for WorldTables<'_> {
+    type Target = Records;
+
+    #[inline(always)]
+    fn deref(&self) -> &Records {
+        &self.records
+    }
 }
 
 impl WorldTables<'_> {

@@ -1,6 +1,7 @@
 //! Many levels, each under its own transform, that answer as one.
 
 mod build;
+mod double_buffer;
 mod error;
 #[cfg(feature = "world-list")]
 mod list;
@@ -16,6 +17,7 @@ use core::sync::atomic::{AtomicU32, Ordering};
 use build::Item;
 use bvhcook_format::{Bounds, Summary, Transform};
 use bytemuck::Zeroable;
+use double_buffer::DoubleBuffer;
 pub use error::WorldError;
 #[cfg(feature = "world-list")]
 pub use list::{ListedLevel, WorldList};
@@ -25,7 +27,7 @@ use tree::{Links, Tree, node_bounds};
 use super::Level;
 use crate::file::{PartId, Tables};
 use crate::query::{OwnedView, View};
-use crate::traverse::{LevelId, Owner, WorldTables};
+use crate::traverse::{LevelId, Owner, Records, WorldTables};
 
 /// A shader's references to top nodes have 24 bits.
 const MOST_INSTANCES: usize = 1 << 24;
@@ -58,6 +60,7 @@ pub struct World<'a> {
     /// For each file, how many members it has.
     file_users: Vec<u32>,
     links: Links,
+    buffer: DoubleBuffer,
     origin: [f64; 3],
 }
 
@@ -78,17 +81,15 @@ impl<'a> World<'a> {
     pub fn new() -> Self {
         let from_gltf = Transform::IDENTITY.0.map(|[x, y, z, _]| [x, y, z]);
         let mut tables = WorldTables {
-            top: Vec::new(),
-            placements: Vec::new(),
-            owners: Vec::new(),
+            records: Arc::default(),
             files: Vec::new(),
             layout: None,
             most_array_bytes: 0,
             layer_names: ["default".into()].into(),
             summary: Summary { from_gltf, ..Summary::zeroed() },
         };
-        let mut links = Links::default();
-        Tree { top: &mut tables.top, links: &mut links }.reset(Vec::new());
+        let (mut links, mut buffer) = (Links::default(), DoubleBuffer::new());
+        Tree { top: &mut buffer.edit(&mut tables.records).top, links: &mut links }.reset(Vec::new());
         let (members, free_members, free_instances, file_users) = Default::default();
         Self {
             view: OwnedView::of_world(tables),
@@ -97,6 +98,7 @@ impl<'a> World<'a> {
             free_instances,
             file_users,
             links,
+            buffer,
             origin: [0.0; 3],
         }
     }
@@ -123,22 +125,23 @@ impl<'a> World<'a> {
         member.file = self.add_user(level);
         let index = self.free_members.pop().unwrap_or(self.members.len() as u32);
         let (id, tables) = (LevelId { index, serial: member.serial }, self.view.world_mut());
+        let records = self.buffer.edit(&mut tables.records);
         let mut items = Vec::with_capacity(cooked.placements.len());
         for (number, placement) in cooked.placements.iter().enumerate() {
             let has_triangles = cooked.pieces.get(placement.piece as usize).is_some_and(|piece| piece.triangles > 0);
             let own = bits.iter().enumerate().filter(|(bit, _)| has_triangles && placement.layers >> bit & 1 != 0);
-            let slot = self.free_instances.pop().unwrap_or(tables.placements.len() as u32);
+            let slot = self.free_instances.pop().unwrap_or(records.placements.len() as u32);
             member.instances.push(Instance {
                 index: slot,
                 layers: own.fold(0, |all, it| all | it.1),
                 is_hidden: false,
             });
             let (placed, bounds) = member.place(number, index, &self.origin);
-            put(&mut tables.placements, slot, placed);
-            put(&mut tables.owners, slot, Owner { level: id, part: PartId(placement.part), user_data: 0 });
+            records.placements.put(slot as usize, placed);
+            records.owners.put(slot as usize, Owner { level: id, part: PartId(placement.part), user_data: 0 });
             items.push(Item::instance(slot, bounds, placed.layers));
         }
-        Tree { top: &mut tables.top, links: &mut self.links }.insert_all(&mut items);
+        Tree { top: &mut records.top, links: &mut self.links }.insert_all(&mut items);
         put(&mut self.members, index, Some(member));
         count(tables, level.summary(), true);
         Ok(id)
@@ -205,9 +208,9 @@ impl<'a> World<'a> {
     /// Gives a level a number of your own, such as an entity's, for [`View::user_data_of`]. It starts as 0.
     pub fn set_user_data(&mut self, id: LevelId, user_data: u64) -> Result<(), WorldError> {
         self.member_mut(id)?.user_data = user_data;
-        let owners = &mut self.view.world_mut().owners;
+        let owners = &mut self.buffer.edit(&mut self.view.world_mut().records).owners;
         for instance in self.members[id.index()].iter().flat_map(|member| &member.instances) {
-            owners[instance.index as usize].user_data = user_data;
+            owners.edit(instance.index as usize).user_data = user_data;
         }
         Ok(())
     }
@@ -226,10 +229,11 @@ impl<'a> World<'a> {
         }
         self.origin = origin;
         let (tables, mut items) = (self.view.world_mut(), Vec::new());
+        let records = self.buffer.edit(&mut tables.records);
         for (member, level) in self.members.iter().zip(0..).filter_map(|(member, at)| Some((member.as_ref()?, at))) {
-            items.extend((0..member.instances.len()).map(|placement| place(tables, member, placement, level, &origin)));
+            items.extend((0..member.instances.len()).map(|placement| place(records, member, placement, level, &origin)));
         }
-        Tree { top: &mut tables.top, links: &mut self.links }.reset(items);
+        Tree { top: &mut records.top, links: &mut self.links }.reset(items);
         find_bounds(tables);
         Ok(())
     }
@@ -255,7 +259,10 @@ impl<'a> World<'a> {
         self.member(id).map(|member| member.pose.to_matrix())
     }
 
-    /// The world as it is now. This copies nothing; the next edit, if a snapshot is still held, copies the top tree.
+    /// The world as it is now. This copies nothing.
+    ///
+    /// While it is held, edits go to a second copy of the instances. If the snapshot before it has been dropped, that
+    /// copy is brought up to date where it changed; otherwise a whole new one is made.
     pub fn snapshot(&self) -> Snapshot<'a> {
         Snapshot(self.view.clone())
     }
@@ -277,9 +284,10 @@ impl<'a> World<'a> {
     /// Brings some of a level's instances up to date.
     fn place(&mut self, id: LevelId, placements: Range<usize>) {
         let (tables, Some(member)) = (self.view.world_mut(), &self.members[id.index()]) else { return };
+        let records = self.buffer.edit(&mut tables.records);
         for placement in placements {
-            let item = place(tables, member, placement, id.index, &self.origin);
-            Tree { top: &mut tables.top, links: &mut self.links }.update(item);
+            let item = place(records, member, placement, id.index, &self.origin);
+            Tree { top: &mut records.top, links: &mut self.links }.update(item);
         }
         find_bounds(tables);
     }
@@ -324,9 +332,9 @@ fn put<T>(table: &mut Vec<T>, index: u32, value: T) {
 }
 
 #[inline]
-fn place(tables: &mut WorldTables, member: &Member, placement: usize, level: u32, origin: &[f64; 3]) -> Item {
+fn place(records: &mut Records, member: &Member, placement: usize, level: u32, origin: &[f64; 3]) -> Item {
     let ((placed, bounds), index) = (member.place(placement, level, origin), member.instances[placement].index);
-    tables.placements[index as usize] = placed;
+    *records.placements.edit(index as usize) = placed;
     Item::instance(index, bounds, placed.layers)
 }
 

@@ -10,6 +10,7 @@ use core::array::from_fn;
 use bvhcook_format::{Bounds, Kind, MAX_DEPTH, NONE, Ref, TopNode};
 
 use super::build::{EMPTY, Item, area, contains, higher, lower, share_out};
+use crate::traverse::Stamped;
 
 /// A rebuild leaves a node closed if it has less than this share of the instances and of the area.
 const CLOSED_SHARE: u32 = 96;
@@ -44,7 +45,7 @@ struct InstanceLink {
 }
 
 pub struct Tree<'t> {
-    pub top: &'t mut Vec<TopNode>,
+    pub top: &'t mut Stamped<TopNode>,
     pub links: &'t mut Links,
 }
 
@@ -67,6 +68,11 @@ fn set_lane_bounds(node: &mut TopNode, lane: usize, bounds: &Bounds) {
     for (axis, [lower, upper]) in node.planes.iter_mut().enumerate() {
         (lower[lane], upper[lane]) = (bounds.min[axis], bounds.max[axis]);
     }
+}
+
+fn set_lane(node: &mut TopNode, lane: usize, item: &Item) {
+    set_lane_bounds(node, lane, &item.bounds);
+    (node.children[lane], node.layers[lane]) = (item.child.0, item.layers);
 }
 
 /// Around all its children. Inside out if it has none.
@@ -115,7 +121,7 @@ impl Tree<'_> {
         if let Some(&InstanceLink { place, leash }) = link {
             let (node, lane) = split_place(place);
             if self.top[node].layers[lane] == item.layers && contains(&leash, &item.bounds) {
-                set_lane_bounds(&mut self.top[node], lane, &item.bounds);
+                set_lane_bounds(self.top.edit(node), lane, &item.bounds);
                 return self.grow_above(node, &item.bounds);
             }
             self.links.instances[item.child.index()].place = NONE;
@@ -133,7 +139,7 @@ impl Tree<'_> {
             if contains(&before, bounds) {
                 return;
             }
-            set_lane_bounds(&mut self.top[parent], lane, &before.union(bounds));
+            set_lane_bounds(self.top.edit(parent), lane, &before.union(bounds));
             node = parent;
         }
     }
@@ -141,7 +147,7 @@ impl Tree<'_> {
     fn allocate(&mut self) -> usize {
         let node = self.links.free_nodes.pop().map_or(self.top.len(), |node| node as usize);
         if node == self.top.len() {
-            self.top.push(NO_CHILDREN);
+            self.top.put(node, NO_CHILDREN);
             self.links.nodes.push(NodeLink::default());
         }
         node
@@ -160,8 +166,7 @@ impl Tree<'_> {
 
     /// `around` is the node's box.
     fn put(&mut self, node: usize, lane: usize, item: &Item, around: &Bounds) {
-        set_lane_bounds(&mut self.top[node], lane, &item.bounds);
-        (self.top[node].children[lane], self.top[node].layers[lane]) = (item.child.0, item.layers);
+        set_lane(self.top.edit(node), lane, item);
         let (place, index, instances) = ((node << 3 | lane) as u32, item.child.index(), &mut self.links.instances);
         if item.child.kind() == Kind::Top {
             self.links.nodes[index].place = place;
@@ -205,8 +210,7 @@ impl Tree<'_> {
     }
 
     fn detach(&mut self, node: usize, lane: usize) {
-        set_lane_bounds(&mut self.top[node], lane, &EMPTY);
-        (self.top[node].children[lane], self.top[node].layers[lane]) = (0, 0);
+        set_lane(self.top.edit(node), lane, &Item { bounds: EMPTY, child: Ref(0), layers: 0, count: 0 });
         let mut left = lanes(&self.top[node]);
         let (Some(only), None, 1..) = (left.next(), left.next(), node) else { return self.mend(node) };
         let (parent, lane) = split_place(self.links.nodes[node].place);
@@ -278,7 +282,7 @@ impl Tree<'_> {
 
     fn build(&mut self, node: usize, items: &mut [Item], is_even: bool) {
         let (mut start, around) = (0, items.iter().fold(EMPTY, |all, item| all.union(&item.bounds)));
-        self.top[node] = NO_CHILDREN;
+        self.top.put(node, NO_CHILDREN);
         self.links.nodes[node].edits_left = 8 + items.len() as u32 / 2;
         for (lane, end) in share_out(items, is_even).enumerate() {
             let item = match &mut items[start..end] {

@@ -1,0 +1,118 @@
+//! `--cells`, and `query` on a world's list.
+
+use std::collections::BTreeMap;
+
+use bvhcook::{CellChanges, CellSize, Options, Scene};
+use bvhcook_tests::folder::Folder;
+use fastrand::Rng;
+use serde_json::{Value, json};
+
+use crate::levels::*;
+
+fn ask(folder: &Folder, arguments: &str, lines: &[Value]) -> Vec<Value> {
+    let input = String::from_iter(lines.iter().map(|line| format!("{line}\n")));
+    folder.run_with_input(&format!("query {arguments}"), input, 0).json_lines()
+}
+
+fn forget_levels(answer: &mut Value) {
+    match answer {
+        Value::Object(fields) => {
+            fields.remove("level");
+            fields.values_mut().for_each(forget_levels);
+        }
+        Value::Array(items) => items.iter_mut().for_each(forget_levels),
+        _ => {}
+    }
+}
+
+#[test]
+fn cells_answer_every_query_as_one_file() {
+    let rules = "--separate Door --layer fence=Fence";
+    let (folder, rng) = (Folder::with_sample(rules), &mut Rng::with_seed(1));
+    folder.run(&format!("level.gltf {rules} --cells 4 -o cells/world.json"), 0);
+    assert!(folder.list("cells").len() > 20);
+    let lines = Vec::from_iter((0..1600).map(|line| {
+        let mut point = |reach: f32| [reach * (2.0 * rng.f32() - 1.0), 2.0 * rng.f32() - 0.3, reach * (2.0 * rng.f32() - 1.0)];
+        let (at, way) = (point(12.0), point(1.0));
+        let (ray, ball) = (json!({"origin": at, "direction": way}), json!({"sphere": {"center": at, "radius": 0.4}}));
+        match line % 8 {
+            0 => json!({"ray": ray, "skip": ["Door"], "layers": ["default"]}),
+            1 => json!({"all_hits": ray}),
+            2 => json!({"closest": {"point": at}}),
+            3 => json!({"overlap": ball}),
+            4 => json!({"sweep": {"shape": ball, "direction": way, "max": 5}}),
+            5 => json!({"contacts": ball}),
+            6 => json!({"inside": {"point": at}}),
+            _ => json!({"move": {"shape": {"sphere": {"center": [0, 0, 0], "radius": 0.4}}, "position": at, "by": way}}),
+        }
+    }));
+    for ((line, mut found), expected) in lines.iter().zip(ask(&folder, "cells/world.json", &lines)).zip(ask(&folder, "level.bvh", &lines)) {
+        assert_eq!(found.get("level").is_some(), found.get("node").is_some(), "{found}");
+        forget_levels(&mut found);
+        assert_eq!(found, expected, "{line}");
+    }
+}
+
+#[test]
+fn a_closed_mesh_has_an_inside_across_cells_and_beside_an_open_one() {
+    let (folder, size) = (Folder::new(), CellSize::new(0.3).unwrap());
+    let water = bvhcook_tests::scenes::of([bvhcook_tests::scenes::cube(8)]);
+    bvhcook::cook_cells(&water, &Options::default(), size, &|_| {}).unwrap().write(folder.path("water.json")).unwrap();
+    folder.write("bed.bvh", cook(&Scene { nodes: vec![node("Bed", 0, at(-4.0, -0.2, -4.0))], meshes: vec![terrain(8, |_, _| 0.0)], ..Scene::default() }, "soa"));
+    let mut list: Value = serde_json::from_slice(&folder.read("water.json")).unwrap();
+    list["levels"].as_array_mut().unwrap().push(json!({"file": "bed.bvh"}));
+    folder.write("world.json", list.to_string());
+    let answers = ask(&folder, "world.json", &[0.1, 3.0].map(|y| json!({"inside": {"point": [0.1, y, 0.1]}})));
+    assert_eq!([&answers[0]["inside"], &answers[1]["inside"]], [true, false]);
+}
+
+#[test]
+fn moving_a_crate_writes_only_its_cells() {
+    let (folder, size) = (Folder::new(), CellSize::new(16.0).unwrap());
+    let cook_with_crate_at = |x: f64, y: f64| {
+        let nodes = vec![node("Crate", 1, at(x, y, 5.0)), node("Ground", 0, at(0.0, 0.0, 0.0))];
+        let scene = Scene { nodes, meshes: vec![hills(128), hills(2)], ..Scene::default() };
+        let changes = bvhcook::cook_cells(&scene, &Options::default(), size, &|_| {}).unwrap().write(folder.path("w.json"));
+        (changes.unwrap(), BTreeMap::from_iter(folder.list("").into_iter().map(|name| (name.clone(), folder.read(&name)))))
+    };
+    let (changes, before) = cook_with_crate_at(5.0, 3.0);
+    assert_eq!(changes, CellChanges { written: 64, unchanged: 0, removed: 0 });
+    let (changes, after) = cook_with_crate_at(20.0, 3.0);
+    assert_eq!(changes, CellChanges { written: 2, unchanged: 62, removed: 0 });
+    let changed: usize = after.iter().filter(|&(name, bytes)| before[name] != *bytes).map(|(_, bytes)| bytes.len()).sum();
+    assert!(20 * changed < after.values().map(Vec::len).sum(), "{changed} bytes");
+
+    assert_eq!(cook_with_crate_at(20.0, 40.0).1.len(), 66);
+    assert_eq!(cook_with_crate_at(20.0, 3.0), (CellChanges { written: 1, unchanged: 63, removed: 1 }, after));
+}
+
+#[test]
+fn a_list_places_its_files_and_names_them_in_answers() {
+    let folder = Folder::new();
+    folder.write("props/panes.bvh", cook(&three_panes(), "soa")).write("ground.bvh", cook(&yard(4), "q16"));
+    let turned = json!({"file": "props/panes.bvh", "translation": [1e7 + 0.5, 0, 0], "rotation": [0, 1, 0, 0]});
+    folder.write("world.json", json!({"origin": [1e7, 0, 0], "levels": [{"file": "ground.bvh"}, turned]}).to_string());
+    let ray = json!({"origin": [0.25, 0.25, -1], "direction": [0, 0, 1]});
+    let lines = [json!({"ray": ray}), json!({"ray": ray, "skip": ["Door"]}), json!({"ray": ray, "layers": ["glass"]})];
+    let hits = Vec::from_iter(ask(&folder, "world.json", &lines).iter().map(|hit| json!([hit["level"], hit["t"]])));
+    assert_eq!(json!(hits), json!([[1, 1.0], [1, 2.0], [1, 2.0]]));
+}
+
+#[test]
+fn a_bad_list_or_size_is_refused_with_its_place() {
+    let folder = Folder::with_sample("");
+    for (list, status, words) in [
+        (r#"{"levels": [{"file": "level.bvh"}, {"file": "gone.bvh"}]}"#, 3, ["levels[1]", "gone.bvh"]),
+        (r#"{"levels": [{"file": "level.gltf"}]}"#, 1, ["levels[0]", "level.gltf"]),
+        (r#"{"levels": [{"file": "level.bvh", "scale": [1, 0, 1]}]}"#, 1, ["levels[0]", "flat"]),
+        (r#"{"levels": [{"file": "level.bvh",}]}"#, 1, ["world.json", "line 1 column"]),
+    ] {
+        folder.write("world.json", list).run("query world.json", status).mentions(&words);
+    }
+    // That list was written by hand, so no cook replaces it.
+    folder.run("level.gltf --cells 8 -o world.json", 2).mentions(&["world.json", "--force"]);
+    for wrong in ["0", "-1", "nan", "8 -o cells.bvh", "8 -o -"] {
+        folder.run(&format!("level.gltf --cells {wrong}"), 2);
+    }
+    assert_eq!(folder.list(""), ["level.bin", "level.bvh", "level.gltf", "world.json"]);
+}
