@@ -26,14 +26,17 @@ const FRAMES: u32 = 4_000;
 
 fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
-    bvhcook::cook_cells(&hills(), &Options::default(), CellSize::new(CELL)?, &|_| {})?.write(folder.path().join("world.json"))?;
+    bvhcook::cook_cells(&hills(), &Options::default(), CellSize::try_from(CELL)?, &|_| {})?
+        .write(folder.path().join("world.json"))?;
     let list = WorldList::parse(&std::fs::read(folder.path().join("world.json"))?)?;
     let mut cells = Cells { folder: folder.path(), listed: &list.levels, loaded: BTreeMap::new() };
 
     let mut world = World::new();
     world.set_origin(LAND.into())?;
     let model = OpenOptions::new().own(bvhcook::cook(&cube(), &Options::default())?.to_bytes())?;
-    let crates = (0..200).map(|number| world.add(&model, crate_pose(number, 0.0))).collect::<std::result::Result<Vec<_>, _>>()?;
+    let crates = (0..200)
+        .map(|number| world.add(&model, crate_pose(number, 0.0)))
+        .collect::<std::result::Result<Vec<_>, _>>()?;
     for &id in &crates {
         world.set_user_data(id, 1)?;
     }
@@ -57,7 +60,12 @@ fn main() -> Result<()> {
         let on_land = (position - LAND).as_vec3();
         assert!(on_land.y > height(on_land.x, on_land.z) - 0.1, "the character has fallen through at {on_land}");
         if frame % 500 == 0 {
-            println!("{:3.0} s: at {position:.2}, with {} of {} cells", frame as f32 * FRAME, cells.loaded.len(), list.levels.len());
+            println!(
+                "{:3.0} s: at {position:.2}, with {} of {} cells",
+                frame as f32 * FRAME,
+                cells.loaded.len(),
+                list.levels.len()
+            );
         }
     }
     println!("It touched a crate in {} frames.", walker.bumps);
@@ -80,7 +88,9 @@ impl Cells<'_> {
             if distance < LOAD && !self.loaded.contains_key(&index) {
                 let level = Level::open(self.folder.join(&cell.file))?;
                 self.loaded.insert(index, world.add(&level, World::translation(LAND.into()))?);
-            } else if distance > KEEP && let Some(id) = self.loaded.remove(&index) {
+            } else if distance > KEEP
+                && let Some(id) = self.loaded.remove(&index)
+            {
                 world.remove(id)?;
             }
         }

@@ -32,7 +32,8 @@ fn cells_answer_every_query_as_one_file() {
     folder.run(&format!("level.gltf {rules} --cells 4 -o cells/world.json"), 0);
     assert!(folder.list("cells").len() > 20);
     let lines = Vec::from_iter((0..1600).map(|line| {
-        let mut point = |reach: f32| [reach * (2.0 * rng.f32() - 1.0), 2.0 * rng.f32() - 0.3, reach * (2.0 * rng.f32() - 1.0)];
+        let mut point =
+            |reach: f32| [reach * (2.0 * rng.f32() - 1.0), 2.0 * rng.f32() - 0.3, reach * (2.0 * rng.f32() - 1.0)];
         let (at, way) = (point(12.0), point(1.0));
         let (ray, ball) = (json!({"origin": at, "direction": way}), json!({"sphere": {"center": at, "radius": 0.4}}));
         match line % 8 {
@@ -43,10 +44,14 @@ fn cells_answer_every_query_as_one_file() {
             4 => json!({"sweep": {"shape": ball, "direction": way, "max": 5}}),
             5 => json!({"contacts": ball}),
             6 => json!({"inside": {"point": at}}),
-            _ => json!({"move": {"shape": {"sphere": {"center": [0, 0, 0], "radius": 0.4}}, "position": at, "by": way}}),
+            _ => {
+                json!({"move": {"shape": {"sphere": {"center": [0, 0, 0], "radius": 0.4}}, "position": at, "by": way}})
+            }
         }
     }));
-    for ((line, mut found), expected) in lines.iter().zip(ask(&folder, "cells/world.json", &lines)).zip(ask(&folder, "level.bvh", &lines)) {
+    for ((line, mut found), expected) in
+        lines.iter().zip(ask(&folder, "cells/world.json", &lines)).zip(ask(&folder, "level.bvh", &lines))
+    {
         assert_eq!(found.get("level").is_some(), found.get("node").is_some(), "{found}");
         forget_levels(&mut found);
         assert_eq!(found, expected, "{line}");
@@ -55,10 +60,20 @@ fn cells_answer_every_query_as_one_file() {
 
 #[test]
 fn a_closed_mesh_has_an_inside_across_cells_and_beside_an_open_one() {
-    let (folder, size) = (Folder::new(), CellSize::new(0.3).unwrap());
+    let (folder, size) = (Folder::new(), CellSize::try_from(0.3).unwrap());
     let water = bvhcook_tests::scenes::of([bvhcook_tests::scenes::cube(8)]);
     bvhcook::cook_cells(&water, &Options::default(), size, &|_| {}).unwrap().write(folder.path("water.json")).unwrap();
-    folder.write("bed.bvh", cook(&Scene { nodes: vec![node("Bed", 0, at(-4.0, -0.2, -4.0))], meshes: vec![terrain(8, |_, _| 0.0)], ..Scene::default() }, "soa"));
+    folder.write(
+        "bed.bvh",
+        cook(
+            &Scene {
+                nodes: vec![node("Bed", 0, at(-4.0, -0.2, -4.0))],
+                meshes: vec![terrain(8, |_, _| 0.0)],
+                ..Scene::default()
+            },
+            "soa",
+        ),
+    );
     let mut list: Value = serde_json::from_slice(&folder.read("water.json")).unwrap();
     list["levels"].as_array_mut().unwrap().push(json!({"file": "bed.bvh"}));
     folder.write("world.json", list.to_string());
@@ -68,18 +83,23 @@ fn a_closed_mesh_has_an_inside_across_cells_and_beside_an_open_one() {
 
 #[test]
 fn moving_a_crate_writes_only_its_cells() {
-    let (folder, size) = (Folder::new(), CellSize::new(16.0).unwrap());
+    let (folder, size) = (Folder::new(), CellSize::try_from(16.0).unwrap());
     let cook_with_crate_at = |x: f64, y: f64| {
         let nodes = vec![node("Crate", 1, at(x, y, 5.0)), node("Ground", 0, at(0.0, 0.0, 0.0))];
         let scene = Scene { nodes, meshes: vec![hills(128), hills(2)], ..Scene::default() };
-        let changes = bvhcook::cook_cells(&scene, &Options::default(), size, &|_| {}).unwrap().write(folder.path("w.json"));
-        (changes.unwrap(), BTreeMap::from_iter(folder.list("").into_iter().map(|name| (name.clone(), folder.read(&name)))))
+        let changes =
+            bvhcook::cook_cells(&scene, &Options::default(), size, &|_| {}).unwrap().write(folder.path("w.json"));
+        (
+            changes.unwrap(),
+            BTreeMap::from_iter(folder.list("").into_iter().map(|name| (name.clone(), folder.read(&name)))),
+        )
     };
     let (changes, before) = cook_with_crate_at(5.0, 3.0);
     assert_eq!(changes, CellChanges { written: 64, unchanged: 0, removed: 0 });
     let (changes, after) = cook_with_crate_at(20.0, 3.0);
     assert_eq!(changes, CellChanges { written: 2, unchanged: 62, removed: 0 });
-    let changed: usize = after.iter().filter(|&(name, bytes)| before[name] != *bytes).map(|(_, bytes)| bytes.len()).sum();
+    let changed: usize =
+        after.iter().filter(|&(name, bytes)| before[name] != *bytes).map(|(_, bytes)| bytes.len()).sum();
     assert!(20 * changed < after.values().map(Vec::len).sum(), "{changed} bytes");
 
     assert_eq!(cook_with_crate_at(20.0, 40.0).1.len(), 66);

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use bvhcook::scene::Primitive;
 use bvhcook::{Instances, Options, Scene};
 use bvhcook_loader::{
-    Cull, Ignored, Level, LevelId, Mover, OpenOptions, PartId, Ray, Scratch, Shape, Sweep, View, World, WorldError, WorldList,
+    Cull, Ignored, Level, LevelId, Mover, OpenOptions, PartId, Ray, Scratch, Shape, Sweep, View, World, WorldError,
+    WorldList,
 };
 use bvhcook_tests::agree::{bits, trace};
 use bvhcook_tests::oracle::{self, Oracle};
@@ -77,8 +78,12 @@ fn geometry_near(view: &View, ray: Ray, probe: &Level, scratch: &mut Scratch) ->
     let pose = glam::Mat4::from_translation(ray.origin.into()).to_cols_array_2d();
     let (pairs, nodes) = (view.mesh_pairs(probe, pose, scratch).len(), view.overlap_per_node(capsule, scratch).len());
     let inside = view.inside(ray.at(0.5), scratch).map(|triangle| view.corners(triangle));
-    let moved = view.move_shape(Shape::sphere([0.0; 3], 0.3), ray.origin, ray.direction, &Mover::new(view.up()), scratch);
-    format!("{closest:?} {sweep:?} {crossings:?} {touched:?} {deepest:?} {pairs} {nodes} {inside:?} {:?}", moved.position)
+    let moved =
+        view.move_shape(Shape::sphere([0.0; 3], 0.3), ray.origin, ray.direction, &Mover::new(view.up()), scratch);
+    format!(
+        "{closest:?} {sweep:?} {crossings:?} {touched:?} {deepest:?} {pairs} {nodes} {inside:?} {:?}",
+        moved.position
+    )
 }
 
 #[test]
@@ -271,7 +276,8 @@ fn a_frame_that_is_edited_beside_a_snapshot_copies_only_what_changed() {
         [&mut world, &mut plain].map(|world| world.add(&prop, pose).unwrap())
     }));
     let (rays, mut held) = (random_rays(rng, 20.0, 50), Vec::new());
-    let answers = |view: &View| Vec::from_iter(rays.iter().map(|&ray| view.raycast(ray).map(|hit| (hit.t, hit.triangle))));
+    let answers =
+        |view: &View| Vec::from_iter(rays.iter().map(|&ray| view.raycast(ray).map(|hit| (hit.t, hit.triangle))));
     for frame in 0..300 {
         // Now and then a slow thread keeps an older frame too.
         held.retain(|_| rng.u8(..4) == 0);

@@ -44,7 +44,11 @@ pub(crate) struct Filter {
 
 impl Filter {
     pub(crate) fn narrow<'a>(&'a self, whole: View<'a>) -> View<'a> {
-        let view = whole.layers(self.layers.unwrap_or(u32::MAX)).cull(self.cull).skipping(&self.skipped).ignoring(&self.ignored);
+        let view = whole
+            .layers(self.layers.unwrap_or(u32::MAX))
+            .cull(self.cull)
+            .skipping(&self.skipped)
+            .ignoring(&self.ignored);
         match self.posed {
             Some((part, pose)) => view.posed(part, pose),
             None => view,

@@ -74,7 +74,9 @@ impl BvhLevel {
     pub(crate) fn snapshot(&self) -> Checked<&Snapshot<'static>> {
         match &*self.source {
             Source::World(snapshot) => Ok(snapshot),
-            Source::Level(_) => Err(BvhStatus::ErrorArgument.because("the handle is a level, and not a world's snapshot")),
+            Source::Level(_) => {
+                Err(BvhStatus::ErrorArgument.because("the handle is a level, and not a world's snapshot"))
+            }
         }
     }
 

@@ -80,7 +80,11 @@ pub extern "C" fn bvh_world_remove(world: Option<&mut BvhWorld>, id: BvhLevelId)
 /// Moves a level.
 /// cbindgen:ptrs-as-arrays=[[pose; 16]]
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn bvh_world_set_pose(world: Option<&mut BvhWorld>, id: BvhLevelId, pose: *const f64) -> BvhStatus {
+pub unsafe extern "C" fn bvh_world_set_pose(
+    world: Option<&mut BvhWorld>,
+    id: BvhLevelId,
+    pose: *const f64,
+) -> BvhStatus {
     // SAFETY: the caller gives a matrix.
     edit(world, id, |world, id| Ok(world.set_pose(id, unsafe { matrix(pose) }?)))
 }

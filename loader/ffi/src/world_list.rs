@@ -72,7 +72,8 @@ pub unsafe extern "C" fn bvh_world_list_new(
         let list = list.write(None);
         required!(listing);
         // SAFETY: the caller gives `size` bytes.
-        let WorldList { levels, origin } = WorldList::parse(unsafe { array("json", json.cast(), size) }?).map_err(refused)?;
+        let WorldList { levels, origin } =
+            WorldList::parse(unsafe { array("json", json.cast(), size) }?).map_err(refused)?;
         let files = levels.iter().map(|level| CString::new(level.file.as_str())).collect::<Result<Vec<_>, _>>();
         let files = files.map_err(|_| BvhStatus::ErrorFormat.because("a file's name has a zero in it"))?;
         let levels = levels.iter().zip(&files).map(|(level, file)| BvhListedLevel {

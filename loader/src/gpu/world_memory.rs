@@ -155,7 +155,11 @@ impl<'a> WorldMemory<'a> {
 }
 
 /// The runs of records that differ.
-fn changes<T: Pod>(before: Option<&Stamped<T>>, now: &Stamped<T>, is_stale: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
+fn changes<T: Pod>(
+    before: Option<&Stamped<T>>,
+    now: &Stamped<T>,
+    is_stale: impl Fn(usize) -> bool,
+) -> Vec<Range<usize>> {
     let nothing = Stamped::default();
     let before = before.unwrap_or(&nothing);
     let differs =

@@ -11,8 +11,8 @@ mod order;
 mod prefetch;
 mod scope;
 pub mod single;
-pub mod stream;
 mod stamped;
+pub mod stream;
 mod top_cache;
 mod world_tables;
 

@@ -231,7 +231,8 @@ impl<'a> World<'a> {
         let (tables, mut items) = (self.view.world_mut(), Vec::new());
         let records = self.buffer.edit(&mut tables.records);
         for (member, level) in self.members.iter().zip(0..).filter_map(|(member, at)| Some((member.as_ref()?, at))) {
-            items.extend((0..member.instances.len()).map(|placement| place(records, member, placement, level, &origin)));
+            items
+                .extend((0..member.instances.len()).map(|placement| place(records, member, placement, level, &origin)));
         }
         Tree { top: &mut records.top, links: &mut self.links }.reset(items);
         find_bounds(tables);
