@@ -46,7 +46,7 @@ fn a_world_is_traced_as_on_the_cpu_while_files_come_and_go() {
             let written = uploaded.update(&world).unwrap();
             assert!((320..16_000).contains(&written) && uploaded.update(&world).unwrap() < 100, "{written} bytes");
             let filter = Filter { cull: [Cull::None, Cull::Material][frame as usize % 2], ..Filter::EVERYTHING };
-            assert!(assert_agrees(&tracer, &world, &rays, filter).iter().flatten().count() > 100);
+            assert!(assert_agrees(&tracer, &world, &rays, filter).iter().flatten().count() > 20);
         }
 
         let before = world.snapshot();

@@ -15,16 +15,18 @@
 //   pointer must be valid and aligned, and no output may overlap another argument. A pose is a column-major 4x4
 //   matrix. A string that you pass is UTF-8, ended by a zero.
 //
-// Ownership. You free each BvhLevel, BvhScratch and BvhGpu with its own function, and nothing else.
-//   - A BvhString or a BvhBuffer lasts until the last handle to its level is closed.
+// Ownership. You free each handle that a function makes for you with its own function, and nothing else.
+//   - A BvhString or a BvhBuffer lasts until the last handle to its level is closed. In a world that is
+//     until the level is removed, or the snapshot that gave it is refreshed or closed.
 //   - A set of results lies in the scratch, and lasts until that scratch's next query.
 //   - Nothing that you pass is kept after the call, except the bytes of bvh_open_memory.
 //   Memory comes from the system's allocator, and the process aborts if that fails. A query allocates only to grow
 //   its scratch.
 //
 // Threads. Any number of threads may use a `const BvhLevel *` at once. A function that takes a `BvhLevel *` needs
-//   that handle to itself, but does not disturb its clones. A scratch or a BvhGpu serves one thread at a time. Any of
-//   them may move between threads. The library starts no thread, and no query waits on a lock.
+//   that handle to itself, but does not disturb its clones. The same holds for a BvhWorld and its snapshots. A
+//   scratch, a BvhGpu or a BvhGpuWorld serves one thread at a time. Any of them may move between threads.
+//   The library starts no thread, and no query waits on a lock.
 //
 // Callbacks run on the calling thread. They may query any level, with another scratch. They must return: no
 //   exception and no longjmp. They must not change or free what the query that called them is using.
@@ -124,6 +126,8 @@ enum BvhShapeKind
     BVH_SHAPE_KIND_CAPSULE = 2,
     BVH_SHAPE_KIND_BOX = 3,
     BVH_SHAPE_KIND_FRUSTUM = 4,
+    BVH_SHAPE_KIND_CYLINDER = 5,
+    BVH_SHAPE_KIND_HULL = 6,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -157,12 +161,30 @@ typedef uint32_t BvhAlpha;
 // Owns a `BvhGpuPlan` and all that it points to, and keeps its level open.
 typedef struct BvhGpu BvhGpu;
 
-// A handle to an open level, with a filter of its own. A new one sees everything.
+// Knows what the GPU has of a world, and keeps those files open. It owns the `BvhGpuPlan` that it last gave.
+typedef struct BvhGpuWorld BvhGpuWorld;
+
+// A convex hull, prepared once and then posed by `bvh_hull` for any query. It never changes, so any number of threads
+// may use it at once.
+typedef struct BvhHull BvhHull;
+
+// A handle to an open level, or to a snapshot of a world, with a filter of its own. A new one sees everything.
 typedef struct BvhLevel BvhLevel;
+
+// Owns the arrays of a `BvhMeshArrays`.
+typedef struct BvhMesh BvhMesh;
 
 // Holds a query's set of results until its next query. Keep one for each thread: once it has grown, no query
 // allocates. It serves any level.
 typedef struct BvhScratch BvhScratch;
+
+// Levels that are added, moved and removed while a game runs. Queries go to a snapshot of it: `bvh_world_snapshot`.
+//
+// An edit that fails changes nothing.
+typedef struct BvhWorld BvhWorld;
+
+// Owns all that a `BvhListing` points to.
+typedef struct BvhWorldList BvhWorldList;
 
 // How to open a level. Zeros are the defaults.
 typedef struct {
@@ -213,6 +235,17 @@ typedef struct {
     uint32_t buffer_count;
 } BvhInfo;
 
+// Names a level in a world, and is never 0. Once that level is removed, it names nothing.
+typedef uint64_t BvhLevelId;
+
+// A level of a world, or one of its parts, for `bvh_set_ignored`.
+typedef struct {
+    // The level.
+    BvhLevelId level;
+    // `BVH_NONE` for all of it.
+    uint32_t part;
+} BvhIgnored;
+
 // The points `origin + t * direction`, for `min <= t <= max`. The shader's `BvhRay` has the same bytes.
 //
 // A ray misses if it has a NaN, or a zero or infinite direction.
@@ -227,9 +260,10 @@ typedef struct {
     float max;
 } BvhRay;
 
-// A placed triangle that a query found. Two are the same when their ids are.
+// A placed triangle that a query found. Two are the same when their ids are and, in a world, their levels.
 //
-// It has meaning only for the level and target that gave it. Any other gets an error or a wrong answer, never a crash.
+// It has meaning only for the level and target, or the snapshot, that gave it. Any other gets an error or a wrong
+// answer, never a crash.
 typedef struct {
     // The same in every target, and whether or not the mesh is instanced. `BVH_NONE` in a miss.
     uint32_t id;
@@ -310,12 +344,34 @@ typedef struct {
     size_t count;
 } BvhFrustum;
 
+// A cylinder with flat ends.
+typedef struct {
+    // The middle of one end.
+    BvhVec3 a;
+    // The middle of the other.
+    BvhVec3 b;
+    // May be zero.
+    float radius;
+} BvhCylinder;
+
+// A prepared hull, put in a place.
+typedef struct {
+    // It stays yours, and is read by each query.
+    const BvhHull *prepared;
+    // Where the origin of its points goes.
+    BvhVec3 position;
+    // From its points' axes to the world's.
+    BvhQuat rotation;
+} BvhPosedHull;
+
 // One of the shapes.
 typedef union {
     BvhSphere sphere;
     BvhCapsule capsule;
     BvhBox box;
     BvhFrustum frustum;
+    BvhCylinder cylinder;
+    BvhPosedHull hull;
 } BvhShapeData;
 
 // A solid shape, in world space. One with a NaN or a negative size touches nothing.
@@ -384,6 +440,58 @@ typedef struct {
     BvhTriangle triangle;
 } BvhContact;
 
+// One point of a manifold.
+typedef struct {
+    // On the level. The shape's own is `point - normal * depth`.
+    BvhVec3 point;
+    // Negative where the shape is within the margin and does not touch.
+    float depth;
+    // The same from one query to the next, while the same features touch.
+    uint32_t id;
+} BvhManifoldPoint;
+
+// A shape's contact with one surface.
+typedef struct {
+    // The unit direction that pushes the shape out.
+    BvhVec3 normal;
+    // How many of `points` count: 1 to 4.
+    uint32_t count;
+    // They span the contact.
+    BvhManifoldPoint points[4];
+    // Whether the shape's centre is before the triangle's front, or in its plane.
+    bool front_face;
+    // A triangle of the surface.
+    BvhTriangle triangle;
+} BvhManifold;
+
+// How a shape moves. Start from `bvh_mover`.
+typedef struct {
+    // Of any length. Zeros stand for the level's own up.
+    BvhVec3 up;
+    // The gap that it keeps. Zero stands for 1% of the shape's least half-width, or what rounding needs.
+    float skin;
+    // The steepest ground, in degrees.
+    float max_slope;
+    // The highest step that it climbs.
+    float step;
+    // The furthest that it follows the ground down.
+    float snap;
+} BvhMover;
+
+// Where a move ends.
+typedef struct {
+    // Start the next move from exactly here.
+    BvhVec3 position;
+    // Whether there is ground within two skins below.
+    bool grounded;
+    // That ground, or a miss.
+    BvhSweepHit ground;
+    // What it met on the way, in order. They lie in the scratch.
+    const BvhSweepHit *hits;
+    // How many.
+    size_t hit_count;
+} BvhMoved;
+
 // Is given a triangle, and returns whether to go on.
 typedef bool (*BvhTriangleVisitor)(const BvhTriangle *triangle, void *user);
 
@@ -422,7 +530,7 @@ typedef struct {
     BvhString name;
     // Its `extras`, as JSON.
     BvhString extras;
-    // The node above it, or `BVH_NONE`. In a forged file, parents may form a loop.
+    // The node above it, or `BVH_NONE`. In a malformed file, parents may form a loop.
     uint32_t parent;
 } BvhNode;
 
@@ -447,6 +555,42 @@ typedef struct {
     // From its node's space to the world, as cooked.
     float pose[16];
 } BvhPart;
+
+// Triangles over shared vertices, for a navigation mesh or a GPU's own acceleration structure.
+typedef struct {
+    // Each position once.
+    const BvhVec3 *vertices;
+    // How many there are.
+    size_t vertex_count;
+    // Three vertices for each triangle, counter-clockwise as seen from its front.
+    const uint32_t *indices;
+    // Which triangle each is, in the order of their ids.
+    const BvhTriangle *triangles;
+    // How many there are.
+    size_t triangle_count;
+} BvhMeshArrays;
+
+// An entry of a world's list.
+typedef struct {
+    // For `bvh_world_add`.
+    double pose[16];
+    // Its path from the list's folder, with forward slashes and ended by a zero.
+    const char *file;
+    // The lowest corner of its triangles, before its pose. A cook gives each cell's; otherwise it is minus infinity.
+    BvhVec3 bounds_min;
+    // The highest corner, or infinity.
+    BvhVec3 bounds_max;
+} BvhListedLevel;
+
+// What a world's JSON says.
+typedef struct {
+    // The levels, in order.
+    const BvhListedLevel *levels;
+    // How many there are.
+    size_t level_count;
+    // For `bvh_world_set_origin`.
+    double origin[3];
+} BvhListing;
 
 // An array of records, as it lies in the file.
 typedef struct {
@@ -541,7 +685,7 @@ BvhStatus bvh_clone(const BvhLevel *level, BvhLevel **clone);
 // Frees a handle, and the level with its last handle. Handles may be closed in any order. Null is ignored.
 void bvh_close(BvhLevel *level);
 
-// Says what is in a level.
+// Says what is in a level. A world's snapshot has no record, nodes, parts or buffers of its own.
 BvhStatus bvh_info(const BvhLevel *level, BvhInfo *info);
 
 // Makes this handle see only geometry that is in one of these layers. `bvh_find_layer` gives a layer's mask.
@@ -552,6 +696,10 @@ BvhStatus bvh_set_cull(BvhLevel *level, BvhCull cull);
 
 // Makes this handle leave out these parts, and no others: the open doors, the broken crates. The list is copied.
 BvhStatus bvh_set_skipped(BvhLevel *level, const uint32_t *parts, size_t count);
+
+// Makes a world's snapshot leave out these levels or parts, and no others: the cart that the shooter rides. The list
+// is copied.
+BvhStatus bvh_set_ignored(BvhLevel *snapshot, const BvhIgnored *ignored, size_t count);
 
 // Makes this handle see one part alone, at `pose` in place of `BvhPart.pose`: a door as it swings.
 //
@@ -602,6 +750,14 @@ BvhStatus bvh_all_hits_until(const BvhLevel *level,
 // Counts the nodes and leaves that `bvh_raycast` opens for this ray, for heat maps: `BVH_HIT` or `BVH_MISS`.
 BvhStatus bvh_ray_cost(const BvhLevel *level, const BvhRay *ray, uint32_t *steps);
 
+// Prepares the convex hull of some points, grown by `radius`, which may be zero. The points are not kept.
+//
+// No points, a number that is not finite, a negative radius or too many corners is an error, and sets `*hull` to null.
+BvhStatus bvh_hull_new(const BvhVec3 *points, size_t count, float radius, BvhHull **hull);
+
+// Frees a hull. No shape that points to it may be used afterwards. Null is ignored.
+void bvh_hull_free(BvhHull *hull);
+
 // Makes a sphere.
 BvhShape bvh_sphere(BvhVec3 center, float radius);
 
@@ -610,6 +766,12 @@ BvhShape bvh_capsule(BvhVec3 a, BvhVec3 b, float radius);
 
 // Makes a box.
 BvhShape bvh_box(BvhVec3 center, BvhVec3 half_extents, BvhQuat rotation);
+
+// Makes a cylinder.
+BvhShape bvh_cylinder(BvhVec3 a, BvhVec3 b, float radius);
+
+// Poses a hull from `bvh_hull_new`. The shape points to it and does not copy it.
+BvhShape bvh_hull(const BvhHull *prepared, BvhVec3 position, BvhQuat rotation);
 
 // Makes a frustum, which points to `planes` and does not copy them.
 BvhShape bvh_frustum(const BvhPlane *planes, size_t count);
@@ -635,6 +797,29 @@ BvhStatus bvh_contacts(const BvhLevel *level,
                        const BvhContact **contacts,
                        size_t *count);
 
+// A manifold for each surface that the shape touches or is within `margin` of, deepest first.
+BvhStatus bvh_manifolds(const BvhLevel *level,
+                        const BvhShape *shape,
+                        float margin,
+                        BvhScratch *scratch,
+                        const BvhManifold **manifolds,
+                        size_t *count);
+
+// The default settings: ground of up to 45 degrees, no steps and no snap.
+BvhMover bvh_mover(void);
+
+// Frees a shape from the level, and moves it from `position` by `by`: along walls, up steps and down to the ground.
+//
+// The shape's coordinates are relative to `position`. Gravity is yours to put in `by`. `options` may be null, for
+// `bvh_mover`'s. It returns `BVH_OK` whether or not the shape meets anything.
+BvhStatus bvh_move(const BvhLevel *level,
+                   const BvhShape *shape,
+                   BvhVec3 position,
+                   BvhVec3 by,
+                   const BvhMover *options,
+                   BvhScratch *scratch,
+                   BvhMoved *moved);
+
 // Whether any triangle touches the shape. An error gives false.
 bool bvh_is_touching(const BvhLevel *level, const BvhShape *shape);
 
@@ -655,12 +840,22 @@ BvhStatus bvh_overlap_nodes(const BvhLevel *level,
                             const uint32_t **nodes,
                             size_t *count);
 
+// Any one triangle of each node that touches the shape. In a world, each level's nodes count apart.
+BvhStatus bvh_overlap_per_node(const BvhLevel *level,
+                               const BvhShape *shape,
+                               BvhScratch *scratch,
+                               const BvhTriangle **triangles,
+                               size_t *count);
+
 // Gives `visit` each triangle that touches the shape, once and in no fixed order: `BVH_HIT` or `BVH_MISS`.
 BvhStatus bvh_overlap_each(const BvhLevel *level,
                            const BvhShape *shape,
                            BvhTriangleVisitor visit,
                            void *user,
                            BvhScratch *scratch);
+
+// Whether a point is in a closed mesh: `BVH_HIT` with a triangle of the innermost such mesh, or `BVH_MISS`.
+BvhStatus bvh_inside(const BvhLevel *level, BvhVec3 point, BvhScratch *scratch, BvhTriangle *triangle);
 
 // Whether any triangle of `other`, placed in this level by `pose`, touches one of this level's. Under a pose that is
 // not finite or has no inverse, nothing touches. An error gives false.
@@ -694,6 +889,9 @@ void bvh_scratch_free(BvhScratch *scratch);
 // The unit normal of a triangle's front.
 BvhStatus bvh_normal(const BvhLevel *level, BvhTriangle triangle, BvhVec3 *normal);
 
+// The face's own unit normal at a sweep's hit or a contact, on the side of that answer's `normal`.
+BvhStatus bvh_face_normal(const BvhLevel *level, BvhTriangle triangle, BvhVec3 normal, BvhVec3 *face_normal);
+
 // A triangle's corners in world space, in glTF's order.
 BvhStatus bvh_corners(const BvhLevel *level, BvhTriangle triangle, BvhVec3 corners[3]);
 
@@ -703,8 +901,14 @@ BvhStatus bvh_layers_of(const BvhLevel *level, BvhTriangle triangle, uint32_t *m
 // The part that a triangle belongs to, or `BVH_NONE`.
 BvhStatus bvh_part_of(const BvhLevel *level, BvhTriangle triangle, uint32_t *part);
 
-// Where the triangle with this id came from.
+// The level of a world that a triangle is in, and what `bvh_world_set_user_data` gave that level.
+BvhStatus bvh_level_of(const BvhLevel *snapshot, BvhTriangle triangle, BvhLevelId *id, uint64_t *user_data);
+
+// Where the triangle with this id came from. A world has an id in many levels: see `bvh_source_of`.
 BvhStatus bvh_source(const BvhLevel *level, uint32_t id, BvhSource *source);
+
+// Where a triangle that a query found came from, in a level or a world.
+BvhStatus bvh_source_of(const BvhLevel *level, BvhTriangle triangle, BvhSource *source);
 
 // The node with this index in the glTF.
 BvhStatus bvh_node(const BvhLevel *level, uint32_t index, BvhNode *node);
@@ -715,6 +919,9 @@ BvhStatus bvh_material(const BvhLevel *level, uint32_t index, BvhMaterial *mater
 // The part with this index.
 BvhStatus bvh_part(const BvhLevel *level, uint32_t index, BvhPart *part);
 
+// A box around a part's triangles, as cooked; zeros if it has none.
+BvhStatus bvh_part_bounds(const BvhLevel *level, uint32_t index, BvhVec3 *min, BvhVec3 *max);
+
 // The name of the layer whose mask is `1u << index`. The first is "default".
 BvhStatus bvh_layer_name(const BvhLevel *level, uint32_t index, BvhString *name);
 
@@ -723,6 +930,74 @@ BvhStatus bvh_find_layer(const BvhLevel *level, const char *name, uint32_t *mask
 
 // The index of the first part with this name.
 BvhStatus bvh_find_part(const BvhLevel *level, const char *name, uint32_t *index);
+
+// Lists every triangle that a handle's layers and parts let it see, in world space. On an error `*mesh` is null.
+BvhStatus bvh_mesh_new(const BvhLevel *level, BvhMesh **mesh, BvhMeshArrays *arrays);
+
+// Frees a mesh's arrays. Null is ignored.
+void bvh_mesh_free(BvhMesh *mesh);
+
+// Makes a world without levels.
+BvhWorld *bvh_world_new(void);
+
+// Frees a world. Its snapshots and the handles to its levels stay valid. Null is ignored.
+void bvh_world_free(BvhWorld *world);
+
+// Makes a handle to the world as it is now, for any query and any thread. Later edits do not disturb it.
+//
+// Nothing is copied. Close it with `bvh_close`. On an error `*snapshot` is null.
+BvhStatus bvh_world_snapshot(const BvhWorld *world, BvhLevel **snapshot);
+
+// Makes a snapshot's handle see the world as it is now. The handle keeps its filter.
+BvhStatus bvh_world_refresh(const BvhWorld *world, BvhLevel *snapshot);
+
+// Puts all of a level in the world, whatever its handle's filter. The world keeps its bytes open, and copies none.
+BvhStatus bvh_world_add(BvhWorld *world, const BvhLevel *level, const double pose[16], BvhLevelId *id);
+
+// Takes a level out.
+BvhStatus bvh_world_remove(BvhWorld *world, BvhLevelId id);
+
+// Moves a level.
+BvhStatus bvh_world_set_pose(BvhWorld *world, BvhLevelId id, const double pose[16]);
+
+// Moves one of a level's parts to `pose`, which is in the level's space, as `BvhPart.pose` is. With a null `pose`, it
+// is as it was cooked.
+BvhStatus bvh_world_pose_part(BvhWorld *world, BvhLevelId id, uint32_t part, const double *pose);
+
+// Hides one of a level's parts from every query, or shows it again.
+BvhStatus bvh_world_hide_part(BvhWorld *world, BvhLevelId id, uint32_t part, bool hidden);
+
+// Puts all of a level in these of the world's layers, in place of its own. 0 hides it.
+BvhStatus bvh_world_set_layers(BvhWorld *world, BvhLevelId id, uint32_t mask);
+
+// Gives a level its own layers again.
+BvhStatus bvh_world_reset_layers(BvhWorld *world, BvhLevelId id);
+
+// Gives a level a number of your own, such as an entity's, for `bvh_level_of`. It starts as 0.
+BvhStatus bvh_world_set_user_data(BvhWorld *world, BvhLevelId id, uint64_t user_data);
+
+// The mask of the layer with this name, which is added if no level has brought it. A layer keeps its bit for ever.
+BvhStatus bvh_world_add_layer(BvhWorld *world, const char *name, uint32_t *mask);
+
+// Makes this point the one that queries and their answers are relative to. Poses are not.
+//
+// Every instance is placed again, so call it when the player has gone a kilometre or so, and not in each frame.
+BvhStatus bvh_world_set_origin(BvhWorld *world, const double origin[3]);
+
+// Where a level is.
+BvhStatus bvh_world_pose(const BvhWorld *world, BvhLevelId id, double pose[16]);
+
+// Makes a handle to one of the world's levels, for its names and its parts. On an error `*level` is null.
+BvhStatus bvh_world_level(const BvhWorld *world, BvhLevelId id, BvhLevel **level);
+
+// Opens every level that the JSON file at `path` lists. `options` may be null. On an error `*world` is null.
+BvhStatus bvh_world_open(const char *path, const BvhOpenOptions *options, BvhWorld **world);
+
+// Reads a world's JSON and opens nothing, for a game that streams. On an error `*list` is null.
+BvhStatus bvh_world_list_new(const void *json, size_t size, BvhWorldList **list, BvhListing *listing);
+
+// Frees a list. Null is ignored.
+void bvh_world_list_free(BvhWorldList *list);
 
 // One of the arrays that a walk reads, for a shader of your own: "top", "placements", "pieces", then the target's.
 BvhStatus bvh_buffer(const BvhLevel *level, uint32_t index, BvhBuffer *buffer);
@@ -746,6 +1021,23 @@ void bvh_gpu_free(BvhGpu *gpu);
 //
 // It is `BVH_ERROR_TOO_LARGE` if the walk was cut short, as by a driver that limits a thread's loops.
 BvhStatus bvh_gpu_hit(const BvhGpuHit *raw, BvhHit *hit);
+
+// Plans an upload of a world's snapshot, with `spare_bytes` for the files that it will stream in. `options` may be
+// null. On an error `*gpu` is null.
+//
+// The world needs a level, and all its levels one target that has a shader.
+BvhStatus bvh_gpu_world_new(const BvhLevel *snapshot,
+                            const BvhGpuOptions *options,
+                            uint64_t spare_bytes,
+                            BvhGpuWorld **gpu,
+                            BvhGpuPlan *plan);
+
+// Gives the copies that bring the GPU up to a later snapshot: new files, and the instances that have changed. The
+// plan's buffers and shader stay as they were. `BVH_ERROR_TOO_LARGE` says that the spare bytes have run out.
+BvhStatus bvh_gpu_world_update(BvhGpuWorld *gpu, const BvhLevel *snapshot, BvhGpuPlan *plan);
+
+// Frees a world's plan. Null is ignored.
+void bvh_gpu_world_free(BvhGpuWorld *gpu);
 
 #ifdef __cplusplus
 }  // extern "C"
