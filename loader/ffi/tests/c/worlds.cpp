@@ -79,11 +79,11 @@ static void edits(const char *sample) {
 }
 
 static void lists(const char *sample) {
-    std::string json = std::string(R"({"levels": [{"translation": [2, 0, 0], "file": ")") + sample + R"("}]})";
+    std::string json = std::string(R"({"levels": [{"translation": [0.5, 0, 0], "file": ")") + sample + R"("}]})";
     BvhWorldList *list;
     BvhListing listing;
     OK(bvh_world_list_new(json.data(), json.size(), &list, &listing));
-    CHECK(listing.level_count == 1 && !strcmp(listing.levels[0].file, sample) && listing.levels[0].pose[12] == 2);
+    CHECK(listing.level_count == 1 && !strcmp(listing.levels[0].file, sample) && listing.levels[0].pose[12] == 0.5);
     CHECK(isinf(listing.levels[0].bounds_max.x));
     bvh_world_list_free(list);
     REFUSED(bvh_world_list_new(json.data(), 20, &list, &listing), BVH_ERROR_FORMAT, "line 1");
@@ -95,7 +95,7 @@ static void lists(const char *sample) {
     OK(bvh_world_open("world.json", nullptr, &world));
     OK(bvh_world_snapshot(world, &snapshot));
     bvh_world_free(world);
-    CHECK(about(distance(snapshot), 3.22f));
+    CHECK(about(distance(snapshot), 1.72f));
     bvh_close(snapshot);
     REFUSED(bvh_world_open("absent.json", nullptr, &world), BVH_ERROR_IO, "absent.json");
 }
