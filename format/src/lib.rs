@@ -21,6 +21,7 @@ mod metadata;
 mod placement;
 mod section;
 mod top;
+mod transform;
 pub mod tree;
 mod view;
 #[cfg(feature = "pack")]
@@ -30,9 +31,10 @@ pub use codec::*;
 pub use container::*;
 pub use grid::{Bounds, Grid};
 pub use metadata::*;
-pub use placement::{Piece, Placement, Transform};
+pub use placement::{Piece, Placement, ShortPlacement};
 pub use section::*;
-pub use top::TopNode;
+pub use top::{ShortTopNode, TopNode};
+pub use transform::Transform;
 pub use view::*;
 
 /// The most nodes on a path from a tree's root to a leaf, both included.

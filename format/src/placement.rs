@@ -4,7 +4,8 @@ use core::array::from_fn;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::{Bounds, Grid, MAX_ARRAYS};
+use crate::transform::low_part;
+use crate::{Bounds, Grid, MAX_ARRAYS, NONE, Transform};
 
 /// A record of a target's `pieces`: a tree over some triangles, whose indices are relative to its own ranges.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -58,7 +59,7 @@ pub struct Placement {
     pub first_id: u32,
     /// The layers that it is in, a bit each.
     pub layers: u32,
-    /// The part that it belongs to, or [`NONE`](crate::NONE).
+    /// The part that it belongs to, or [`NONE`].
     pub part: u32,
     /// The rows of the matrix from the piece's space to the world, rounded to `f32`.
     pub to_world: [[f32; 4]; 3],
@@ -79,6 +80,9 @@ impl Placement {
     pub const TRANSFORMED: u32 = 1;
     /// A flag: the matrix has a negative determinant, which turns every triangle's winding over.
     pub const MIRRORED: u32 = 2;
+    /// A flag that no file has: this is an [unpacked](ShortPlacement::unpack) record, without `to_piece`.
+    #[doc(hidden)]
+    pub const SHORT: u32 = 1 << 15;
 
     /// How far a world's origin has moved from the point about which its coordinates were rounded. It is 0 in a file.
     #[inline(always)]
@@ -94,11 +98,11 @@ impl Placement {
 
     /// The same placement with another matrix, which must have an inverse.
     pub fn with_transform(self, transform: &Transform) -> Self {
-        let (to_world, to_world_low) = transform.split();
+        let (to_world, steps) = transform.split();
         let flag = |set: bool, flag: u32| if set { flag } else { 0 };
         Self {
             to_world,
-            to_world_low,
+            to_world_low: low_part(&to_world, &steps),
             to_piece: transform.inverse().0.map(|row| from_fn(|column| row[column] as f32)),
             flags: flag(*transform != Transform::IDENTITY, Self::TRANSFORMED)
                 | flag(transform.determinant() < 0.0, Self::MIRRORED),
@@ -113,117 +117,77 @@ impl Placement {
     }
 }
 
-/// The rows of an affine matrix.
+/// A record of `short-placements`: a placement that is in no part, and only moves, turns and scales its piece.
 ///
-/// A cook that flattens a mesh and a query that meets it as an instance both place its vertices with
-/// [`Transform::apply`]. They get the same bits, so instancing changes no answer and opens no crack.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Transform(pub [[f64; 4]; 3]);
+/// Its matrix's columns are at right angles, so the inverse is the transpose with its rows scaled, and is not stored.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct ShortPlacement {
+    /// See [`Placement::to_world`].
+    pub to_world: [[f32; 4]; 3],
+    /// What that rounding lost, in 2⁻¹⁶ of each entry's last place.
+    pub steps: [[i16; 4]; 3],
+    /// See [`Placement::first_id`].
+    pub first_id: u32,
+    /// The piece, above a bit that says whether it is [mirrored](Placement::MIRRORED).
+    pub piece: u16,
+    /// See [`Placement::layers`].
+    pub layers: u16,
+}
 
-type Rows = [[f32; 4]; 3];
+const _: () = assert!(size_of::<ShortPlacement>() == 80);
 
-impl Transform {
-    /// The matrix that moves nothing.
-    pub const IDENTITY: Self = Self([[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0]]);
+impl ShortPlacement {
+    /// The most that the cosine between two columns may be. It lets in the matrices that exporters work out in `f32`.
+    const MOST_COSINE: f64 = 1.0 / (1 << 22) as f64;
+    /// No column is longer, or shorter than its inverse, so that a ray's arithmetic neither overflows nor underflows.
+    const MOST_LENGTH: f64 = (1 << 20) as f64;
 
-    /// From a column-major 4×4 matrix, whose last row is ignored.
-    pub fn from_columns(matrix: &[f64; 16]) -> Self {
-        Self(from_fn(|row| from_fn(|column| matrix[4 * column + row])))
-    }
-
-    /// From the columns of a matrix, whose last row is ignored.
-    pub fn from_matrix<T: Copy + Into<f64>>(columns: [[T; 4]; 4]) -> Self {
-        Self::from_columns(&from_fn(|index| columns.as_flattened()[index].into()))
-    }
-
-    /// Its columns, with a last row of 0, 0, 0, 1.
-    pub fn to_matrix(&self) -> [[f64; 4]; 4] {
-        from_fn(|column| [self.0[0][column], self.0[1][column], self.0[2][column], u8::from(column == 3).into()])
-    }
-
-    /// A box around every vertex that [`Transform::apply`] moves out of `bounds`. Rounding is monotonic, so that is the
-    /// box around its moved corners.
-    #[inline]
-    pub fn enclose(&self, bounds: &Bounds) -> Bounds {
-        let end = |axis: usize, from: &[f32; 3], to: &[f32; 3]| {
-            self.coordinate(axis, from_fn(|column| if self.0[axis][column] < 0.0 { from[column] } else { to[column] }))
+    /// `None` unless it holds all that `placement` does.
+    pub fn new(placement: &Placement) -> Option<Self> {
+        let transform = placement.transform();
+        let dot = |a: usize, b: usize| transform.0.iter().map(|row| row[a] * row[b]).sum::<f64>();
+        let is_sound = |(a, b)| {
+            let [cosine, length] = [Self::MOST_COSINE, Self::MOST_LENGTH].map(|most| most * most);
+            (1.0 / length..=length).contains(&dot(a, a)) && dot(a, b) * dot(a, b) <= cosine * dot(a, a) * dot(b, b)
         };
-        let Bounds { min, max } = bounds;
-        Bounds { min: from_fn(|axis| end(axis, max, min)), max: from_fn(|axis| end(axis, min, max)) }
+        let is_mirrored = placement.flags & Placement::MIRRORED != 0;
+        let (to_world, steps) = transform.split();
+        let short = Self {
+            to_world,
+            steps,
+            first_id: placement.first_id,
+            piece: (2 * u64::from(placement.piece) + u64::from(is_mirrored)).try_into().ok()?,
+            layers: placement.layers.try_into().ok()?,
+        };
+        let fits = placement.part == NONE
+            && placement.flags & Placement::TRANSFORMED != 0
+            && [(0, 1), (1, 2), (2, 0)].into_iter().all(is_sound)
+            && short.unpack().transform() == transform;
+        fits.then_some(short)
     }
 
-    /// The matrix as a [`Placement`] would give it back: to 48 bits.
-    pub fn as_stored(&self) -> Self {
-        let (high, low) = self.split();
-        Self::join(&high, &low)
-    }
-
-    fn split(&self) -> (Rows, Rows) {
-        let high = self.0.map(|row| row.map(|value| value as f32));
-        (high, self.0.map(|row| row.map(|value| (value - f64::from(value as f32)) as f32)))
-    }
-
+    /// All that a traversal needs of it. [`Placement::from`] also works out the inverse.
     #[inline(always)]
-    fn join(high: &Rows, low: &Rows) -> Self {
-        let mut rows = [[0.0; 4]; 3];
-        for (index, value) in rows.as_flattened_mut().iter_mut().enumerate() {
-            *value = f64::from(high.as_flattened()[index]) + f64::from(low.as_flattened()[index]);
+    pub fn unpack(&self) -> Placement {
+        Placement {
+            piece: u32::from(self.piece >> 1),
+            first_id: self.first_id,
+            layers: self.layers.into(),
+            part: NONE,
+            to_world: self.to_world,
+            to_world_low: low_part(&self.to_world, &self.steps),
+            flags: Placement::SHORT | Placement::TRANSFORMED | (u32::from(self.piece & 1) * Placement::MIRRORED),
+            ..Placement::zeroed()
         }
-        Self(rows)
     }
+}
 
-    /// Moves a vertex.
-    #[inline(always)]
-    pub fn apply(&self, point: [f32; 3]) -> [f32; 3] {
-        [self.coordinate(0, point), self.coordinate(1, point), self.coordinate(2, point)]
-    }
-
-    /// One coordinate of a moved vertex. The format fixes the order of these operations.
-    #[inline(always)]
-    pub fn coordinate(&self, axis: usize, [x, y, z]: [f32; 3]) -> f32 {
-        let row = &self.0[axis];
-        (row[0] * f64::from(x) + row[1] * f64::from(y) + row[2] * f64::from(z) + row[3]) as f32
-    }
-
-    /// This matrix, applied after `first`.
-    pub fn after(&self, first: &Self) -> Self {
-        Self(self.0.map(|row| {
-            from_fn(|column| {
-                let linear = row[0] * first.0[0][column] + row[1] * first.0[1][column] + row[2] * first.0[2][column];
-                if column == 3 { linear + row[3] } else { linear }
-            })
-        }))
-    }
-
-    /// The rows of the matrix that moves a triangle's area vector.
-    pub fn cofactors(&self) -> [[f64; 3]; 3] {
-        let at = |row: usize, column: usize| self.0[row % 3][column % 3];
-        from_fn(|i| from_fn(|j| at(i + 1, j + 1) * at(i + 2, j + 2) - at(i + 1, j + 2) * at(i + 2, j + 1)))
-    }
-
-    /// Negative for a mirror, and zero for a matrix that flattens space.
-    pub fn determinant(&self) -> f64 {
-        self.cofactors()[0].iter().zip(self.0[0]).map(|(cofactor, value)| cofactor * value).sum()
-    }
-
-    /// Not finite where the determinant is zero.
-    pub fn inverse(&self) -> Self {
-        let (cofactors, determinant) = (self.cofactors(), self.determinant());
-        Self(from_fn(|row| {
-            let [x, y, z] = cofactors.map(|column| column[row] / determinant);
-            [x, y, z, -(x * self.0[0][3] + y * self.0[1][3] + z * self.0[2][3])]
-        }))
-    }
-
-    /// Whether a query can carry a ray into this matrix's space in `f32`. A placement's matrix must be so.
-    pub fn is_well_conditioned(&self) -> bool {
-        let size = |matrix: &Self| matrix.0.iter().flat_map(|row| &row[..3]).map(|value| value.abs()).sum::<f64>();
-        let inverse = self.inverse();
-        let (forward, back) = (size(self), size(&inverse));
-        // Where a matrix flattens space to nearly a line, its cofactors are noise, and so is an inverse of modest size.
-        let mut residue = self.after(&inverse);
-        (0..3).for_each(|axis| residue.0[axis][axis] -= 1.0);
-        let in_range = forward < 1e18 && back < 1e18 && self.0.iter().all(|row| row[3].abs() < 1e18);
-        in_range && forward * back < 1e7 && size(&residue) < 3e-8
+impl From<ShortPlacement> for Placement {
+    #[inline]
+    fn from(short: ShortPlacement) -> Self {
+        let unpacked = short.unpack();
+        let to_piece = unpacked.with_transform(&unpacked.transform()).to_piece;
+        Self { to_piece, flags: unpacked.flags & !Self::SHORT, ..unpacked }
     }
 }

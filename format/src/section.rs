@@ -113,11 +113,15 @@ impl fmt::Display for SectionId {
 pub struct Table<'a>(pub &'a [Section]);
 
 impl<'a> Table<'a> {
-    /// The target's own section of this name or, if it has none, the shared one.
+    /// The target's own section of this name or, if it has none, the shared one. `short-top` carries on from `top`, so
+    /// it has the same owner, and likewise for any other name.
     pub fn find(&self, target: &str, name: &str) -> Option<&'a Section> {
-        let (target, name) = (Name::new(target)?, Name::new(name)?);
-        let owned_by = |owner| self.0.iter().find(|section| section.name == name && section.target == owner);
-        owned_by(target).or_else(|| owned_by(Name::zeroed()))
+        let (own, wanted) = (Name::new(target)?, Name::new(name)?);
+        let owned_by = |owner| self.0.iter().find(|section| section.name == wanted && section.target == owner);
+        match name.strip_prefix("short-") {
+            Some(full) => owned_by(self.find(target, full)?.target),
+            None => owned_by(own).or_else(|| owned_by(Name::zeroed())),
+        }
     }
 
     /// The names of the targets, in the file's order.
@@ -128,7 +132,9 @@ impl<'a> Table<'a> {
     /// The stored bytes that a target needs to answer a query with a triangle id.
     pub fn target_bytes(&self, target: &str) -> u64 {
         let own = self.0.iter().filter(|section| section.target.as_str() == target);
-        let top = ["top", "placements"].into_iter().filter_map(|name| self.find(target, name));
+        let top = ["top", "short-top", "placements", "short-placements"]
+            .into_iter()
+            .filter_map(|name| self.find(target, name));
         own.chain(top.filter(|section| section.target.as_str() != target)).map(|section| section.stored_bytes).sum()
     }
 }

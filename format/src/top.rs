@@ -2,6 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::three;
+
 /// A record of `top`: eight children, with `f32` boxes so that a distant placement coarsens no other.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -14,7 +16,38 @@ pub struct TopNode {
     pub layers: [u32; 8],
 }
 
-const _: () = assert!(size_of::<TopNode>() == 256);
+/// A record of `short-top`: a [`TopNode`] with 8-bit boxes, on a grid of its own.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct ShortTopNode {
+    /// As [`TopNode::planes`]. Plane `p` lies at `origin + p × step`.
+    pub planes: [[[u8; 8]; 2]; 3],
+    /// See [`TopNode::children`].
+    pub children: [u32; 8],
+    /// See [`TopNode::layers`].
+    pub layers: [u16; 8],
+    /// Where plane 0 is on each axis.
+    pub origin: [f32; 3],
+    /// It has at most 16 binary digits, so that a plane is rounded once, whether or not its arithmetic is fused.
+    pub step: [f32; 3],
+}
+
+const _: () = assert!(size_of::<TopNode>() == 256 && size_of::<ShortTopNode>() == 120);
+
+impl ShortTopNode {
+    /// Where a plane lies on an axis.
+    #[inline]
+    pub fn plane(&self, axis: usize, plane: u8) -> f32 {
+        f32::from(plane) * self.step[axis] + self.origin[axis]
+    }
+}
+
+impl From<ShortTopNode> for TopNode {
+    fn from(short: ShortTopNode) -> Self {
+        let planes = three!(|axis| short.planes[axis].map(|side| side.map(|plane| short.plane(axis, plane))));
+        Self { planes, children: short.children, layers: short.layers.map(u32::from) }
+    }
+}
 
 #[cfg(feature = "pack")]
 impl TopNode {

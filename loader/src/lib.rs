@@ -44,7 +44,7 @@ pub mod gpu;
 pub use bvhcook_format::layouts::custom::CustomLayout;
 pub use bvhcook_format::{AlphaMode, Bounds, Summary};
 pub use file::{
-    CPU_TARGETS, Error, Material, Node, OpenOptions, Part, PartId, SectionBytes, Source, Tables,
+    CPU_TARGETS, Error, Material, MixedRecords, Node, OpenOptions, Part, PartId, SectionBytes, Source, Tables,
     default_max_decoded_bytes,
 };
 pub use geometry::{Convex, Hit, Hull, HullError, PosedHull, Ray, Region, Shape, TriangleRef};

@@ -32,6 +32,12 @@ fn version_1_1_answers_as_it_did() {
     let answers = include_str!("../frozen/v1.1/gpu8.txt");
     assert_answers(include_level!("../frozen/v1.1/gpu8.bvh"), &["gpu8"], answers, 320);
     assert_answers(include_level!("../frozen/v1.1/packed.bvh"), &["packed"], answers, 320);
+    assert_answers(
+        include_level!("../frozen/v1.1/short.bvh"),
+        &["packed"],
+        include_str!("../frozen/v1.1/short.txt"),
+        80,
+    );
 }
 
 #[test]

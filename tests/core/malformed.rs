@@ -98,6 +98,16 @@ fn wild_words_in_any_section() {
     assert!(hits > 10_000, "the walks end too soon to test much: {hits} hits");
 }
 
+#[test]
+fn wild_words_among_short_placements() {
+    let _limit = bvhcook_tests::time_limit();
+    let (scene, rng) = (scenes::thicket(1, 320), &mut Rng::with_seed(6));
+    let (bytes, rays) = (cook(&scene, &mode(Instances::Keep)), rays::through(rng, &oracle::place(&scene), 8.0, 32));
+    assert!(Container::parse(&bytes).unwrap().find("", "short-top").is_some());
+    let hits = exercise_wild_sections(&bytes, &rays::with_fans(rng, rays, 32), 20);
+    assert!(hits > 10_000, "the walks end too soon to test much: {hits} hits");
+}
+
 /// Such a batch keeps nodes opened, and has enough packets to interleave them.
 #[test]
 fn wild_words_under_a_large_batch_that_starts_in_a_piece() {

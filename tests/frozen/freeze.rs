@@ -24,6 +24,11 @@ fn main() -> io::Result<()> {
     fs::write(folder.join("gpu8.bvh"), level("gpu8"))?;
     fs::write(folder.join("packed.bvh"), level("packed"))?;
 
+    let scene = scenes::thicket(1, 320);
+    let crowd = cook(&scene, &Options { targets: vec!["packed".into()], ..mode(Instances::Keep) });
+    fs::write(folder.join("short.txt"), answers(&scene, &crowd, 8))?;
+    fs::write(folder.join("short.bvh"), crowd)?;
+
     let path = tests.join("../spec/example.md");
     let page = fs::read_to_string(&path)?;
     let (prose, _) = page.split_once(example::FENCE).expect("the page ends in a block of hex");

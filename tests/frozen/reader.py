@@ -240,22 +240,43 @@ class Level:
             owner, name = (field.rstrip(b"\0").decode() for field in entry[:2])
             offset, stored, codec = entry[2], entry[3], entry[8]
             if owner in ("", target):
+                self.sections.pop(f"short-{name}", None)
                 if codec != 0:
                     raise ValueError(f"section {name} is compressed")
                 self.sections[name] = data[offset : offset + stored]
 
-    def placements(self, ray: Ray, layers: int, at: int = 0) -> Iterator[tuple[Any, ...]]:
-        node = record("48f16I", self.sections["top"], at)
+    def top_node(self, index: int) -> Sequence[Any]:
+        """The fields of a record of `top`, also for one that is stored short."""
+        full = len(self.sections["top"]) // 256
+        if index < full:
+            return record("48f16I", self.sections["top"], index)
+        short = record("48B8I8H6f", self.sections["short-top"], index - full)
+        planes = [f32(short[64 + at // 16] + plane * short[67 + at // 16]) for at, plane in enumerate(short[:48])]
+        return [*planes, *short[48:64]]
+
+    def placement(self, index: int) -> Sequence[Any]:
+        """The same for `placements`. A short one's `to_piece` is left as zeros."""
+        full = len(self.sections["placements"]) // 160
+        if index < full:
+            return record("4I33f3I", self.sections["placements"], index)
+        short = record("12f12hI2H", self.sections["short-placements"], index - full)
+        units = [f32(2.0 ** (math.frexp(high)[1] - 40)) if abs(high) >= 2**-126 else 0.0 for high in short[:12]]
+        low = [f32(steps * unit) for steps, unit in zip(short[12:24], units)]
+        first_id, piece, layers = short[24:]
+        return [piece >> 1, first_id, layers, NONE, *short[:12], *low, *[0.0] * 9, 1 + 2 * (piece & 1)]
+
+    def placements(self, ray: Ray, layers: int, at: int = 0) -> Iterator[Sequence[Any]]:
+        node = self.top_node(at)
         for lane, child in enumerate(node[48:56]):
             box = [node[lane:48:16], node[lane + 8 : 48 : 16]]
             if not (node[56 + lane] & layers and may_meet(ray, box, pad_for(ray, box))):
                 continue
             if child & 3 == 3:
-                yield record("4I33f3I", self.sections["placements"], child >> 2)
+                yield self.placement(child >> 2)
             else:
                 yield from self.placements(ray, layers, child >> 2)
 
-    def triangles(self, ray: Ray, placement: tuple[Any, ...]) -> Iterator[Triangle]:
+    def triangles(self, ray: Ray, placement: Sequence[Any]) -> Iterator[Triangle]:
         """The placed triangles in the leaves that the ray may meet."""
         piece = record("3fI3fI3fI3fI8I", self.sections["pieces"], placement[0])
         arrays = [

@@ -56,6 +56,16 @@ fn layers_sides_and_parts_filter_as_on_the_cpu() {
 }
 
 #[test]
+fn short_placements_are_uploaded_at_full_size() {
+    let Some(gpu) = Gpu::new() else { return };
+    let options = Options { instances: bvhcook::Instances::Keep, ..options() };
+    let [level, ..] = levels(&bvhcook_tests::scenes::thicket(1, 400), &options);
+    assert!(!level.tables().placements.short.is_empty());
+    let hits = assert_agrees(&gpu.tracer(&level), &level, &random_rays(&level, 1000), Filter::EVERYTHING);
+    assert!(count(&hits) > 200);
+}
+
+#[test]
 fn backs_are_culled_by_material_as_on_the_cpu() {
     let Some(gpu) = Gpu::new() else { return };
     let (by_material, backs) = [Cull::Material, Cull::Back].map(|cull| Filter { cull, ..Filter::EVERYTHING }).into();

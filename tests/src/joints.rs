@@ -59,11 +59,7 @@ impl Room {
 
     /// As one mesh in the world, and as an instance of a square for each panel.
     pub fn scenes(&self) -> [Scene; 2] {
-        let facing_in = |[a, b, c]: [DVec3; 3]| if self.matrix.determinant() < 0.0 { [a, c, b] } else { [a, b, c] };
-        [
-            scenes::of([scenes::loose(self.placed().flat_map(halves).map(facing_in))]),
-            scenes::instanced(square(), self.rounded()),
-        ]
+        [scenes::of([scenes::loose(self.placed().flat_map(halves))]), scenes::instanced(square(), self.rounded())]
     }
 
     /// As cells, of which some hold a mesh and some instances; and as one small file that is posed for each panel.

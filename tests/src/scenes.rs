@@ -142,3 +142,17 @@ pub fn ground_with_village(seed: u64) -> Scene {
     scene.meshes[0] = mesh([soup(&mut Rng::with_seed(seed), 2500, 6.0, 0.3)]);
     scene
 }
+
+/// A [`village`] among so many small props that most placements and top nodes are short. Every ninth prop is sheared,
+/// and so is not.
+pub fn thicket(seed: u64, props: usize) -> Scene {
+    let (rng, mut scene) = (&mut Rng::with_seed(seed), village(seed, 1));
+    scene.meshes.push(mesh([soup(rng, 3, 0.3, 0.7)]));
+    for (name, layers) in [("Shrubs", 0), ("Posts", 0b010)] {
+        let kinds = (0..props / 2).map(|index| if index % 9 == 8 { 3 } else { index % 3 });
+        let matrices = kinds.map(|kind| DMat4::from_translation(point(rng) * 7.0) * distortion(rng, kind));
+        let instances = Some(matrices.map(|matrix| matrix.to_cols_array()).collect());
+        scene.nodes.push(Node { instances, layers, ..node(name, 4, DMat4::IDENTITY) });
+    }
+    scene
+}

@@ -33,7 +33,7 @@ pub fn export_glb(level: &Level) -> Result<Vec<Vec<u8>>, Finding> {
                 continue;
             };
             let mesh = geometry.add_mesh(mesh);
-            for placement in uses.iter().map(|&index| &stored.records.placements[index]) {
+            for placement in uses.iter().map(|&index| &stored.records.placements.all()[index]) {
                 geometry.place(&stored, stored.object(placement.first_id).run, mesh, &placement.transform());
             }
         }

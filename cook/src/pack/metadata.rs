@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bvhcook_format::writer::Draft;
-use bvhcook_format::{NONE, Placement, Run, SourceMaterial, SourceNode, SourcePart, SourcePrimitive, Summary, Text};
+use bvhcook_format::{
+    Bounds, NONE, Placement, Run, SourceMaterial, SourceNode, SourcePart, SourcePrimitive, Summary, Text,
+};
 use serde_json::{Map, Value, json};
 
 use super::Target;
@@ -106,11 +108,12 @@ pub fn sections(scene: &Scene, tables: &SourceTables, record: &Value, summary: &
 }
 
 /// The plan's parts, each with its range of `placements`.
-pub fn parts(plan: &Plan, placements: &[Placement]) -> Vec<SourcePart> {
+pub fn parts(plan: &Plan, placements: &[(Placement, Bounds)]) -> Vec<SourcePart> {
     let mut parts = plan.parts.clone();
     for (part, index) in parts.iter_mut().zip(0..) {
-        part.first_placement = placements.partition_point(|placement| placement.part < index) as u32;
-        part.placements = placements.partition_point(|placement| placement.part <= index) as u32 - part.first_placement;
+        part.first_placement = placements.partition_point(|(placement, _)| placement.part < index) as u32;
+        part.placements =
+            placements.partition_point(|(placement, _)| placement.part <= index) as u32 - part.first_placement;
     }
     parts
 }

@@ -10,6 +10,7 @@ mod packed;
 pub mod piece;
 mod soa;
 pub mod target;
+mod top;
 pub mod trees;
 
 pub use target::Target;

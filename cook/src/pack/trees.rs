@@ -1,20 +1,20 @@
-//! Builds a plan's pieces (BLASes) and the top tree (TLAS) over them, and packs both for each target.
+//! Builds a plan's pieces (BLASes), places them, and packs them for each target.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use bvhcook_format::tree::{self, Geometry};
+use bvhcook_format::tree::Geometry;
 use bvhcook_format::writer::Draft;
-use bvhcook_format::{Bounds, NONE, Placement, Summary, TopNode, Transform};
+use bvhcook_format::{Bounds, NONE, Placement, Summary, Transform};
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 
-use super::metadata;
 use super::piece::{BuiltPiece, Placed};
 use super::target::{PackedPiece, Target};
-use crate::build::{self, Aabb, CostModel, Reference};
+use super::{metadata, top};
+use crate::build::Aabb;
 use crate::flatten::plan::{Plan, Use};
 use crate::flatten::{check, divide, geometry};
-use crate::{Options, Quality, Result, Scene};
+use crate::{Options, Result, Scene};
 
 /// Builds a plan's trees. The sections that say where its pieces stand belong to `owner`, or are shared if it is empty.
 pub fn trees(
@@ -47,12 +47,11 @@ pub fn trees(
     }
 
     let pieces = build_pieces(unbuilt, targets, options, progress);
-    let (placements, bounds) = place(scene, &pieces)?;
-    summary.bounds = bounds.iter().copied().map(Aabb::from).fold(Aabb::EMPTY, Aabb::union).into();
+    let placed = place(scene, &pieces)?;
+    summary.bounds = placed.iter().map(|&(_, bounds)| Aabb::from(bounds)).fold(Aabb::EMPTY, Aabb::union).into();
 
-    let mut drafts = vec![Draft::of(owner, "parts", &metadata::parts(plan, &placements))];
-    drafts.push(Draft::of(owner, "top", &top_tree(&placements, &bounds)));
-    drafts.push(Draft::of(owner, "placements", &placements));
+    let mut drafts = vec![Draft::of(owner, "parts", &metadata::parts(plan, &placed))];
+    drafts.extend(top::sections(owner, &placed));
     drafts.extend(sections(targets, pieces)?);
     Ok((summary, drafts))
 }
@@ -93,7 +92,7 @@ pub fn in_waves<T: Send, B: Send>(
 }
 
 /// The placements and their bounds. Those of one part lie side by side.
-fn place(scene: &Scene, pieces: &[BuiltPiece]) -> Result<(Vec<Placement>, Vec<Bounds>)> {
+fn place(scene: &Scene, pieces: &[BuiltPiece]) -> Result<Vec<(Placement, Bounds)>> {
     let mut placed: Vec<(u32, &Placed)> = pieces
         .iter()
         .zip(0..)
@@ -106,27 +105,6 @@ fn place(scene: &Scene, pieces: &[BuiltPiece]) -> Result<(Vec<Placement>, Vec<Bo
         Ok((Placement { piece, first_id, layers, part, ..Placement::zeroed() }.with_transform(&used.transform), bounds))
     };
     placed.into_iter().map(record).collect()
-}
-
-fn top_tree(placements: &[Placement], bounds: &[Bounds]) -> Vec<TopNode> {
-    let references = bounds.par_iter().enumerate().map(|(index, &bounds)| Reference::new(index as u32, bounds.into()));
-    let input = build::Input { quality: Quality::Default, geometry: None, is_leaf: &|_| false, progress: &|_| {} };
-    let mut tree = build::build(references, &input).collapse(&CostModel {
-        width: 8,
-        max_leaf: 1,
-        full_node: 0,
-        expect: &|_| {},
-        leaf_cost: &|_| Some(1.0),
-    });
-    // An occlusion ray takes the last lane first, and is likelier to be stopped by the ground than by one bush.
-    let scale = Aabb::from(tree.root().bounds).unit_scale();
-    for index in (0..tree.nodes.len()).rev() {
-        if let tree::Node { first, count, leaf: false, .. } = tree.nodes[index] {
-            let size = |child: &tree::Node| (child.leaf, Aabb::from(child.bounds).area(scale).to_bits());
-            tree.nodes[first as usize..][..count.into()].sort_by_key(size);
-        }
-    }
-    TopNode::pack(&tree, placements)
 }
 
 /// Every target's sections.

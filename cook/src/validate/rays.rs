@@ -25,7 +25,8 @@ pub fn spots(piece: &OpenPiece, count: usize, placed_triangles: u64) -> Vec<Spot
     let share = triangles as f64 * piece.uses.len() as f64 / placed_triangles.max(1) as f64;
     let count = (share * count as f64 + random.f64()) as usize;
     let spot = |_| {
-        let placement = &piece.stored.records.placements[piece.uses[random.u32(..piece.uses.len() as u32) as usize]];
+        let placement =
+            &piece.stored.records.placements.all()[piece.uses[random.u32(..piece.uses.len() as u32) as usize]];
         let triangle = Placer::new(placement).place(piece.indexed.triangle(random.u32(..triangles as u32) as usize));
         let [a, b, c] = triangle.corners.map(|corner| Vec3::from(corner).as_dvec3());
         let on = a.lerp(b.lerp(c, random.f64()), random.f64().sqrt());

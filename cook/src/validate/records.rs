@@ -4,7 +4,9 @@
 
 use std::array::from_fn;
 
-use bvhcook_format::{Bounds, Kind, MAX_ARRAYS, MAX_DEPTH, NONE, Placement, Ref, Text, Transform};
+use bvhcook_format::{
+    Bounds, Kind, MAX_ARRAYS, MAX_DEPTH, NONE, Placement, Ref, ShortPlacement, ShortTopNode, Text, Transform,
+};
 use bvhcook_loader::Tables;
 
 use super::Finding;
@@ -79,8 +81,8 @@ fn runs(Tables { runs, primitives, nodes, .. }: &Tables) -> Result<(), Finding> 
     let (falls, mut next_id, mut next_node) = (Vec::from_iter(falls), 0u64, 0);
     for (index, run) in runs.iter().enumerate() {
         let ids = u64::from(run.ids_per_instance) * u64::from(run.instances);
-        require!(u64::from(run.first_id) >= next_id && ids > 0, BadRecord, "run {index} does not follow the last");
-        next_id = u64::from(run.first_id) + ids;
+        require!(u64::from(run.first_id) == next_id && ids > 0, BadRecord, "run {index} does not follow the last");
+        next_id += ids;
         require!(next_id <= u32::MAX.into(), BadRecord, "run {index} ends past the last id");
         let node = run.node as usize;
         require!((next_node..nodes.len()).contains(&node), BadRecord, "the node of run {index} is out of order");
@@ -109,7 +111,7 @@ fn pieces(Tables { pieces, .. }: &Tables) -> Result<(), Finding> {
 
 fn placements(records: &Tables) -> Result<(), Finding> {
     require!(!records.placements.is_empty(), BadPlacement, "there is no placement");
-    for (index, placement) in records.placements.iter().enumerate() {
+    for (index, placement) in records.placements.all().iter().enumerate() {
         let piece = records.pieces.get(placement.piece as usize);
         require!(piece.is_some(), BadPlacement, "the piece of placement {index} does not exist");
         let seen = placement.layers != 0 || piece.is_some_and(|piece| piece.triangles == 0);
@@ -121,6 +123,12 @@ fn placements(records: &Tables) -> Result<(), Finding> {
             });
         require!(in_part, BadPlacement, "placement {index} is not among those of its part");
         require!(matrices_agree(placement), BadPlacement, "the matrices and flags of placement {index} do not agree");
+        let is_short = index >= records.placements.full.len();
+        require!(
+            !is_short || ShortPlacement::new(placement).is_some(),
+            BadPlacement,
+            "the matrix of placement {index} is not one that a short record may have"
+        );
     }
     Ok(())
 }
@@ -141,7 +149,7 @@ fn matrices_agree(placement: &Placement) -> bool {
 fn parts(records: &Tables) -> Result<(), Finding> {
     // Each placement lies in its part's range, so equal counts mean that no other does.
     let claimed: u64 = records.parts.iter().map(|part| u64::from(part.placements)).sum();
-    let owned = records.placements.iter().filter(|placement| placement.part != NONE).count();
+    let owned = records.placements.all().iter().filter(|placement| placement.part != NONE).count();
     require!(claimed == owned as u64, BadRecord, "the parts claim {claimed} placements, and own {owned}");
     for (index, part) in records.parts.iter().enumerate() {
         require!((part.node as usize) < records.nodes.len(), BadRecord, "the node of part {index} does not exist");
@@ -154,6 +162,9 @@ fn parts(records: &Tables) -> Result<(), Finding> {
 
 /// Walks the top tree. Returns, for each placement, the space in which a query can reach it.
 pub fn placement_boxes(Tables { top, placements, .. }: &Tables) -> Result<Vec<Aabb>, Finding> {
+    let has_few_digits = |node: &ShortTopNode| node.step.iter().all(|step| step.to_bits() & 0xff == 0);
+    require!(top.short.iter().all(has_few_digits), BadTree, "a short node's step has more than 16 digits");
+    let (top, placements) = (top.all(), placements.all());
     let (mut boxes, mut opened) = (vec![None; placements.len()], vec![false; top.len()]);
     let everywhere = Aabb { min: Aabb::EMPTY.max, max: Aabb::EMPTY.min };
     let mut pending = vec![(Ref::new(Kind::Top, 0), everywhere, u32::MAX, 1)];

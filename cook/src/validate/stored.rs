@@ -1,21 +1,50 @@
 //! One target of a level whose records are sound, piece by piece. It costs the level's stored size, not its placed one.
 
+use std::collections::HashMap;
+
 use bvhcook_format::{Placement, Run, Transform};
 use bvhcook_loader::Level;
 use bvhcook_loader::Tables;
 use bvhcook_loader::decoded::StoredTriangle;
-use glam::DAffine3;
+use glam::{DAffine3, DMat4};
 use rayon::prelude::*;
 
 use super::finding::require;
-use super::{Finding, IndexedTree, NodeName, records, source};
+use super::{Finding, IndexedTree, NodeName, records};
 use crate::build::Aabb;
+
+/// A level, and where it stands in a world.
+#[derive(Clone, Copy)]
+pub struct PlacedLevel<'a> {
+    /// The level.
+    pub level: &'a Level<'a>,
+    /// From its own space to the world's.
+    pub pose: DMat4,
+}
+
+impl<'a> PlacedLevel<'a> {
+    /// A level that is the whole world.
+    pub fn alone(level: &'a Level<'a>) -> [Self; 1] {
+        [Self { level, pose: DMat4::IDENTITY }]
+    }
+
+    /// Each distinct level once, with its places in the list and its poses.
+    pub(crate) fn by_level(all: &[Self]) -> Vec<(&'a Level<'a>, Vec<(usize, DAffine3)>)> {
+        let (mut distinct, mut numbers) = (Vec::new(), HashMap::new());
+        for (index, &Self { level, pose }) in all.iter().enumerate() {
+            let number = *numbers.entry(level.container().bytes().as_ptr()).or_insert_with(|| {
+                distinct.push((level, Vec::new()));
+                distinct.len() - 1
+            });
+            distinct[number].1.push((index, DAffine3::from_mat4(pose)));
+        }
+        distinct
+    }
+}
 
 pub struct Stored<'a> {
     pub level: &'a Level<'a>,
     pub records: &'a Tables<'a>,
-    /// A cell keeps its whole level's ids, and has only some of them.
-    pub is_cell: bool,
     /// Each placement's box in the world.
     pub boxes: Vec<Aabb>,
     /// The placements of each piece: at least one.
@@ -45,25 +74,19 @@ impl<'a> Stored<'a> {
             records::check(records)?;
             let boxes = records::placement_boxes(records).map_err(|found| found.in_section("top"))?;
             let mut uses = vec![Vec::new(); records.pieces.len()];
-            for (index, placement) in records.placements.iter().enumerate() {
+            for (index, placement) in records.placements.all().iter().enumerate() {
                 uses[placement.piece as usize].push(index);
             }
             let unused = uses.iter().position(Vec::is_empty);
             require!(unused.is_none(), Unreachable, "piece {} has no placement", unused.unwrap_or_default());
-            Ok(Self { level, records, is_cell: source::is_cell(level.record()), boxes, uses })
+            Ok(Self { level, records, boxes, uses })
         };
         check().map_err(|found| found.in_target(level.target()))
     }
 
-    /// How many ids the runs give out.
+    /// The ids that the runs give out.
     pub fn ids(&self) -> u32 {
-        self.records.runs.iter().map(|run| run.ids_per_instance * run.instances).sum()
-    }
-
-    /// The end of the run that gives out an id.
-    fn end_of_run(&self, id: u32) -> Option<u32> {
-        let run = self.records.runs[..self.records.runs.partition_point(|run| run.first_id <= id)].last()?;
-        Some(run.first_id + run.ids_per_instance * run.instances).filter(|&end| id < end)
+        self.records.runs.last().map_or(0, |run| run.first_id + run.ids_per_instance * run.instances)
     }
 
     /// The triangles in the world, as the pieces' records have it.
@@ -77,7 +100,7 @@ impl<'a> Stored<'a> {
         self.uses.len() == self.records.placements.len()
     }
 
-    /// The object that an open piece's id belongs to.
+    /// The object that an id below [`Stored::ids`] belongs to.
     pub fn object(&self, id: u32) -> Object {
         let run = self.records.runs.partition_point(|run| run.first_id <= id) - 1;
         let Run { first_id, ids_per_instance, .. } = self.records.runs[run];
@@ -129,21 +152,14 @@ impl OpenPiece<'_> {
         let Some(&StoredTriangle { id, .. }) = self.indexed.triangles().next_back() else { return Ok(()) };
         let (stored, mut mesh) = (self.stored, None);
         for &Placement { first_id, .. } in self.placements() {
-            let end_of_run = |id: u32| stored.end_of_run(first_id.checked_add(id)?);
-            require!(end_of_run(id).is_some(), BadTriangle, "triangle {id} comes from no node");
+            let exists = first_id.checked_add(id).is_some_and(|id| id < stored.ids());
+            require!(exists, BadTriangle, "triangle {id} comes from no node");
             if self.is_shared() {
-                require!(end_of_run(0).is_some(), BadPlacement, "the ids from {first_id} are of no node");
                 let object = stored.object(first_id);
                 let Run { first_primitive, ids_per_instance, .. } = stored.records.runs[object.run];
                 let is_instance = object.first_id == first_id && id < ids_per_instance;
                 let same_mesh = *mesh.get_or_insert(first_primitive) == first_primitive;
                 require!(is_instance && same_mesh, BadPlacement, "the ids from {first_id} are not those of its mesh");
-                continue;
-            }
-            let mut end = Some(0);
-            for &StoredTriangle { id, .. } in self.indexed.triangles() {
-                end = end.filter(|&end| first_id + id < end).or_else(|| end_of_run(id));
-                require!(end.is_some(), BadTriangle, "triangle {id} comes from no node");
             }
         }
         Ok(())
@@ -155,11 +171,11 @@ impl OpenPiece<'_> {
     }
 
     pub fn placements(&self) -> impl Iterator<Item = &Placement> {
-        self.uses.iter().map(|&index| &self.stored.records.placements[index])
+        self.uses.iter().map(|&index| &self.stored.records.placements.all()[index])
     }
 
     pub fn first_placement(&self) -> &Placement {
-        &self.stored.records.placements[self.uses[0]]
+        &self.stored.records.placements.all()[self.uses[0]]
     }
 
     /// Its triangles where a placement puts them, in order of id, each with the object that it belongs to.

@@ -1,6 +1,5 @@
 //! Checks each target's geometry, and that all targets hold the same.
 
-use bvhcook_format::Bounds;
 use bvhcook_loader::{Hit, Ray};
 use rayon::prelude::*;
 
@@ -28,8 +27,6 @@ pub struct Duties {
     pub placements: bool,
     /// The mesh lint, and this many spots for rays.
     pub spots: Option<usize>,
-    /// The bounds of the whole, if the file is only a cell.
-    pub cell_of: Option<Bounds>,
 }
 
 pub fn examine(stored: Stored, duties: Duties) -> Result<Examined, Finding> {
@@ -41,8 +38,7 @@ pub fn examine(stored: Stored, duties: Duties) -> Result<Examined, Finding> {
             Vec::from_iter(found.into_iter().map(|found| stored.locate(piece.index, found)))
         };
         let contents = || {
-            let looks =
-                duties.spots.map(|count| (Defects::of(piece, duties.cell_of), rays::spots(piece, count, placed)));
+            let looks = duties.spots.map(|count| (Defects::of(piece), rays::spots(piece, count, placed)));
             (piece.indexed.digest(), duties.placements.then(|| totals::Ids::of(piece)), looks)
         };
         (piece.indexed.tree.depth, rayon::join(boxes, contents))
@@ -65,7 +61,7 @@ pub fn examine(stored: Stored, duties: Duties) -> Result<Examined, Finding> {
         let name = target.stored.level.target();
         target.findings.extend(found.into_iter().filter_map(Result::err).map(|found| found.in_target(name)));
     }
-    target.findings.extend(mesh_lint::warnings(&target.stored, all_defects, duties.cell_of));
+    target.findings.extend(mesh_lint::warnings(&target.stored, all_defects));
     Ok(target)
 }
 
@@ -90,7 +86,7 @@ pub fn compare_pieces(reference: &Examined, other: &Examined) -> Result<(), Find
 pub fn compare_placed(reference: &Examined, other: &Examined) -> Result<(), Finding> {
     let [ours, theirs] = [&reference.stored, &other.stored];
     let in_world = |piece: &OpenPiece| {
-        let placements = piece.uses.par_iter().map(|&index| &piece.stored.records.placements[index]);
+        let placements = piece.uses.par_iter().map(|&index| &piece.stored.records.placements.all()[index]);
         let digests = placements.map(|at| sum(piece.placed(at).map(|(_, it)| digest(&it) ^ u64::from(at.layers))));
         digests.reduce(|| 0, u64::wrapping_add)
     };

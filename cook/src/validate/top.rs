@@ -17,7 +17,7 @@ const PATIENCE: [usize; 2] = [2048, 256];
 pub fn check_placed(piece: &OpenPiece) -> Result<(), Finding> {
     let (stored, tree) = (piece.stored, &piece.indexed.tree);
     let placed = |index: usize| PlacementBox {
-        transform: stored.records.placements[index].transform(),
+        transform: stored.records.placements.all()[index].transform(),
         room: stored.boxes[index],
     };
     let whole = stored.records.pieces[piece.index].bounds().into();

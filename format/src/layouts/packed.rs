@@ -7,10 +7,10 @@ mod shuffle;
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, u16x8, u32x8};
+use fearless_simd::{f32x8, u32x8};
 
 use self::block::Leaf;
-use super::support::to_float;
+use super::support::{bytes_to_float, to_float, widen};
 use crate::{Array, Arrays, Axis, Children, Kind, Label, Layout, Piece, Ref, Side, Triangles};
 
 /// The layout's sections, besides `pieces`.
@@ -111,12 +111,6 @@ impl<'a> Layout<'a> for Packed<'a> {
     }
 }
 
-#[inline(always)]
-fn widen<S: Simd>(values: u16x8<S>) -> u32x8<S> {
-    let (low, high) = values.widen();
-    low.combine(high)
-}
-
 impl<S: Simd> Children<S> for (S, &Node) {
     #[inline(always)]
     fn refs(&self) -> u32x8<S> {
@@ -128,14 +122,9 @@ impl<S: Simd> Children<S> for (S, &Node) {
     #[inline(always)]
     fn planes(&self, axis: Axis, side: Side) -> f32x8<S> {
         let (simd, node) = *self;
-        let row = &node.planes[axis as usize].as_flattened()[2 * side as usize..][..8];
-        let planes = u32x8::from_fn(
-            simd,
-            #[inline(always)]
-            |lane| row[lane].into(),
-        );
+        let row = node.planes[axis as usize].as_flattened()[2 * side as usize..].first_chunk().unwrap_or(&[0; 8]);
         let grid = u32x8::splat(simd, node.grids[axis as usize].0);
         // Small whole numbers, so this is exact whether or not it is fused.
-        to_float(planes).mul_add((grid & !0xffff).bitcast::<f32x8<S>>(), to_float(grid & 0xffff))
+        bytes_to_float(simd, row).mul_add((grid & !0xffff).bitcast::<f32x8<S>>(), to_float(grid & 0xffff))
     }
 }

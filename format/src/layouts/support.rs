@@ -4,9 +4,9 @@
 pub use alloc::vec::Vec;
 pub use core::hint::select_unpredictable as select;
 
-use fearless_simd::i32x8;
 pub use fearless_simd::prelude::*;
 pub use fearless_simd::{f32x8, mask32x8, u32x8};
+use fearless_simd::{i32x8, u16x8};
 
 pub use super::decode::*;
 #[cfg(feature = "pack")]
@@ -62,6 +62,19 @@ pub fn each<S: Simd>(a: f32x8<S>, b: f32x8<S>, operation: impl Fn(f32, f32) -> f
 #[inline(always)]
 pub fn to_float<S: Simd>(values: u32x8<S>) -> f32x8<S> {
     values.bitcast::<i32x8<S>>().to_float()
+}
+
+/// Of bytes.
+#[inline(always)]
+pub fn bytes_to_float<S: Simd>(simd: S, bytes: &[u8; 8]) -> f32x8<S> {
+    to_float(eight!(|lane| u32::from(bytes[lane])).simd_into(simd))
+}
+
+/// Each lane in 32 bits.
+#[inline(always)]
+pub fn widen<S: Simd>(values: u16x8<S>) -> u32x8<S> {
+    let (low, high) = values.widen();
+    low.combine(high)
 }
 
 /// Towards zero, as signed integers.

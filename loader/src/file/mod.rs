@@ -4,6 +4,7 @@ mod compiled;
 mod custom;
 mod decompress;
 mod error;
+mod mixed_records;
 mod open;
 mod part;
 mod source;
@@ -12,6 +13,7 @@ mod tables;
 pub use compiled::{CPU_TARGETS, is_compiled, is_listed};
 pub use decompress::{SectionBytes, default_max_decoded_bytes};
 pub use error::Error;
+pub use mixed_records::MixedRecords;
 #[cfg(feature = "std")]
 pub use open::map;
 pub use open::{File, OpenOptions};

@@ -90,7 +90,7 @@ impl<'a> Part<'a> {
     pub fn bounds(&self) -> Bounds {
         let Self { tables, record, .. } = self;
         let placements =
-            tables.placements.iter().skip(record.first_placement as usize).take(record.placements as usize);
+            tables.placements.full.iter().skip(record.first_placement as usize).take(record.placements as usize);
         let placed = placements.filter_map(|placement| {
             let piece = tables.pieces.get(placement.piece as usize).filter(|piece| piece.triangles > 0)?;
             Some(placement.transform().enclose(&piece.bounds()))

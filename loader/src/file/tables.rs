@@ -10,13 +10,14 @@ use once_cell::race::OnceBox;
 
 use super::compiled::is_compiled;
 use super::error::Error;
+use super::mixed_records::MixedRecords;
 
 /// The shared sections and those of one target, as they lie in the file. Nothing says that they are sound.
 #[allow(missing_docs, reason = "each is the section of that name")]
 pub struct Tables<'a> {
     pub pieces: &'a [format::Piece],
-    pub top: &'a [format::TopNode],
-    pub placements: &'a [format::Placement],
+    pub top: MixedRecords<'a, format::TopNode, format::ShortTopNode>,
+    pub placements: MixedRecords<'a, format::Placement, format::ShortPlacement>,
     pub parts: &'a [format::SourcePart],
     pub nodes: &'a [format::SourceNode],
     pub runs: &'a [format::Run],
@@ -60,6 +61,17 @@ impl<'a, F: FnMut(&Section) -> Result<&'a [u8], Error>> Reader<'a, F> {
     fn records<T: Pod>(&mut self, name: &'static str) -> Result<&'a [T], Error> {
         self.array(Array { name, stride: size_of::<T>() as u32 }).map(bytemuck::cast_slice)
     }
+
+    /// Only a level of many placements has the second section.
+    fn mixed_records<Full: Pod + From<Short>, Short: Pod>(
+        &mut self,
+        [full, short]: [&'static str; 2],
+    ) -> Result<MixedRecords<'a, Full, Short>, Error> {
+        // A shared one is known even to a target that has its own in its place.
+        self.known.extend(format::Name::new(short));
+        let short = self.container.find(self.target, short).map(|_| self.records(short)).transpose()?;
+        Ok(MixedRecords::new(self.records(full)?, short.unwrap_or_default()))
+    }
 }
 
 impl<'a> Tables<'a> {
@@ -70,7 +82,7 @@ impl<'a> Tables<'a> {
         custom: impl FnOnce(Option<&[u8]>) -> Result<Option<&'a dyn CustomLayout>, Error>,
         bytes_of: impl FnMut(&Section) -> Result<&'a [u8], Error>,
     ) -> Result<Self, Error> {
-        let mut reader = Reader { container, target, bytes_of, known: Vec::with_capacity(16) };
+        let mut reader = Reader { container, target, bytes_of, known: Vec::with_capacity(32) };
         // A description comes first: it may be older than a built-in target of the same name.
         let is_described = container.find(target, "description").is_some();
         let description = is_described.then(|| reader.records("description")).transpose()?;
@@ -94,8 +106,8 @@ impl<'a> Tables<'a> {
             array_kinds,
             arrays: if target == "gpu-bake" { gpu_bake::as_gpu(arrays) } else { arrays },
             pieces: reader.records("pieces")?,
-            top: reader.records("top")?,
-            placements: reader.records("placements")?,
+            top: reader.mixed_records(["top", "short-top"])?,
+            placements: reader.mixed_records(["placements", "short-placements"])?,
             dominant: None,
             parts: reader.records("parts")?,
             part_index: OnceBox::new(),
@@ -129,9 +141,9 @@ impl<'a> Tables<'a> {
     /// children are looked at, so that an open takes no longer for more placements.
     fn find_dominant(&self) -> Option<u32> {
         let below_root =
-            self.top.first()?.children.map(Ref).into_iter().filter(|child| child.kind() == Kind::Placement);
+            self.top.full.first()?.children.map(Ref).into_iter().filter(|child| child.kind() == Kind::Placement);
         below_root.map(|child| child.index() as u32).find(|&index| {
-            let placement = self.placements.get(index as usize);
+            let placement = self.placements.full.get(index as usize);
             let unmoved = placement.filter(|placement| placement.flags & format::Placement::TRANSFORMED == 0);
             let piece = unmoved.and_then(|placement| self.pieces.get(placement.piece as usize));
             piece.is_some_and(|piece| u64::from(piece.triangles) >= self.summary.triangles / 8 * 7)

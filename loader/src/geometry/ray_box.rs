@@ -13,6 +13,9 @@ use super::{Boxes, Costs, Ray, seal};
 /// most 9 of them and its seal an edge by 44, this test a plane by 11, and an instance's matrix the ray by 12. The few
 /// ulps of Ize (2013) do not cover the one-FMA form.
 const PAD: f32 = 80.0 / (1 << 24) as f32;
+/// In place of [`PAD`] in a piece that is transformed. A short placement's columns may be enough askew to move the ray
+/// by 10 roundings more, and working out its inverse takes 8.
+const PLACED_PAD: f32 = 100.0 / (1 << 24) as f32;
 /// And by this much of any coordinate that is rounded as it stands, not as a distance from the ray: 8 roundings.
 const ROUNDING: f32 = 1.0 / (1 << 21) as f32;
 /// A heading is at least this steep on each axis, so that its inverse is finite. That is one rounding of the pad.
@@ -132,18 +135,27 @@ impl<S: Simd> RayBox<S> {
     #[inline(always)]
     fn in_piece(&self, simd: S, placement: &Placement, extent: f32x4<S>) -> (f32x4<S>, f32x4<S>, f32x4<S>) {
         let to_world = three!(|column| vector(simd, three!(|row| placement.to_world[row][column])).abs());
-        let to_piece = three!(|column| vector(simd, three!(|row| placement.to_piece[row][column])));
+        // The inverse is the matrix of these columns, with each row divided by a lane of `divisor`. Dividing last keeps
+        // a short placement from waiting on one division after another.
+        let (to_piece, divisor) = if placement.flags & Placement::SHORT != 0 {
+            let [x, y, z] = three!(|row| point(simd, bytemuck::cast_ref(&placement.to_world[row])));
+            ([x, y, z], x.mul_add(x, y.mul_add(y, z * z)))
+        } else {
+            (three!(|column| vector(simd, three!(|row| placement.to_piece[row][column]))), f32x4::splat(simd, 1.0))
+        };
+        let scale = f32x4::splat(simd, 1.0) / divisor;
         let shift = vector(simd, three!(|row| placement.to_world[row][3]));
         let (from_shift, radius) = (self.origin - shift, multiply(to_world, extent));
         let least_pad = self.least_pad + seal::box_pad(placement.flags);
-        let world_pad = (from_shift.abs() + radius).mul_add(PAD, shift.abs() * ROUNDING).reduce_max() + least_pad;
+        let world_pad =
+            (from_shift.abs() + radius).mul_add(PLACED_PAD, shift.abs() * ROUNDING).reduce_max() + least_pad;
         // How far each of the piece's axes can move for a unit step on each of the world's.
         let gain = to_piece[0].abs() + to_piece[1].abs() + to_piece[2].abs();
-        let inverse = invert(multiply(to_piece, self.direction / self.length), gain * LEAST_SLOPE);
+        let inverse = invert(multiply(to_piece, self.direction / self.length), gain * LEAST_SLOPE) * divisor;
         // Seen from so far that the origin overflows, the piece is a speck within the pad: every box is wanted.
-        let origin = multiply(to_piece, from_shift);
+        let origin = multiply(to_piece, from_shift) * scale;
         let fits = origin.abs().simd_le(f32::MAX / 2.0);
-        let pad = fits.select(gain * world_pad, f32x4::splat(simd, f32::INFINITY));
+        let pad = fits.select(gain * scale * world_pad, f32x4::splat(simd, f32::INFINITY));
         (fits.select(origin, f32x4::splat(simd, 0.0)), inverse, pad)
     }
 

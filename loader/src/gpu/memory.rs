@@ -11,7 +11,7 @@ use crate::file::{PartId, Tables};
 use crate::query::View;
 use crate::traverse::Files;
 
-/// An array of records, as it lies in the file.
+/// An array of records, as it lies in the file. Short top nodes and placements are given at full size.
 #[derive(Clone, Copy, Debug)]
 pub struct Buffer<'a> {
     /// The section's name, such as `nodes`.
@@ -40,8 +40,8 @@ impl View<'_> {
     pub fn buffers(&self) -> impl Iterator<Item = Buffer<'_>> {
         self.level_tables().into_iter().flat_map(|tables| {
             let shared = [
-                Buffer::of("top", tables.top),
-                Buffer::of("placements", tables.placements),
+                Buffer::of("top", tables.top.all()),
+                Buffer::of("placements", tables.placements.all()),
                 Buffer::of("pieces", tables.pieces),
             ];
             let own = tables.array_kinds.iter().zip(*tables.arrays);

@@ -32,12 +32,13 @@ impl Needs {
     /// Depths are rounded well up, so that a level keeps its shader as artists change it.
     pub fn of(tables: &Tables) -> Self {
         let has_top = tables.placements.len() > 1;
-        let has_transforms = tables.placements.iter().any(|placement| placement.flags & Placement::TRANSFORMED != 0);
+        let has_transforms =
+            tables.placements.all().iter().any(|placement| placement.flags & Placement::TRANSFORMED != 0);
         let features = [(has_top, TOP), (has_transforms, TRANSFORMS), (!tables.parts.is_empty(), PARTS)];
         let deepest = tables.pieces.iter().map(|piece| piece.depth).max().unwrap_or(0);
         Self {
             features: features.into_iter().filter_map(|(has, bit)| has.then_some(bit)).sum(),
-            top_depth: if has_top { top_depth(tables.top).next_multiple_of(16) } else { 0 },
+            top_depth: if has_top { top_depth(tables.top.all()).next_multiple_of(16) } else { 0 },
             piece_depth: deepest.clamp(1, MAX_DEPTH as u32).next_multiple_of(24),
         }
     }

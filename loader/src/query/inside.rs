@@ -65,8 +65,8 @@ impl View<'_> {
     fn mesh_of(&self, triangle: TriangleRef) -> Mesh {
         let source = self.source(triangle);
         let in_world =
-            self.level_of(triangle).and(self.scope().instances.stored(triangle.instance())).map(|instance| {
-                let place = checksum(bytemuck::bytes_of(&instance.placement.transform().0));
+            self.level_of(triangle).and(self.scope().instances.placement(triangle.instance())).map(|placement| {
+                let place = checksum(bytemuck::bytes_of(&placement.transform().0));
                 place ^ checksum(source.node_name().unwrap_or_default().as_bytes())
             });
         (source.node_index(), source.instance(), in_world.unwrap_or(0))

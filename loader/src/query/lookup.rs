@@ -45,13 +45,13 @@ impl View<'_> {
 
     /// The mask of the layers that a hit's triangle is in.
     pub fn layers_of(&self, triangle: impl Into<TriangleRef>) -> u32 {
-        self.scope().instances.stored(triangle.into().instance()).map_or(0, |instance| instance.placement.layers)
+        self.scope().instances.placement(triangle.into().instance()).map_or(0, |placement| placement.layers)
     }
 
     /// The part that a hit's triangle belongs to.
     pub fn part_of(&self, triangle: impl Into<TriangleRef>) -> Option<Part<'_>> {
         let (instances, index) = (self.scope().instances, triangle.into().instance());
-        let cooked = PartId(instances.stored(index)?.placement.part);
+        let cooked = PartId(instances.placement(index)?.part);
         instances.tables(index)?.part(instances.owner(index).map_or(cooked, |owner| owner.part))
     }
 
@@ -68,8 +68,8 @@ impl Kernel for Corners {
 
     #[inline(always)]
     fn run<'a, S: Simd, L: Tuned<'a>>(self, simd: S, scope: &Scope<'a>) -> Self::Output {
-        let (Self(triangle), mut moved, mut space, mut layout) = (self, None, Space::default(), L::default());
-        let instance = scope.instances.get(triangle.instance(), &mut moved)?;
+        let (Self(triangle), mut room, mut space, mut layout) = (self, None, Space::default(), L::default());
+        let instance = scope.instances.get(triangle.instance(), &mut room)?;
         space.enter(instance.number, instance.placement, instance.piece);
         layout.enter(instance.piece, instance.arrays)?;
         let corners = space.world_corners(&layout.leaf(simd, Ref(triangle.leaf))?);

@@ -1,18 +1,24 @@
 //! A source of instances: placed pieces under a top tree (a TLAS). A level, a posed part and a world are each one.
 
+use core::hint::select_unpredictable;
+
 use bvhcook_format::lanes::numbers;
 use bvhcook_format::layouts::LayoutKind;
-use bvhcook_format::{Arrays, Kind, Piece, Placement, Ref, TopNode, Transform, three};
+use bvhcook_format::layouts::support::{bytes_to_float, widen};
+use bvhcook_format::{Arrays, Kind, Piece, Placement, Ref, ShortPlacement, ShortTopNode, TopNode, Transform, three};
 use fearless_simd::prelude::*;
 use fearless_simd::u32x8;
 
+use super::prefetch::prefetch;
 use super::world_tables::{Owner, WorldTables};
 use crate::file::{PartId, Tables};
 use crate::geometry::{Boxes, TriangleRef};
 
 pub struct Instances<'a> {
     top: &'a [TopNode],
+    short_top: &'a [ShortTopNode],
     placements: &'a [Placement],
+    short_placements: &'a [ShortPlacement],
     files: Files<'a>,
     posed: Option<&'a Posed>,
     /// A top node, or the only instance.
@@ -62,17 +68,21 @@ impl<'a> Instances<'a> {
     #[inline(always)]
     pub fn new(files: Files<'a>, posed: Option<&'a Posed>) -> Self {
         let (top, placements, dominant, layout) = match files {
-            Files::One(it) => (it.top, it.placements, it.dominant, Some(it.arrays.layout)),
+            Files::One(it) => (it.top.full, it.placements.full, it.dominant, Some(it.arrays.layout)),
             Files::Many(it) => (&it.top[..], &it.placements[..], None, it.layout),
         };
-        let is_lone = placements.len() == 1 && posed.is_none() && matches!(files, Files::One(_));
+        let (short_top, short_placements, is_lone) = match files {
+            Files::One(it) => (it.top.short, it.placements.short, it.placements.len() == 1 && posed.is_none()),
+            Files::Many(_) => Default::default(),
+        };
         let root = Ref::new(if is_lone { Kind::Placement } else { Kind::Top }, 0);
-        Self { top, placements, files, posed, root, dominant: dominant.filter(|_| posed.is_none()), layout }
+        let dominant = dominant.filter(|_| posed.is_none());
+        Self { top, short_top, placements, short_placements, files, posed, root, dominant, layout }
     }
 
     #[inline(always)]
     pub fn count(&self) -> u32 {
-        self.placements.len() as u32
+        (self.placements.len() + self.short_placements.len()) as u32
     }
 
     /// Whether the dominant instance is the only one.
@@ -110,29 +120,85 @@ impl<'a> Instances<'a> {
         if let Some(posed) = self.posed {
             return Some(posed.children(simd, at));
         }
-        let node = self.top.get(at.index())?;
+        let Some(node) = self.top.get(at.index()) else {
+            let node = self.short_top.get(at.index() - self.top.len())?;
+            let planes = three!(|axis| {
+                let ([lower, upper], step, origin) = (&node.planes[axis], node.step[axis], node.origin[axis]);
+                (bytes_to_float(simd, lower).mul_add(step, origin), bytes_to_float(simd, upper).mul_add(step, origin))
+            });
+            let boxes = Some(Boxes { min: three!(|axis| planes[axis].0), max: three!(|axis| planes[axis].1) });
+            return Some(TopChildren {
+                boxes,
+                refs: node.children.simd_into(simd),
+                layers: widen(node.layers.simd_into(simd)),
+            });
+        };
         let min = three!(|axis| node.planes[axis][0].simd_into(simd));
         let boxes = Some(Boxes { min, max: three!(|axis| node.planes[axis][1].simd_into(simd)) });
         Some(TopChildren { boxes, refs: node.children.simd_into(simd), layers: node.layers.simd_into(simd) })
     }
 
-    /// `moved` is room for a placement that is not as cooked.
+    /// Starts to fetch a short top node or placement: a level that has any may outgrow the cache. Any other reference
+    /// is harmless.
     #[inline(always)]
-    pub fn get<'p>(&self, index: u32, moved: &'p mut Option<Placement>) -> Option<Instance<'p, 'a>>
+    pub fn fetch(&self, at: Ref) {
+        if self.short_placements.is_empty() {
+            return;
+        }
+        let node = self.short_top.as_ptr().wrapping_add(at.index().wrapping_sub(self.top.len()));
+        let placement = self.short_placements.as_ptr().wrapping_add(at.index().wrapping_sub(self.placements.len()));
+        let address: *const u8 = select_unpredictable(at.kind() == Kind::Top, node.cast(), placement.cast());
+        prefetch(address);
+        prefetch(address.wrapping_add(64));
+    }
+
+    /// The placement of an instance that is short. It is in no part, so it is never posed.
+    #[inline(always)]
+    pub fn short(&self, index: u32) -> Option<Placement> {
+        Some(self.short_placements.get((index as usize).wrapping_sub(self.placements.len()))?.unpack())
+    }
+
+    /// The placement of any other. `moved` is room for one that is not as cooked.
+    #[inline(always)]
+    pub fn full<'p>(&self, index: u32, moved: &'p mut Option<Placement>) -> Option<&'p Placement>
     where
         'a: 'p,
     {
-        let stored = self.stored(index)?;
+        let cooked = self.placements.get(index as usize)?;
         Some(match self.posed {
-            None => stored,
-            Some(posed) => Instance { placement: moved.insert(posed.place(stored.placement)), ..stored },
+            None => cooked,
+            Some(posed) => moved.insert(posed.place(cooked)),
         })
     }
 
-    /// An instance, before any pose.
+    /// `room` is for a placement that is short, or not as cooked.
     #[inline(always)]
-    pub fn stored(&self, index: u32) -> Option<Instance<'a, 'a>> {
-        let (placement, tables) = (self.placements.get(index as usize)?, self.tables(index)?);
+    pub fn get<'p>(&self, index: u32, room: &'p mut Option<Placement>) -> Option<Instance<'p, 'a>>
+    where
+        'a: 'p,
+    {
+        let placement = match self.short(index) {
+            Some(short) => room.insert(short),
+            None => self.full(index, room)?,
+        };
+        self.instance(index, placement)
+    }
+
+    /// An instance's placement, before any pose.
+    #[inline(always)]
+    pub fn placement(&self, index: u32) -> Option<Placement> {
+        if let Some(&cooked) = self.placements.get(index as usize) { Some(cooked) } else { self.short(index) }
+    }
+
+    /// The instance that [`Instances::dominant`] names, which is never short or posed.
+    #[inline(always)]
+    pub fn get_dominant(&self, index: u32) -> Option<Instance<'a, 'a>> {
+        self.instance(index, self.placements.get(index as usize)?)
+    }
+
+    #[inline(always)]
+    pub fn instance<'p>(&self, index: u32, placement: &'p Placement) -> Option<Instance<'p, 'a>> {
+        let tables = self.tables(index)?;
         let piece = tables.pieces.get(placement.piece as usize)?;
         let number = if let Files::Many(_) = self.files { index | TriangleRef::IN_WORLD } else { index };
         Some(Instance { number, placement, piece, arrays: &tables.arrays })

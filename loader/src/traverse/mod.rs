@@ -140,7 +140,12 @@ impl<'a, L: Tuned<'a>> Traversal<L> {
     #[cfg_attr(not(unoptimised), inline(always))]
     fn enter<S: Simd>(&mut self, simd: S, scope: &Scope<'a>, query: &mut impl Query<S>, at: Ref) -> Option<bool> {
         self.top_budget = self.top_budget.checked_sub(1)?;
-        self.enter_instance(simd, scope, query, scope.instances.get(at.index() as u32, &mut None)?)
+        let (instances, index) = (&scope.instances, at.index() as u32);
+        // Two calls, so that a short placement is unpacked into registers. Through memory, a ray waits on the stores.
+        if let Some(short) = instances.short(index) {
+            return self.enter_instance(simd, scope, query, instances.instance(index, &short)?);
+        }
+        self.enter_instance(simd, scope, query, instances.instance(index, instances.full(index, &mut None)?)?)
     }
 
     /// As [`Traversal::enter`], without the code for an instance that is transformed.

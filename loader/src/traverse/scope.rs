@@ -73,7 +73,10 @@ impl Scope<'_> {
     #[cold]
     #[inline(never)]
     pub fn is_sealed(&self, triangle: TriangleRef) -> bool {
-        self.instances.stored(triangle.instance()).is_some_and(|instance| instance.piece.flags & Piece::SEALED != 0)
+        let (tables, placement) =
+            (self.instances.tables(triangle.instance()), self.instances.placement(triangle.instance()));
+        let piece = tables.zip(placement).and_then(|(tables, placement)| tables.pieces.get(placement.piece as usize));
+        piece.is_some_and(|piece| piece.flags & Piece::SEALED != 0)
     }
 
     /// Out of line, so that the queries which do not cull by material carry none of it.

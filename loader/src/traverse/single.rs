@@ -36,7 +36,7 @@ pub fn run_unrolled<'a, S: Simd, L: Tuned<'a>, Q: Query<S>, const FLAT: bool>(
     let entries = &mut Entries::new();
     if let Some(dominant) = if FLAT { Some(0) } else { scope.instances.dominant } {
         let mut traversal = Traversal::<L>::default();
-        if traversal.enter_dominant(simd, scope, query, scope.instances.stored(dominant)?)? {
+        if traversal.enter_dominant(simd, scope, query, scope.instances.get_dominant(dominant)?)? {
             steps::<S, L, Q, true>(simd, scope, query, (traversal, Ref::ROOT), Stack { entries, len: 0 })?;
         }
     }
@@ -59,7 +59,14 @@ fn steps<'a, S: Simd, L: Tuned<'a>, Q: Query<S>, const ONE_PIECE: bool>(
 ) -> Option<()> {
     loop {
         while at.kind() == Kind::Node {
-            at = stack.descend(traversal.node(simd, query, at)?, query, &traversal)?;
+            let tested = traversal.node(simd, query, at)?;
+            at = stack.descend(
+                tested,
+                query,
+                L::TUNING.fetches_every_child,
+                #[inline(always)]
+                |at| traversal.fetch(at),
+            )?;
         }
         at = match at.kind() {
             Kind::Leaf => {
@@ -76,7 +83,16 @@ fn steps<'a, S: Simd, L: Tuned<'a>, Q: Query<S>, const ONE_PIECE: bool>(
                 stack.pop(query)
             }
             _ if ONE_PIECE => return Some(()),
-            Kind::Top => stack.descend(traversal.top(simd, scope, query, at)?, query, &traversal)?,
+            Kind::Top => {
+                let tested = traversal.top(simd, scope, query, at)?;
+                stack.descend(
+                    tested,
+                    query,
+                    false,
+                    #[inline(always)]
+                    |at| scope.instances.fetch(at),
+                )?
+            }
             _ if at == END => return Some(()),
             _ if traversal.enter(simd, scope, query, at)? => Ref::ROOT,
             _ => stack.pop(query),
@@ -129,24 +145,25 @@ impl Stack<'_> {
 
     /// Returns what to visit next, and keeps the other wanted children for later.
     #[inline(always)]
-    fn descend<'a, S: Simd, L: Tuned<'a>, Q: Query<S>>(
+    fn descend<S: Simd, Q: Query<S>>(
         &mut self,
         tested: Tested<S>,
         query: &Q,
-        traversal: &Traversal<L>,
+        fetches_every_child: bool,
+        fetch: impl Fn(Ref),
     ) -> Option<Ref> {
         let (wanted, refs) = (tested.costs.wanted.to_bitmask() as u8, *tested.refs);
-        if L::TUNING.fetches_every_child {
+        if fetches_every_child {
             // All of them, since these fetches need not wait for the boxes' test.
-            refs.into_iter().for_each(|child| traversal.fetch(Ref(child)));
+            refs.into_iter().for_each(|child| fetch(Ref(child)));
         }
         if wanted == 0 {
             return Some(self.pop(query));
         }
         let (first, last) = (wanted.trailing_zeros() as usize % 8, wanted.ilog2() as usize);
-        if !L::TUNING.fetches_every_child {
-            traversal.fetch(Ref(refs[last]));
-            traversal.fetch(Ref(refs[first]));
+        if !fetches_every_child {
+            fetch(Ref(refs[last]));
+            fetch(Ref(refs[first]));
         }
         let later = wanted.count_ones() as usize - 1;
         if !Q::CHEAPEST_FIRST {

@@ -23,8 +23,7 @@ impl CookedFile {
         let folder = TempDir::new()?;
         bvhcook::cook(scene, &options)?.write(folder.path().join(NAME))?;
         let level = Level::open(folder.path().join(NAME))?;
-        let records = |name| level.container().find(level.target(), name).map(|s| s.bytes / u64::from(s.stride));
-        Ok(Self { has_instances: records("placements") > records("pieces"), folder })
+        Ok(Self { has_instances: level.tables().placements.len() > level.tables().pieces.len(), folder })
     }
 
     /// Maps the file, with its checksums checked.

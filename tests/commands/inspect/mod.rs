@@ -6,4 +6,3 @@ mod export;
 mod render;
 mod survey;
 mod view;
-mod worlds;

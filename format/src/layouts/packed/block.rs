@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, i16x8, u8x16, u8x32, u16x8, u16x16, u32x8};
 
 use super::shuffle::{join, look_up};
-use super::widen;
+use crate::layouts::support::widen;
 use crate::{Axis, Label, Points, Triangles, three};
 
 /// The most leaves in a block.

@@ -67,14 +67,18 @@ impl Member<'_> {
             };
             transform.0.iter().all(fits) && transform.is_well_conditioned()
         };
-        tables.placements[placements].iter().all(is_sound).then_some(()).ok_or(WorldError::BadTransform)
+        placements
+            .filter_map(|index| tables.placements.get(index))
+            .all(|cooked| is_sound(&cooked))
+            .then_some(())
+            .ok_or(WorldError::BadTransform)
     }
 
     /// A placement as the world holds it, and its box.
     #[inline]
     pub fn place(&self, placement: usize, level: u32, origin: &[f64; 3]) -> (Placement, Bounds) {
         let (tables, instance) = (self.level.tables(), self.instances[placement]);
-        let cooked = &tables.placements[placement];
+        let cooked = &tables.placements.get(placement).expect("each instance has a placement");
         let mut transform = self.transform_of(cooked);
         (0..3).for_each(|axis| transform.0[axis][3] -= origin[axis]);
         let is_seen = instance.layers != 0 && !instance.is_hidden;

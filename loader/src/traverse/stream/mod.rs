@@ -116,7 +116,7 @@ fn interleave<'a, S: Simd, L: Tuned<'a>, B: Stream<S>, const IN_FLIGHT: usize, c
     // SAFETY: the loop above wrote each of them.
     let slots = unsafe { slots.assume_init_mut() };
     // A slot enters the dominant instance once, and again only after a query has left it.
-    let mut dominant = scope.instances.dominant.and_then(|index| scope.instances.stored(index));
+    let mut dominant = scope.instances.dominant.and_then(|index| scope.instances.get_dominant(index));
     for Slot { traversal, query, .. } in &mut *slots {
         dominant = dominant.filter(
             #[inline(always)]
@@ -200,6 +200,7 @@ fn interleave<'a, S: Simd, L: Tuned<'a>, B: Stream<S>, const IN_FLIGHT: usize, c
             let tested = slot.traversal.top(simd, scope, &slot.query, Ref(next[index]));
             slot.stack.replace_top::<S, B::Query>(tested);
             next[index] = slot.stack.top().0;
+            scope.instances.fetch(Ref(next[index]));
         }
         for index in each::<SLOTS>(kinds.placements) {
             let slot = &mut slots[index];
