@@ -240,7 +240,6 @@ class Level:
             owner, name = (field.rstrip(b"\0").decode() for field in entry[:2])
             offset, stored, codec = entry[2], entry[3], entry[8]
             if owner in ("", target):
-                self.sections.pop(f"short-{name}", None)
                 if codec != 0:
                     raise ValueError(f"section {name} is compressed")
                 self.sections[name] = data[offset : offset + stored]
