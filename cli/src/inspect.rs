@@ -50,6 +50,7 @@ struct Contents<'a> {
     placements: u64,
     layers: Vec<&'a str>,
     parts: Vec<Option<&'a str>>,
+    materials: Vec<Material<'a>>,
     targets: BTreeMap<&'a str, Target>,
     /// The target that a game gets when it names none.
     cpu_target: &'a str,
@@ -62,6 +63,23 @@ struct Contents<'a> {
 struct Bounds {
     min: [f32; 3],
     max: [f32; 3],
+}
+
+#[derive(Serialize)]
+struct Material<'a> {
+    name: Option<&'a str>,
+    alpha_mode: String,
+    double_sided: bool,
+    extras: Option<serde_json::Value>,
+}
+
+impl<'a> From<bvhcook_loader::Material<'a>> for Material<'a> {
+    fn from(
+        bvhcook_loader::Material { name, alpha_mode, double_sided, extras, .. }: bvhcook_loader::Material<'a>,
+    ) -> Self {
+        let extras = extras.and_then(|json| serde_json::from_str(json).ok());
+        Self { name, alpha_mode: format!("{alpha_mode:?}").to_uppercase(), double_sided, extras }
+    }
 }
 
 #[derive(Serialize)]
@@ -104,6 +122,7 @@ impl<'a> Contents<'a> {
             placements: level.tables().placements.len() as u64,
             layers: level.layer_names().collect(),
             parts: level.parts().map(|part| part.name()).collect(),
+            materials: level.materials().map(Material::from).collect(),
             targets: container.targets().map(target).collect(),
             cpu_target: level.target(),
             sections: container.sections().iter().map(section).collect(),
@@ -129,6 +148,7 @@ impl<'a> Contents<'a> {
         writeln!(out, "placements  {}", HumanCount(self.placements))?;
         writeln!(out, "layers      {}", names(self.layers.iter().copied().map(Some)))?;
         writeln!(out, "parts       {}", names(self.parts.iter().copied()))?;
+        writeln!(out, "materials   {}", names(self.materials.iter().map(|material| material.name)))?;
         write!(out, "record      ")?;
         json::write_line(out, &self.record)?;
 

@@ -8,6 +8,7 @@ use crate::flatten::numbering::Numbering;
 use crate::flatten::plan::Plan;
 use crate::flatten::{check, origin};
 use crate::pack::metadata::SourceTables;
+use crate::pack::surfaces::Surfaces;
 use crate::pack::trees::trees;
 use crate::pack::{Target, bake, compress, footprint, metadata};
 use crate::scene::Notes;
@@ -38,14 +39,16 @@ pub fn cook_with_progress(scene: &Scene, options: &Options, progress: &(dyn Fn(f
 
 fn cook_checked(scene: &Scene, options: &Options, progress: &(dyn Fn(f32) + Sync)) -> Result<Cooked> {
     let (numbering, origin, notes) = prepare(scene, options)?;
+    let tables = SourceTables::whole(&numbering);
     let plan_with = |options: &Options| {
         let choose = |meshes: &[_]| Ok(footprint::admit(meshes, scene.layers.len() + 1, 0, options)?.instanced);
-        Plan::new(&numbering, numbering.mesh_copies(), choose)
+        Plan::new(&numbering, &tables.nodes, numbering.mesh_copies(), choose)
     };
     let (summary, trees) = all_trees(scene, options, Target::all_of(options)?, plan_with, progress)?;
     let summary = Summary { skipped_primitives: scene.skipped_primitives, ..summary };
     let record = metadata::record(scene, options.record()?, origin);
-    let shared = metadata::sections(scene, &SourceTables::whole(&numbering), &record, &summary)?;
+    let mut shared = metadata::sections(scene, &tables, &record, &summary)?;
+    shared.extend(Surfaces::new(scene, options).pack(numbering.mesh_copies())?.into_sections());
     Ok(Cooked { image: image(shared, trees, options)?, summary, notes })
 }
 

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bvhcook_format::Summary;
+use glam::{DVec3, I64Vec3};
 use rayon::prelude::*;
 use serde_json::json;
 
@@ -13,6 +14,7 @@ use crate::flatten::numbering::Numbering;
 use crate::flatten::plan::{Plan, count_meshes};
 use crate::pack::footprint::{self, Footprint};
 use crate::pack::metadata::{self, SourceTables};
+use crate::pack::surfaces::{Packed, Surfaces};
 use crate::pack::{Target, trees};
 use crate::scene::{MeshCounts, Notes};
 use crate::{CellSize, Cooked, CookedCells, Instances, Options, Result, Scene};
@@ -22,6 +24,7 @@ struct Unbuilt<'a> {
     cube: Cube,
     cell: Cell<'a>,
     tables: SourceTables,
+    surfaces: Packed<'a>,
     /// Its meshes. Only those that stay instances have sound placements.
     meshes: Vec<MeshCounts>,
 }
@@ -56,11 +59,13 @@ pub fn cook_cells(
     let built = trees::in_waves(unbuilt, Unbuilt::stored_triangles, |unbuilt| {
         let plan_with = |options: &Options| {
             let choose = |meshes: &[_]| Ok(Footprint::new(meshes, layers, options)?.instanced);
-            Plan::new(&numbering, unbuilt.cell.mesh_copies(&numbering), choose)
+            Plan::new(&numbering, &unbuilt.tables.nodes, unbuilt.cell.mesh_copies(&numbering), choose)
         };
         let (summary, trees) = all_trees(scene, options, targets.clone(), plan_with, &|_| {})?;
-        let image = image(metadata::sections(scene, &unbuilt.tables, &cell_record, &summary)?, trees, options)?;
-        let more = unbuilt.stored_triangles();
+        let (mut shared, more) =
+            (metadata::sections(scene, &unbuilt.tables, &cell_record, &summary)?, unbuilt.stored_triangles());
+        shared.extend(unbuilt.surfaces.into_sections());
+        let image = image(shared, trees, options)?;
         progress((done.fetch_add(more, Ordering::Relaxed) + more) as f32 / total as f32);
         Ok((unbuilt.cube, Cooked { image, summary, notes: Notes::default() }))
     });
@@ -91,7 +96,7 @@ pub fn cook_cells(
 }
 
 /// At least one cell. Each chooses what to flatten as a level does, and the limits hold for all of them together.
-fn admit<'a>(numbering: &'a Numbering, size: CellSize, options: &Options) -> Result<Vec<Unbuilt<'a>>> {
+fn admit<'a>(numbering: &'a Numbering, size: CellSize, options: &'a Options) -> Result<Vec<Unbuilt<'a>>> {
     let (scene, layers) = (numbering.scene, numbering.scene.layers.len() + 1);
     // Sharing out takes memory too, though less than this allows for.
     footprint::admit(&count_meshes(scene, numbering.mesh_copies()).1, layers, 0, options)?;
@@ -99,6 +104,7 @@ fn admit<'a>(numbering: &'a Numbering, size: CellSize, options: &Options) -> Res
     if cells.is_empty() {
         cells.insert([0; 3], Cell::default());
     }
+    let surfaces = Surfaces::new(scene, options);
     let unbuilt = cells.into_par_iter().map(|(cube, cell)| {
         let mut meshes = count_meshes(scene, cell.mesh_copies(numbering)).1;
         let instanced = Footprint::new(&meshes, layers, options)?.instanced;
@@ -106,11 +112,28 @@ fn admit<'a>(numbering: &'a Numbering, size: CellSize, options: &Options) -> Res
             mesh.singular += std::mem::take(&mut mesh.sound);
         }
         let tables = SourceTables::of(numbering, cell.mesh_copies(numbering));
-        Ok(Unbuilt { cube, cell, tables, meshes })
+        Ok(Unbuilt { cube, surfaces: surfaces.pack(cell.mesh_copies(numbering))?, cell, tables, meshes })
     });
-    let unbuilt = unbuilt.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
+    let mut unbuilt = unbuilt.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
+    share_out_markers(numbering, size.get(), &mut unbuilt);
     let meshes = Vec::from_iter(unbuilt.iter().flat_map(|cell| cell.meshes.iter().copied()));
-    let tables = unbuilt.iter().map(|cell| cell.tables.bytes()).sum();
+    let tables = unbuilt.iter().map(|cell| cell.tables.bytes() + cell.surfaces.bytes()).sum();
     footprint::admit(&meshes, layers, tables, &Options { instances: Instances::Keep, ..options.clone() })?;
     Ok(unbuilt)
+}
+
+/// Gives each node that no triangle leads to, such as a spawn point, to its cube's cell, or else to one nearby.
+fn share_out_markers(numbering: &Numbering, size: f64, cells: &mut [Unbuilt]) {
+    let mut is_described = vec![false; numbering.scene.nodes.len()];
+    cells.iter().flat_map(|cell| &cell.tables.nodes).for_each(|&node| is_described[node as usize] = true);
+    for node in (0..is_described.len() as u32).filter(|&node| !is_described[node as usize]) {
+        let at = DVec3::from(numbering.pose(node).0.map(|row| row[3])) / size;
+        let steps = (0..27).map(|step| DVec3::from([step % 3, step / 3 % 3, step / 9].map(f64::from)) - 1.0);
+        let cubes = steps.map(|step| (at + step).floor().as_i64vec3().to_array());
+        let near = cubes.map(|cube| cells.partition_point(|cell| cell.cube < cube).min(cells.len() - 1));
+        let distance = |&index: &usize| (I64Vec3::from(cells[index].cube).as_dvec3() + 0.5).distance(at);
+        if let Some(nearest) = near.min_by(|a, b| distance(a).total_cmp(&distance(b))) {
+            cells[nearest].tables.add_node(numbering.scene, node);
+        }
+    }
 }

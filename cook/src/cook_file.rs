@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::gltf::import_with_files;
 use crate::{
-    CellSize, Cooked, CookedCells, ImportOptions, Inputs, Options, Output, OutputKind, Result, Scene, cook_cells,
-    cook_with_progress,
+    Attribute, CellSize, Cooked, CookedCells, ImportOptions, Inputs, Options, Output, OutputKind, Result, Scene,
+    cook_cells, cook_with_progress,
 };
 
 /// Imports, cooks and writes a level, on the current rayon pool. A failure leaves an earlier output as it was.
@@ -34,9 +34,10 @@ impl<'a> Imported<'a> {
     /// Reads what `options` need of a level.
     pub fn read(path: &Path, import: &ImportOptions, options: &'a Options) -> Result<(Self, Inputs)> {
         options.check()?;
-        let surfaces = options.targets.iter().any(|target| target == "gpu-bake");
+        let surfaces = !options.attributes.is_empty() || options.targets.iter().any(|target| target == "gpu-bake");
+        let base_colors = options.attributes.contains(&Attribute::BaseColor);
         let (scene, mut inputs) =
-            import_with_files(path, &ImportOptions { surfaces, ..import.clone() }, Some(options))?;
+            import_with_files(path, &ImportOptions { surfaces, base_colors, ..import.clone() }, Some(options))?;
         inputs.read.extend(options.layout_files().map(Path::to_owned));
         Ok((Self { path: path.into(), scene, options }, inputs))
     }

@@ -22,6 +22,9 @@ pub struct Options {
     /// The point of the source that becomes the cooked origin, for a level that lies too far out for `f32`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
+    /// What to store of the surface, for all targets to share.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub attributes: Vec<Attribute>,
     /// Stores sections with zstd. The loader then needs its `zstd` feature, and decodes a target as it opens it.
     pub compress: bool,
     /// The most triangles that the file may store: an instanced mesh counts once, a flattened one each time.
@@ -42,6 +45,7 @@ impl Default for Options {
             axes: Axes::Gltf,
             scale: 1.0,
             origin: None,
+            attributes: Vec::new(),
             compress: false,
             max_triangles: 100_000_000,
             max_memory: None,
@@ -73,6 +77,31 @@ pub enum Instances {
     Flatten,
     /// Store a repeated mesh once.
     Keep,
+}
+
+/// Something about a surface that a hit can be asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum Attribute {
+    /// NORMAL.
+    Normal,
+    /// TEXCOORD_0.
+    Uv0,
+    /// TEXCOORD_1.
+    Uv1,
+    /// COLOR_0.
+    Color,
+    /// The material's factor, a small copy of its texture, and COLOR_0.
+    BaseColor,
+}
+
+impl FromStr for Attribute {
+    type Err = de::value::Error;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Self::deserialize(de::value::StrDeserializer::new(name.trim()))
+    }
 }
 
 /// The axes of the cooked level.

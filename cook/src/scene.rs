@@ -1,5 +1,7 @@
 //! A level's geometry and names, free of any file format: what the importer makes and the cook reads.
 
+use std::collections::BTreeMap;
+
 use glam::DMat4;
 
 /// A column-major affine matrix, in glTF's order.
@@ -17,6 +19,10 @@ pub struct Scene {
     pub meshes: Vec<Mesh>,
     /// Every material of the source, at its own index.
     pub materials: Vec<Material>,
+    /// The images that materials name.
+    pub images: Vec<Image>,
+    /// By mesh, for those that have them: `extras`, as JSON.
+    pub mesh_extras: BTreeMap<u32, String>,
     /// The names of layers 1 and up. Layer 0 is `default`, and holds what is in no other.
     pub layers: Vec<String>,
     /// Placed primitives of points or lines, which were left out.
@@ -70,6 +76,8 @@ pub struct Node {
     pub layers: u32,
     /// The nearest node, this one or an ancestor, that is a separate part.
     pub part: Option<u32>,
+    /// Whether a renderer would not draw its mesh, which then casts no shadow in a bake.
+    pub is_hidden: bool,
 }
 
 impl Node {
@@ -96,6 +104,7 @@ impl Default for Node {
             instances: None,
             layers: 0,
             part: None,
+            is_hidden: false,
         }
     }
 }
@@ -151,6 +160,8 @@ pub struct Surface {
     pub uvs: [Vec<[f32; 2]>; 2],
     /// `COLOR_0`, linear, with alpha.
     pub colors: Vec<[f32; 4]>,
+    /// Where each vertex lies on its material's [`Texture`]: the right UV set, after any transform.
+    pub texture_uvs: Vec<[f32; 2]>,
 }
 
 /// What a game or a baker needs to know of a material.
@@ -164,6 +175,12 @@ pub struct Material {
     pub alpha_mode: AlphaMode,
     /// The base colour factor.
     pub base_color: [f32; 4],
+    /// The base colour texture. A primitive without [`Surface::texture_uvs`] does without it.
+    pub texture: Option<Texture>,
+    /// If set, rays pass where the alphas of the factor, the texture and the vertices multiply to less than this.
+    pub alpha_cutoff: Option<f32>,
+    /// Its `extras`, as JSON.
+    pub extras: Option<String>,
     /// The emissive factor times its strength.
     pub emission: [f32; 3],
     /// The layers that the material's geometry is in, a bit each, besides its node's.
@@ -177,6 +194,9 @@ impl Default for Material {
             double_sided: false,
             alpha_mode: AlphaMode::Opaque,
             base_color: [1.0; 4],
+            texture: None,
+            alpha_cutoff: None,
+            extras: None,
             emission: [0.0; 3],
             layers: 0,
         }
@@ -184,13 +204,41 @@ impl Default for Material {
 }
 
 pub use bvhcook_format::AlphaMode;
+pub use bvhcook_format::surfaces::Wrap;
+
+/// An image, and how it is laid on a surface.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Texture {
+    /// An index into [`Scene::images`].
+    pub image: u32,
+    /// Along u, and along v.
+    pub wrap: [Wrap; 2],
+}
+
+/// What a cook needs of a base colour image.
+#[derive(Clone, Debug, Default)]
+pub struct Image {
+    /// For cut-outs. `None` is opaque.
+    pub alpha: Option<Pixels<u8>>,
+    /// For [`Attribute::BaseColor`](crate::Attribute::BaseColor): linear, and small. `None` is white.
+    pub color: Option<Pixels<[f32; 3]>>,
+}
+
+/// A grid of values.
+#[derive(Clone, Debug)]
+pub struct Pixels<T> {
+    /// Its columns and rows: 1 to 16,384 of each.
+    pub size: [u32; 2],
+    /// Row by row, from v = 0.
+    pub values: Vec<T>,
+}
 
 /// A file that the importer read.
 #[derive(Clone, Debug)]
 pub struct SourceFile {
     /// Where it was read from. Never written to the cooked file.
     pub path: std::path::PathBuf,
-    /// A buffer's `uri` as the level spells it; `None` for the level itself.
+    /// A buffer's or an image's `uri` as the level spells it; `None` for the level itself.
     pub uri: Option<String>,
     /// The size of the whole file.
     pub bytes: u64,

@@ -20,6 +20,7 @@ pub mod layouts;
 mod metadata;
 mod placement;
 mod section;
+pub mod surfaces;
 mod top;
 mod transform;
 pub mod tree;

@@ -99,6 +99,35 @@ pub struct SourceMaterial {
     pub alpha_mode: u32,
 }
 
+/// A record of `extras`. They are in order of kind, and then of index.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Extras {
+    /// [`Extras::MATERIAL`] or [`Extras::MESH`].
+    pub kind: u32,
+    /// A material's index, or a mesh's [`Run::first_primitive`].
+    pub index: u32,
+    /// Its `extras`, as JSON.
+    pub json: Text,
+}
+
+impl Extras {
+    /// A kind.
+    pub const MATERIAL: u32 = 0;
+    /// A kind.
+    pub const MESH: u32 = 1;
+}
+
+/// The kinds of entry in `node-poses`, in the low two bits of each. The other bits are an index.
+pub mod node_pose {
+    /// Of the first of the three words of a translation.
+    pub const TRANSLATION: u32 = 0;
+    /// Of the first of the twelve words of a matrix, by rows.
+    pub const MATRIX: u32 = 1;
+    /// Of a placement of the node's mesh.
+    pub const PLACEMENT: u32 = 2;
+}
+
 /// glTF's `alphaMode`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AlphaMode {

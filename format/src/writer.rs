@@ -40,6 +40,13 @@ impl Draft {
     pub fn of<T: Pod>(target: &str, name: &str, records: &[T]) -> Self {
         Self::new(target, name, size_of::<T>() as u32, [bytemuck::cast_slice(records).to_vec()].into())
     }
+
+    /// As [`Draft::of`], for a section that a reader may skip and that a file has only if it has records.
+    pub fn optional<T: Pod>(target: &str, name: &str, records: &[T]) -> Option<Self> {
+        let mut draft = Self::of(target, name, Some(records).filter(|records| !records.is_empty())?);
+        draft.entry.flags = 0;
+        Some(draft)
+    }
 }
 
 impl Block {

@@ -49,8 +49,8 @@ pub use file::{
 };
 pub use geometry::{Convex, Hit, Hull, HullError, PosedHull, Ray, Region, Shape, TriangleRef};
 pub use query::{
-    Closest, Contact, Manifold, ManifoldPoint, Mesh, Moved, Mover, RayCost, Scratch, Sweep, SweepHit, TrianglePair,
-    View,
+    Attributes, Closest, Contact, Manifold, ManifoldPoint, Mesh, Moved, Mover, RayCost, Scratch, Sweep, SweepHit,
+    TrianglePair, View,
 };
 #[doc(hidden)]
 pub use scene::Aligned;

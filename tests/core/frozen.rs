@@ -38,6 +38,8 @@ fn version_1_1_answers_as_it_did() {
         include_str!("../frozen/v1.1/short.txt"),
         80,
     );
+    let answers = include_str!("../frozen/v1.1/surfaces.txt");
+    assert_answers(include_level!("../frozen/v1.1/surfaces.bvh"), &["packed"], answers, 160);
 }
 
 #[test]

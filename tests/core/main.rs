@@ -13,5 +13,6 @@ mod packed;
 mod refusals;
 mod sealed;
 mod source;
+mod surfaces;
 mod watertight;
 mod worlds;

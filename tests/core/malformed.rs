@@ -7,7 +7,7 @@ use bvhcook_format::layouts::{gpu, gpu8, packed, q16, soa};
 use bvhcook_format::{Container, Kind, Piece, Placement, Ref, SourcePart, TopNode};
 use bvhcook_loader::{Hit, Instructions, Level, OpenOptions, PartId, Ray, Scratch, Shape, Sweep};
 use bvhcook_tests::tamper::{records, with_records, with_table};
-use bvhcook_tests::{TARGETS, agree, cook, levels, mode, oracle, rays, scenes};
+use bvhcook_tests::{TARGETS, agree, cook, foliage, levels, mode, oracle, rays, scenes};
 use fastrand::Rng;
 
 /// Runs every ray query and accessor, and returns how many rays hit.
@@ -21,11 +21,12 @@ fn exercise(level: &Level, rays: &[Ray]) -> usize {
             let hit = view.raycast(ray).unwrap_or_default();
             let source = view.source(&hit);
             black_box((view.occluded(ray), view.corners(&hit), view.normal(&hit), view.layers_of(&hit)));
+            black_box((view.attributes(&hit, hit.barycentric), source.mesh_extras()));
             black_box((source.node_name(), source.material_name(), view.part_of(&hit).map(|part| part.pose())));
         }
     }
     for node in level.nodes() {
-        black_box((node.name(), node.extras(), node.parent().map(|parent| parent.name())));
+        black_box((node.name(), node.extras(), node.pose(), node.parent().map(|parent| parent.name())));
     }
     black_box((level.part_named("Door").is_some(), level.layer("glass"), level.record(), format!("{level:?}")));
     black_box([0, 1, 77, u32::MAX].map(|id| (level.source_of_id(id).is_some(), level.material(id))));
@@ -105,6 +106,19 @@ fn wild_words_among_short_placements() {
     let (bytes, rays) = (cook(&scene, &mode(Instances::Keep)), rays::through(rng, &oracle::place(&scene), 8.0, 32));
     assert!(Container::parse(&bytes).unwrap().find("", "short-top").is_some());
     let hits = exercise_wild_sections(&bytes, &rays::with_fans(rng, rays, 32), 20);
+    assert!(hits > 10_000, "the walks end too soon to test much: {hits} hits");
+}
+
+#[test]
+fn wild_words_in_cut_outs_and_attributes() {
+    let _limit = bvhcook_tests::time_limit();
+    let scene = foliage::scene(1, 4);
+    let rays = foliage::Sampler::new(&scene).rays(&mut Rng::with_seed(1), 32);
+    let hits = exercise_wild_sections(
+        &cook(&scene, &Options { instances: Instances::Flatten, ..foliage::options() }),
+        &rays,
+        24,
+    );
     assert!(hits > 10_000, "the walks end too soon to test much: {hits} hits");
 }
 

@@ -129,10 +129,11 @@ fn an_unknown_codec_is_refused() {
 }
 
 #[test]
-fn every_section_is_needed() {
+fn every_required_section_is_needed_and_no_other() {
     let bytes = cube_for(&["q16"]);
-    for index in 0..bvhcook_format::Container::parse(&bytes).unwrap().sections().len() {
-        assert!(Level::from_bytes(&with_sections(&bytes, |drafts| drop(drafts.remove(index)))).is_err(), "{index}");
+    for (index, section) in bvhcook_format::Container::parse(&bytes).unwrap().sections().iter().enumerate() {
+        let without = with_sections(&bytes, |drafts| drop(drafts.remove(index)));
+        assert_eq!(Level::from_bytes(&without).is_err(), section.flags == Section::REQUIRED, "{index}");
     }
 }
 

@@ -16,7 +16,8 @@ fn names_and_extras_reach_the_game() {
             assert_eq!((node.name(), node.extras()), (source.name.as_deref(), source.extras.as_deref()));
             assert_eq!(node.parent().map(|parent| parent.index()), source.parent);
         }
-        let glass = Material { index: 1, name: Some("Glass"), double_sided: true, alpha_mode: AlphaMode::Blend };
+        let glass =
+            Material { index: 1, name: Some("Glass"), double_sided: true, alpha_mode: AlphaMode::Blend, extras: None };
         assert_eq!([level.material(1), level.material(2)], [Some(glass), None]);
         assert_eq!(Vec::from_iter(level.layer_names()), ["default", "fence", "glass"]);
         assert_eq!(["default", "glass", "Glass"].map(|name| level.layer(name)), [Some(1), Some(4), None]);

@@ -7,6 +7,7 @@ use bvhcook::scene::Primitive;
 use bvhcook::{Instances, Options, Scene};
 use bvhcook_format::{MAJOR_VERSION, MINOR_VERSION, NONE};
 use bvhcook_loader::Level;
+use bvhcook_tests::foliage::{self, Sampler};
 use bvhcook_tests::oracle::{self, Oracle};
 use bvhcook_tests::{cook, example, frozen, mode, rays, scenes};
 use fastrand::Rng;
@@ -29,6 +30,12 @@ fn main() -> io::Result<()> {
     fs::write(folder.join("short.txt"), answers(&scene, &crowd, 8))?;
     fs::write(folder.join("short.bvh"), crowd)?;
 
+    let scene = foliage::scene(1, 2);
+    let bytes =
+        cook(&scene, &Options { targets: vec!["packed".into()], instances: Instances::Keep, ..foliage::options() });
+    fs::write(folder.join("surfaces.txt"), sampled_answers(&scene, &bytes))?;
+    fs::write(folder.join("surfaces.bvh"), bytes)?;
+
     let path = tests.join("../spec/example.md");
     let page = fs::read_to_string(&path)?;
     let (prose, _) = page.split_once(example::FENCE).expect("the page ends in a block of hex");
@@ -47,4 +54,14 @@ fn answers(scene: &Scene, bytes: &[u8], count: usize) -> String {
     }
     Oracle::new(&placed, checked).check(&level);
     frozen::answer(&level, &questions)
+}
+
+/// Rays through cut-outs, which a sampler checks.
+fn sampled_answers(scene: &Scene, bytes: &[u8]) -> String {
+    let (level, sampler) = (Level::from_bytes(bytes).unwrap(), Sampler::new(scene));
+    let rays = Vec::from_iter(sampler.rays(&mut Rng::with_seed(2), 320).into_iter().rev().take(160));
+    let (crossings, hits): (Vec<_>, Vec<_>) =
+        rays.iter().map(|&ray| (sampler.crossings(&ray), level.raycast(ray))).unzip();
+    Sampler::check(&crossings, &hits, |_, sample| sample.is_solid);
+    frozen::answer(&level, &Vec::from_iter(rays.into_iter().map(|ray| frozen::question(ray, [NONE, 0, NONE]))))
 }

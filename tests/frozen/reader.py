@@ -6,15 +6,14 @@ It trusts its input and handles no checksum or compression: the standard library
 import math
 import struct
 import sys
-from array import array
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-NONE = 0xFFFFFFFF
-Vector = Sequence[float]
+from surfaces import NONE, Surfaces, Vector, cross_product, f32, from_bits, unit
+
 Wanted = Callable[[Vector, Vector], bool]
 
 
@@ -38,14 +37,8 @@ class Hit(NamedTuple):
     second: float
     third: float
     front: bool
-
-
-def f32(value: float) -> float:
-    return array("f", [value])[0]
-
-
-def from_bits(bits: int) -> float:
-    return array("f", struct.pack("=I", bits))[0]
+    rows: Sequence[Vector] = ()
+    normal: Vector = ()
 
 
 def record(layout: str, data: bytes, index: int) -> tuple[Any, ...]:
@@ -228,6 +221,11 @@ def cross(ray: Ray, triangle: Triangle) -> Hit | None:
     return Hit(t, triangle.id, second, third, (facing < 0) != triangle.flipped)
 
 
+def front_normal(triangle: Triangle) -> Vector:
+    first, second = ([b - a for a, b in zip(triangle.corners[0], corner)] for corner in triangle.corners[1:])
+    return cross_product(second, first) if triangle.flipped else cross_product(first, second)
+
+
 class Level:
     def __init__(self, data: bytes, target: str) -> None:
         magic, major, _, count, size = record("8s2HIQ", data, 0)
@@ -243,6 +241,7 @@ class Level:
                 if codec != 0:
                     raise ValueError(f"section {name} is compressed")
                 self.sections[name] = data[offset : offset + stored]
+        self.surfaces = Surfaces(self.sections)
 
     def top_node(self, index: int) -> Sequence[Any]:
         """The fields of a record of `top`, also for one that is stored short."""
@@ -301,8 +300,13 @@ class Level:
     def raycast(self, ray: Ray, layers: int, cull: int, skipped: int) -> Hit | None:
         """`cull` is 0 for neither side, 1 for backs and 2 for fronts."""
         seen = (placement for placement in self.placements(ray, layers) if skipped == NONE or placement[3] != skipped)
-        hits = (cross(ray, triangle) for placement in seen for triangle in self.triangles(ray, placement))
-        return min((hit for hit in hits if hit and cull != 1 + hit.front), default=None)
+        hits = [
+            hit._replace(rows=[placement[4:7], placement[8:11], placement[12:15]], normal=front_normal(triangle))
+            for placement in seen
+            for triangle in self.triangles(ray, placement)
+            if (hit := cross(ray, triangle)) and cull != 1 + hit.front
+        ]
+        return min((hit for hit in hits if not self.surfaces.is_hole(hit.id, hit[2:4])), default=None)
 
     def source(self, triangle_id: int) -> list[int]:
         """The node, instance, primitive, triangle and material."""
@@ -314,14 +318,18 @@ class Level:
         return [node, instance, index, rest - before, material]
 
 
-def replay(level: Level, question: list[int]) -> list[int]:
-    """The words that follow a question on its line of the answers."""
+def replay(level: Level, question: list[int]) -> tuple[list[int], list[float]]:
+    """The words that follow a question on its line of the answers, and then any attributes."""
     floats = struct.unpack("<8f", struct.pack("<8I", *question[:8]))
     hit = level.raycast(Ray(floats[0:3], floats[3], floats[4:7], floats[7]), *question[8:])
     if hit is None:
-        return []
+        return [], []
     bits = struct.unpack("<3I", struct.pack("<3f", hit.t, hit.second, hit.third))
-    return [hit.id, *bits, int(hit.front), *level.source(hit.id)]
+    attributes = []
+    if "normals" in level.sections:
+        normal = level.surfaces.normal(hit.id, hit[2:4], hit.rows) or unit(hit.normal)
+        attributes = normal + level.surfaces.others(hit.id, hit[2:4])
+    return [hit.id, *bits, int(hit.front), *level.source(hit.id)], attributes
 
 
 def main(level_path: str, answers_path: str, *targets: str) -> None:
@@ -329,9 +337,10 @@ def main(level_path: str, answers_path: str, *targets: str) -> None:
     for target in targets:
         level = Level(Path(level_path).read_bytes(), target)
         for number, words in enumerate(lines, 1):
-            answer = replay(level, words[:11])
-            if answer != words[11:]:
-                sys.exit(f"{answers_path}:{number}: {target} answers {answer}, not {words[11:]}")
+            answer, attributes = replay(level, words[:11])
+            errors = [abs(value - from_bits(word)) for value, word in zip(attributes, words[21:], strict=True)]
+            if answer != words[11:21] or max(errors, default=0) > 1e-5:
+                sys.exit(f"{answers_path}:{number}: {target} answers {answer} {attributes}, not {words[11:]}")
         print(f"{level_path}: {target} gives all {len(lines)} answers")
 
 

@@ -2,8 +2,8 @@
 
 use std::f32::consts::{FRAC_1_SQRT_2, PI};
 
-use bvhcook::scene::{Material, Primitive, Surface};
-use bvhcook::{Options, Scene};
+use bvhcook::scene::{Image, Material, Pixels, Primitive, Surface, Texture};
+use bvhcook::{Attribute, Options, Scene};
 use bvhcook_format::layouts::gpu_bake::Triangle;
 use bvhcook_loader::Level;
 use glam::{DMat4, DVec3, Vec2, Vec3};
@@ -32,6 +32,7 @@ fn decorated() -> Level<'static> {
         normals: vec![[0.6, 0.8, 0.0], [0.0, 1.0, 0.0], [0.0; 3]],
         uvs: [vec![[0.0, 0.0], [0.0, 1.0], [1.0, 0.0]], Vec::new()],
         colors: vec![[1.0; 4], [0.5; 4], [0.0, 1.0, 0.0, 1.0]],
+        ..Surface::default()
     };
     let positions = vec![[0.0, 0.0, 0.0], [0.0, 0.0, 1.0], [1.0, 0.0, 0.0]];
     let primitive = Primitive { index: 3, positions, triangles: vec![[0, 0, 1], [0, 1, 2]], surface, material: None };
@@ -151,4 +152,38 @@ fn a_roof_hides_its_form_factor_of_the_sky_and_casts_a_shadow() {
     let [middle, shaded] = [0.5, 1.5 / 9.0].map(|u| map.sample(Vec2::new(u, 0.5)).unwrap());
     assert!((middle.open - open).abs() < 0.015 && (middle.color.x - open).abs() < 0.015, "{middle:?}, not {open}");
     assert!((middle.color.y - 0.1f32.sqrt()).abs() < 1e-4 && shaded.color.y < 1e-4, "{middle:?} {shaded:?}");
+}
+
+/// A square at this height, whose halves at negative and at positive x have these colours and alphas.
+fn halved(height: f64, colors: [[f32; 3]; 2], alphas: [u8; 2]) -> Scene {
+    let mut primitive = square(1);
+    primitive.surface.texture_uvs = primitive.positions.iter().map(|&[x, ..]| [0.5 + 0.5 * x, 0.5]).collect();
+    let material = Material { texture: Some(Texture::default()), alpha_cutoff: Some(0.5), ..Material::default() };
+    let matrix = DMat4::from_translation(DVec3::Y * height) * DMat4::from_scale(DVec3::splat(1000.0));
+    let (color, alpha) =
+        (Pixels { size: [2, 1], values: colors.into() }, Pixels { size: [2, 1], values: alphas.into() });
+    Scene { images: vec![Image { alpha: Some(alpha), color: Some(color) }], ..painted(primitive, [matrix], material) }
+}
+
+/// What reaches a point on each side of x = 0, from a sun overhead.
+fn sunlit(gpu: &Gpu, scene: &Scene, normal: Vec3) -> [Vec3; 2] {
+    let options = Options { attributes: vec![Attribute::BaseColor], ..only_bake() };
+    let level = open(&bvhcook::cook(scene, &options).unwrap().to_bytes(), "gpu-bake");
+    let receivers = [-500.0, 500.0].map(|x| Receiver { position: Vec3::X * x, normal });
+    let lighting = Lighting { sunlight: Vec3::ONE, samples: 16, ..DARK };
+    let lights = Baker::new(&gpu.device, &gpu.queue, &level).unwrap().gather(&receivers, &lighting).unwrap();
+    [lights[0].color, lights[1].color]
+}
+
+#[test]
+fn light_passes_holes_and_hidden_nodes_and_takes_the_colour_of_a_texture() {
+    let Some(gpu) = Gpu::new() else { return };
+    let mut roof = halved(1.0, [[0.0; 3]; 2], [0, 255]);
+    assert_eq!(sunlit(&gpu, &roof, Vec3::Y), [Vec3::ONE, Vec3::ZERO]);
+    roof.nodes[0].is_hidden = true;
+    assert_eq!(sunlit(&gpu, &roof, Vec3::Y), [Vec3::ONE; 2]);
+
+    let colors = [[0.8, 0.1, 0.0], [0.0, 0.25, 1.0]];
+    let bounced = sunlit(&gpu, &halved(-1.0, colors, [255; 2]), Vec3::NEG_Y);
+    assert!((0..2).all(|side| bounced[side].abs_diff_eq(colors[side].into(), 0.01)), "{bounced:?}");
 }

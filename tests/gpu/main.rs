@@ -15,6 +15,7 @@ mod probes;
 mod registers;
 mod scenes;
 mod shaders;
+mod surfaces;
 mod worlds;
 
 use std::sync::LazyLock;

@@ -85,8 +85,9 @@ impl Compiler {
 fn the_batch_shaders_fit_their_registers() {
     let Some(compiler) = Compiler::new() else { return skip_gpu("Mesa's RADV is missing") };
     let folder = Folder::with_sample("--instances flatten --targets gpu8,gpu,q16");
+    folder.run("level.gltf -o holes.bvh --alpha --instances flatten --targets gpu8,gpu,q16", 0);
     for (target, [flat, general]) in [("gpu", [64, 96]), ("q16", [64, 96]), ("gpu8", [80, 112])] {
-        for (level, most) in [("--for level.bvh", flat), ("", general)] {
+        for (level, most) in [("--for level.bvh", flat), ("--for holes.bvh", general), ("", general)] {
             let spirv =
                 folder.command(&format!("shader --lang spirv --target {target} {level}")).output().unwrap().stdout;
             for entry_point in [c"bvh_raycast_batch", c"bvh_occluded_batch"] {

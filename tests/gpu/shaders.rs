@@ -4,6 +4,7 @@ use bvhcook::{ImportOptions, Instances, Options};
 use bvhcook_loader::gpu::{Filter, GpuLevel, Shader, Tracer};
 use bvhcook_loader::{Cull, Ray, View};
 use glam::{DMat4, DQuat, DVec3};
+use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
 use crate::Gpu;
 use crate::agreement::assert_agrees;
@@ -11,8 +12,14 @@ use crate::scenes::{levels, options, placed, random_rays, sample, square};
 
 /// Runs `main` once, with the level at group 2, and returns the 32 floats of `out`. The shader is by default the level's own.
 pub fn run(gpu: &Gpu, level: &View, shader: Option<&Shader>, main: &str) -> Vec<f32> {
-    let (device, level) = (&gpu.device, GpuLevel::upload(&gpu.device, &gpu.queue, level).unwrap());
-    let own = "@group(0) @binding(0) var<storage, read_write> out: array<f32>; @compute @workgroup_size(1) fn main()";
+    run_threads(gpu, &GpuLevel::upload(&gpu.device, &gpu.queue, level).unwrap(), shader, main, &[[0.0; 32]])
+}
+
+/// As [`run`], in a `thread` for each 32 floats that `out` starts with.
+pub fn run_threads(gpu: &Gpu, level: &GpuLevel, shader: Option<&Shader>, main: &str, given: &[[f32; 32]]) -> Vec<f32> {
+    let device = &gpu.device;
+    let own = "@group(0) @binding(0) var<storage, read_write> out: array<f32>;
+        @compute @workgroup_size(1) fn main(@builtin(global_invocation_id) thread: vec3u)";
     let source =
         wgpu::ShaderSource::Wgsl(format!("{}{own} {{ {main} }}", shader.unwrap_or(level.shader()).wgsl(2)).into());
     let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
@@ -25,7 +32,7 @@ pub fn run(gpu: &Gpu, level: &View, shader: Option<&Shader>, main: &str) -> Vec<
     });
     let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC;
     let out =
-        device.create_buffer(&wgpu::BufferDescriptor { label: None, size: 128, usage, mapped_at_creation: false });
+        device.create_buffer_init(&BufferInitDescriptor { label: None, contents: bytemuck::cast_slice(given), usage });
     let mut encoder = device.create_command_encoder(&Default::default());
     let mut pass = encoder.begin_compute_pass(&Default::default());
     pass.set_pipeline(&pipeline);
@@ -38,7 +45,7 @@ pub fn run(gpu: &Gpu, level: &View, shader: Option<&Shader>, main: &str) -> Vec<
             &[],
         );
     }
-    pass.dispatch_workgroups(1, 1, 1);
+    pass.dispatch_workgroups(given.len() as u32, 1, 1);
     drop(pass);
     gpu.queue.submit([encoder.finish()]);
     level.download(&out).unwrap()

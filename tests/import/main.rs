@@ -12,5 +12,6 @@ mod level;
 mod limits;
 mod posing;
 mod selection;
+mod surfaces;
 mod unreal;
 mod warnings;

@@ -1,7 +1,7 @@
 //! The lines of a frozen level's answers. `tests/frozen/README.md` names their columns.
 
 use bvhcook_format::NONE;
-use bvhcook_loader::{Cull, PartId, Ray, View};
+use bvhcook_loader::{Attributes, Cull, PartId, Ray, View};
 
 use crate::agree;
 
@@ -38,9 +38,17 @@ pub fn answer(view: &View, questions: &[Question]) -> String {
                 let material = source.material().map_or(NONE, |material| material.index);
                 words.extend(agree::bits(&hit));
                 words.extend([source.node_index(), source.instance(), source.primitive(), source.triangle(), material]);
+                words.extend(attribute_words(view.attributes(&hit, hit.barycentric)));
             }
             text += &(Vec::from_iter(words.iter().map(|word| format!("{word:x}"))).join(" ") + "\n");
         }
     }
     text
+}
+
+/// None for a level without attributes.
+fn attribute_words(Attributes { shading_normal, uv0, uv1, color, base_color }: Attributes) -> Vec<u32> {
+    let (Some(normal), Some(color), Some(base_color)) = (shading_normal, color, base_color) else { return Vec::new() };
+    let [uv0, uv1] = [uv0, uv1].map(Option::unwrap_or_default);
+    [&normal[..], &uv0, &uv1, &color, &base_color].concat().into_iter().map(f32::to_bits).collect()
 }

@@ -6,6 +6,7 @@ mod allocator;
 pub mod example;
 pub mod faults;
 pub mod folder;
+pub mod foliage;
 pub mod frozen;
 mod harness;
 pub mod joints;

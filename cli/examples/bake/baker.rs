@@ -63,8 +63,12 @@ struct Lamp {
     slot: u32,
 }
 
-/// Each triangle of a `gpu-bake` level once, with its placement and slot.
+/// Each triangle of a `gpu-bake` level that a renderer draws, with its placement and slot.
 pub fn triangles<'a>(level: &'a View) -> impl Iterator<Item = (&'a Triangle, [u32; 2])> {
+    all_triangles(level).filter(|(triangle, _)| triangle.flags & Triangle::HIDDEN == 0)
+}
+
+fn all_triangles<'a>(level: &'a View) -> impl Iterator<Item = (&'a Triangle, [u32; 2])> {
     use bvhcook_loader::format::{Piece, Placement};
 
     let bytes = |name| level.buffers().find(|buffer| buffer.name == name).map_or(&[][..], |buffer| buffer.bytes);
@@ -110,7 +114,11 @@ impl<'a> Baker<'a> {
     /// `view` must be of the target `gpu-bake`.
     pub fn new(device: &'a wgpu::Device, queue: &'a wgpu::Queue, view: &View) -> Result<Self, Error> {
         let level = GpuLevel::upload(device, queue, view)?;
-        let source = wgpu::ShaderSource::Wgsl((level.shader().wgsl(0) + include_str!("gather.wgsl")).into());
+        let mut shader = level.shader().clone();
+        if all_triangles(view).any(|(triangle, _)| triangle.flags & Triangle::HIDDEN != 0) {
+            shader = shader.filter("fn bvh_accepts(hit: BvhHit) -> bool { return !bvh_surface(hit).hidden; }");
+        }
+        let source = wgpu::ShaderSource::Wgsl((shader.wgsl(0) + include_str!("gather.wgsl")).into());
         let storage = |read_only| wgpu::BufferBindingType::Storage { read_only };
         let kinds = [wgpu::BufferBindingType::Uniform, storage(true), storage(true), storage(false)];
         let entries = Vec::from_iter(kinds.into_iter().zip(0..).map(|(ty, binding)| {

@@ -132,7 +132,8 @@ fn gather(@builtin(global_invocation_id) thread: vec3u) {
             break;
         }
         sum.light += carried * lamplight(receiver, surface);
-        carried *= surface.base_color.rgb;
+        let textured = bvh_attributes(hit);
+        carried *= select(surface.base_color.rgb, textured.base_color, (textured.found & BVH_FOUND_BASE_COLOR) != 0u);
         let normal = select(-surface.face_normal, surface.face_normal, hit.front_face != 0u);
         receiver = Receiver(surface.position + normal * settings.lift, normal);
     }

@@ -24,7 +24,7 @@ const WHITE: f32 = 2.0;
 /// Bakes a level into lightmap.png, occlusion.png and probes.json, and shows it lit in preview.png.
 #[derive(Parser)]
 struct Args {
-    /// A level that was cooked with `--targets gpu-bake`
+    /// A level that was cooked with `--targets gpu-bake --alpha --attributes base-color`
     level: PathBuf,
     /// The folder to write to
     out: PathBuf,
@@ -51,7 +51,7 @@ fn bake(args: &Args) -> Result<(), Box<dyn Error>> {
     let lighting = Lighting {
         sky: Vec3::new(0.35, 0.5, 0.8),
         sunlight: Vec3::new(1.15, 1.0, 0.75),
-        to_sun: Vec3::new(0.55, 0.75, 0.35),
+        to_sun: Vec3::new(0.42, 0.85, -0.25),
         reach: 1.0,
         samples: args.samples,
     };
@@ -83,14 +83,18 @@ fn preview(level: &View, map: &Lightmap, probes: &Probes, sky: Vec3) -> impl Ite
     let shade = move |pixel: Vec2| {
         let ray =
             Ray::new(eye, camera * (pixel - Vec2::new(width as f32, height as f32) / 2.0).extend(0.75 * height as f32));
-        let Some(hit) = level.raycast(ray) else { return sky };
+        let Some(hit) = level.raycast_filtered(ray, |hit| triangles.contains_key(&hit.triangle.id())) else {
+            return sky;
+        };
         let (triangle, [v, w]) = (triangles[&hit.triangle.id()], hit.barycentric);
         let mix = |corners| Mat3::from_cols_array_2d(&corners) * Vec3::new(1.0 - v - w, v, w);
         let light = match triangle.flags & Triangle::HAS_UV1 {
             0 => probes.sample(ray.at(hit.t).into(), mix([triangle.normal_a, triangle.normal_b, triangle.normal_c])),
             _ => map.sample(mix(triangle.uvs.map(|[_, [u, v]]| [u, v, 0.0])).truncate()),
         };
-        mix(triangle.colors.map(|[r, g, b, _]| [r, g, b])) * light.unwrap_or_default().color
+        let textured = level.attributes(&hit, hit.barycentric).base_color;
+        textured.map_or_else(|| mix(triangle.colors.map(|[r, g, b, _]| [r, g, b])), Vec3::from)
+            * light.unwrap_or_default().color
             + Vec3::from(triangle.emission)
     };
     (0..width * height).map(move |index| {

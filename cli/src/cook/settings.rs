@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use bvhcook::{
-    Axes, CellSize, Collision, Error, ImportOptions, Instances, LayerRule, Limits, Options, Origin, Quality, Result,
+    Attribute, Axes, CellSize, Collision, Error, ImportOptions, Instances, LayerRule, Limits, Options, Origin, Quality,
+    Result,
 };
 use serde::{Deserialize, Deserializer, de};
 
 const GEOMETRY: &str = "Choosing geometry";
+const SURFACES: &str = "Surfaces";
 const LIMITS: &str = "Limits";
 
 /// `None` leaves an option to the config file, and then to its default.
@@ -48,7 +50,7 @@ pub struct Settings {
     /// How many threads cook; the output is the same [default: one a core]
     #[arg(long, value_name = "N")]
     pub threads: Option<u16>,
-    /// A folder in which buffers may lie, besides the level's own
+    /// A folder in which buffers and images may lie, besides the level's own
     #[arg(long, value_name = "DIR")]
     asset_root: Option<PathBuf>,
 
@@ -84,13 +86,26 @@ pub struct Settings {
     #[arg(help_heading = GEOMETRY)]
     allow_unmatched: Option<bool>,
 
+    /// Let rays pass through the holes of MASK materials
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(help_heading = SURFACES)]
+    alpha: Option<bool>,
+    /// As --alpha, and also for the BLEND materials that match, cut at 0.5; repeatable
+    #[arg(long, value_name = "GLOB", help_heading = SURFACES)]
+    #[serde(deserialize_with = "one_or_many")]
+    alpha_blend: Option<Vec<String>>,
+    /// Store these for hits, on every target
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = SURFACES)]
+    #[serde(deserialize_with = "with_commas")]
+    attributes: Option<Vec<Attribute>>,
+
     /// The most triangles to decode or to store [default: 100000000]
     #[arg(long, value_name = "N", help_heading = LIMITS)]
     max_triangles: Option<u64>,
     /// The most triangles in the world, each placement counting [default: 2000000000]
     #[arg(long, value_name = "N", help_heading = LIMITS)]
     max_placed_triangles: Option<u64>,
-    /// The most bytes of geometry to decode [default: 4294967296]
+    /// The most bytes of geometry and images to decode [default: 4294967296]
     #[arg(long, value_name = "N", help_heading = LIMITS)]
     max_decoded_bytes: Option<u64>,
     /// The most bytes of memory that the cook may be estimated to need [default: what the process may have]
@@ -122,13 +137,16 @@ impl Settings {
         merged!(
             targets quality max_leaf instances axes scale compress threads asset_root scene include exclude collision
             layer material_layer separate allow_unmatched max_triangles max_placed_triangles max_decoded_bytes
-            origin max_memory cells
+            origin max_memory cells alpha alpha_blend attributes
         )
     }
 
     pub fn into_options(self) -> (ImportOptions, Options) {
         let (limits, defaults) = (Limits::default(), Options::default());
+        let alpha_blend = self.alpha_blend.filter(|_| self.alpha != Some(false)).unwrap_or_default();
         let import = ImportOptions {
+            alpha: self.alpha.unwrap_or(!alpha_blend.is_empty()),
+            alpha_blend,
             scene: self.scene,
             include: self.include.unwrap_or_default(),
             exclude: self.exclude.unwrap_or_default(),
@@ -154,6 +172,7 @@ impl Settings {
             axes: self.axes.unwrap_or(defaults.axes),
             scale: self.scale.unwrap_or(defaults.scale),
             origin: self.origin,
+            attributes: self.attributes.unwrap_or_default(),
             compress: self.compress.unwrap_or(defaults.compress),
             max_triangles: self.max_triangles.unwrap_or(defaults.max_triangles),
             max_memory: self.max_memory,
@@ -174,6 +193,12 @@ fn one_or_many<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(value: D) ->
         Written::Many(texts) => texts,
     };
     texts.iter().map(|text| text.parse().map_err(de::Error::custom)).collect::<Result<_, _>>().map(Some)
+}
+
+fn with_commas<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(value: D) -> Result<Option<Vec<T>>, D::Error> {
+    let lists: Vec<String> = one_or_many(value)?.unwrap_or_default();
+    let words = lists.iter().flat_map(|list| list.split(','));
+    words.map(|word| word.parse().map_err(de::Error::custom)).collect::<Result<_, _>>().map(Some)
 }
 
 fn number_or_name<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Error> {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use bvhcook_loader::{Hit, LevelId, Ray, TriangleRef, View};
+use bvhcook_loader::{Attributes, Hit, LevelId, Ray, TriangleRef, View};
 use serde::Serialize;
 
 use crate::json;
@@ -21,7 +21,31 @@ pub struct Place<'a> {
     pub front_face: bool,
     #[serde(flatten)]
     pub source: Source<'a>,
-    pub barycentric: [f32; 2],
+    #[serde(flatten)]
+    pub surface: Surface,
+}
+
+/// Where on its triangle a place is, and what `--attributes` has stored there.
+#[derive(Serialize)]
+pub struct Surface {
+    barycentric: [f32; 2],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shading_normal: Option<[f32; 3]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    uv0: Option<[f32; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    uv1: Option<[f32; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    color: Option<[f32; 4]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    base_color: Option<[f32; 3]>,
+}
+
+impl Surface {
+    pub fn at(view: &View, triangle: TriangleRef, barycentric: [f32; 2]) -> Self {
+        let Attributes { shading_normal, uv0, uv1, color, base_color } = view.attributes(triangle, barycentric);
+        Self { barycentric, shading_normal, uv0, uv1, color, base_color }
+    }
 }
 
 /// The number that a query ranks its hits by.
@@ -43,7 +67,7 @@ impl<'a> Place<'a> {
             face_normal: None,
             front_face: hit.front_face,
             source: Source::of(view, hit),
-            barycentric: hit.barycentric,
+            surface: Surface::at(view, hit.triangle, hit.barycentric),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use bvhcook_loader::{Mover, Ray, Region, Scratch, Sweep, SweepHit, View};
 use serde::Serialize;
 
-use super::answer::{Answers, Measure, Place, Source};
+use super::answer::{Answers, Measure, Place, Source, Surface};
 use super::shapes::{Body, Move, Volume};
 
 pub fn all_hits(view: &View, ray: &Ray, scratch: &mut Scratch, answers: &mut Answers<impl Write>) -> io::Result<()> {
@@ -21,7 +21,7 @@ pub fn closest(view: &View, point: [f32; 3], max: f32, answers: &mut Answers<imp
         face_normal: None,
         front_face: hit.front_face,
         source: Source::of(view, &hit),
-        barycentric: hit.barycentric,
+        surface: Surface::at(view, hit.triangle, hit.barycentric),
     }))
 }
 
@@ -52,7 +52,7 @@ fn swept_to<'a>(view: &'a View, hit: &SweepHit) -> Place<'a> {
         face_normal: Some(hit.face_normal(view)),
         front_face: hit.front_face,
         source: Source::of(view, hit),
-        barycentric: hit.barycentric,
+        surface: Surface::at(view, hit.triangle, hit.barycentric),
     }
 }
 
@@ -65,7 +65,7 @@ pub fn contacts(view: &View, body: &Body, scratch: &mut Scratch, answers: &mut A
         face_normal: Some(contact.face_normal(view)),
         front_face: contact.front_face,
         source: Source::of(view, contact),
-        barycentric: contact.barycentric,
+        surface: Surface::at(view, contact.triangle, contact.barycentric),
     }))
 }
 

@@ -1,4 +1,4 @@
-//! Turns a line's `cull`, `layers` and `skip` into a view of the level.
+//! Turns a line's `cull`, `alpha`, `layers` and `skip` into a view of the level.
 
 use std::collections::BTreeMap;
 
@@ -32,6 +32,7 @@ impl From<Faces> for Cull {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Filter {
     pub cull: Faces,
+    pub alpha: bool,
     pub layers: u32,
     /// Of a level.
     pub skip: Vec<PartId>,
@@ -41,7 +42,13 @@ pub struct Filter {
 
 impl Filter {
     pub fn apply<'a>(&'a self, whole: &'a View) -> View<'a> {
-        whole.view().cull(self.cull.into()).layers(self.layers).skipping(&self.skip).ignoring(&self.ignored)
+        whole
+            .view()
+            .cull(self.cull.into())
+            .alpha(self.alpha)
+            .layers(self.layers)
+            .skipping(&self.skip)
+            .ignoring(&self.ignored)
     }
 }
 
@@ -71,6 +78,7 @@ impl<'a> Names<'a> {
     pub fn filter(
         &self,
         cull: Option<Faces>,
+        alpha: Option<bool>,
         layers: Option<Vec<String>>,
         skip: Option<Vec<String>>,
     ) -> Result<Filter, String> {
@@ -78,7 +86,13 @@ impl<'a> Names<'a> {
             Some(names) => names.iter().try_fold(0, |mask, name| self.layer(name).map(|layer| mask | layer))?,
             None => u32::MAX,
         };
-        let mut filter = Filter { cull: cull.unwrap_or(Faces::None), layers, skip: Vec::new(), ignored: Vec::new() };
+        let mut filter = Filter {
+            cull: cull.unwrap_or(Faces::None),
+            alpha: alpha.unwrap_or(true),
+            layers,
+            skip: Vec::new(),
+            ignored: Vec::new(),
+        };
         for name in skip.iter().flatten() {
             for &(level, part) in self.parts(name)? {
                 match level {

@@ -72,7 +72,7 @@ impl<'a> Gpu<'a> {
         let (mut hits, mut occluded) = (BTreeMap::new(), BTreeMap::new());
         for ((filter, nearest), (indices, rays)) in batches {
             self.leave_out(filter)?;
-            let filter = Filter { layers: filter.layers, cull: filter.cull.into() };
+            let filter = Filter { layers: filter.layers, cull: filter.cull.into() }.alpha(filter.alpha);
             let indices = indices.into_iter();
             let traced = match nearest {
                 true => {

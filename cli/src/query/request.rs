@@ -42,6 +42,7 @@ struct Line {
     r#move: Option<MoveFields>,
     inside: Option<InsideFields>,
     cull: Option<Faces>,
+    alpha: Option<bool>,
     layers: Option<Vec<String>>,
     skip: Option<Vec<String>>,
 }
@@ -99,7 +100,9 @@ impl Request {
         ];
         let mut queries = queries.into_iter().flatten();
         match (queries.next(), queries.next()) {
-            (Some(query), None) => Ok(Self { query, filter: names.filter(line.cull, line.layers, line.skip)? }),
+            (Some(query), None) => {
+                Ok(Self { query, filter: names.filter(line.cull, line.alpha, line.layers, line.skip)? })
+            }
             (None, _) => Err("the line holds no query, such as `ray`".into()),
             _ => Err("the line holds more than one query".into()),
         }

@@ -1,9 +1,10 @@
 //! Refuses scenes that cannot be cooked.
 
 use bvhcook_format::MAX_COORDINATE;
+use bvhcook_format::surfaces::Texture;
 use rayon::prelude::*;
 
-use crate::scene::Primitive;
+use crate::scene::{Material, Pixels, Primitive};
 use crate::{Error, Options, Result, Scene, memory};
 
 /// Keeps every index of the builder and of the format in range.
@@ -36,6 +37,14 @@ pub fn scene(scene: &Scene) -> Result<()> {
             return Err(at_node(scene, index, "its transform is not finite"));
         }
     }
+    let lacks_image = |material: &Material| beyond(material.texture.map(|it| it.image), scene.images.len());
+    if let Some(index) = scene.materials.iter().position(lacks_image) {
+        let material = describe("material", index, scene.materials[index].name.as_ref());
+        return Err(Error::Input(format!("{material}: its image does not exist")));
+    }
+    if let Some(index) = scene.images.iter().position(|it| !(it.alpha.iter().all(fits) && it.color.iter().all(fits))) {
+        return Err(Error::Input(format!("image {index}: its size is out of range, or is not that of its values")));
+    }
     let fault = scene.meshes.par_iter().enumerate().find_map_first(|(index, mesh)| {
         mesh.primitives.iter().find_map(|primitive| {
             let missing =
@@ -47,6 +56,10 @@ pub fn scene(scene: &Scene) -> Result<()> {
     fault.map_or(Ok(()), |fault| Err(Error::Input(fault)))
 }
 
+fn fits<T>(Pixels { size, values }: &Pixels<T>) -> bool {
+    size.iter().all(|side| (1..=Texture::MAX_SIDE).contains(side)) && values.len() == (size[0] * size[1]) as usize
+}
+
 fn fault_of(Primitive { positions, triangles, surface, .. }: &Primitive) -> Option<String> {
     let vertices = positions.len();
     if let Some(at) = positions.as_flattened().iter().position(|coordinate| !coordinate.is_finite()) {
@@ -55,7 +68,13 @@ fn fault_of(Primitive { positions, triangles, surface, .. }: &Primitive) -> Opti
     if let Some(at) = triangles.as_flattened().iter().position(|&vertex| vertex as usize >= vertices) {
         return Some(format!("triangle {} uses vertex {}, of {vertices}", at / 3, triangles.as_flattened()[at]));
     }
-    let lengths = [surface.normals.len(), surface.uvs[0].len(), surface.uvs[1].len(), surface.colors.len()];
+    let lengths = [
+        surface.normals.len(),
+        surface.uvs[0].len(),
+        surface.uvs[1].len(),
+        surface.colors.len(),
+        surface.texture_uvs.len(),
+    ];
     let ragged = lengths.iter().any(|&length| length != 0 && length != vertices);
     ragged.then(|| "its attributes differ in length".into())
 }

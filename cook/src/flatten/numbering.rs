@@ -34,12 +34,21 @@ impl<'a> Numbering<'a> {
     }
 
     pub fn to_world(&self, node: u32, instance: u32) -> Transform {
-        let node = &self.scene.nodes[node as usize];
-        let instance = node.instances.as_ref().and_then(|all| all.get(instance as usize)).unwrap_or(&IDENTITY);
-        let mut placed = Transform::from_columns(&node.transform);
+        let instances = self.scene.nodes[node as usize].instances.as_ref();
+        let instance = instances.and_then(|all| all.get(instance as usize)).unwrap_or(&IDENTITY);
+        self.node_to_world(node).after(&Transform::from_columns(instance))
+    }
+
+    /// The matrix that an engine has for a node, whose own space has the engine's axes and units too.
+    pub fn pose(&self, node: u32) -> Transform {
+        self.node_to_world(node).after(&self.axes.inverse())
+    }
+
+    fn node_to_world(&self, node: u32) -> Transform {
+        let mut placed = Transform::from_columns(&self.scene.nodes[node as usize].transform);
         // Before any scale, whose rounding would be that of the large numbers.
         placed.0.iter_mut().zip(self.origin).for_each(|(row, origin)| row[3] -= origin);
-        self.axes.after(&placed).after(&Transform::from_columns(instance))
+        self.axes.after(&placed)
     }
 
     /// In order of id.

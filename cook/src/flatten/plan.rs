@@ -37,6 +37,9 @@ pub struct Group<'a> {
 }
 
 pub struct Plan<'a> {
+    pub numbering: &'a Numbering<'a>,
+    /// The nodes that the file describes.
+    pub nodes: &'a BTreeSet<u32>,
     pub groups: Vec<Group<'a>>,
     pub runs: &'a [Run],
     /// Without their placements, which are not known yet.
@@ -56,6 +59,7 @@ impl<'a> Plan<'a> {
     /// `choose` says which of the [counted](count_meshes) meshes stay instances, or refuses the level.
     pub fn new(
         numbering: &'a Numbering,
+        nodes: &'a BTreeSet<u32>,
         copies: impl Iterator<Item = MeshCopy<'a>> + Clone,
         choose: impl FnOnce(&[MeshCounts]) -> Result<Vec<bool>>,
     ) -> Result<Self> {
@@ -102,7 +106,15 @@ impl<'a> Plan<'a> {
         }
         let parts = owners.into_iter().map(|(node, instance)| part(numbering, node, instance)).collect();
         let from_gltf = numbering.axes.0.map(|[x, y, z, _]| [x, y, z]);
-        Ok(Self { groups: groups.into_values().collect(), runs: &numbering.runs, parts, from_gltf, ids })
+        Ok(Self {
+            numbering,
+            nodes,
+            groups: groups.into_values().collect(),
+            runs: &numbering.runs,
+            parts,
+            from_gltf,
+            ids,
+        })
     }
 }
 

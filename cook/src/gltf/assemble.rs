@@ -1,11 +1,14 @@
 //! Decodes the meshes that a list asks for, and places them.
 
+use std::collections::BTreeMap;
+
 use glam::DMat4;
 use rayon::prelude::*;
 
 use super::collision::tessellate;
 use super::fault::{Context, Fallible, in_order, label};
 use super::hierarchy::Hierarchy;
+use super::material::Materials;
 use super::mesh_list::{ListedMesh, MeshList};
 use super::options::ImportOptions;
 use super::pose::{self, Pose, Skin};
@@ -37,12 +40,12 @@ impl<'a> Assembly<'a> {
         }))
     }
 
-    pub fn meshes(&self, options: &ImportOptions) -> Fallible<Vec<Mesh>> {
+    pub fn meshes(&self, materials: &Materials, options: &ImportOptions) -> Fallible<Vec<Mesh>> {
         let listed = &self.list.meshes;
         let mut meshes = in_order(listed.par_iter().enumerate().map(|(index, listed)| {
             let ListedMesh::Posed(posed) = listed else { return Ok(Mesh::default()) };
             let pose = Pose { weights: &posed.weights, skin: self.skin(index as u32)? };
-            primitive::decode_mesh(self.storage, posed.mesh, &pose, options)
+            primitive::decode_mesh(self.storage, posed.mesh, &pose, materials, options)
         }))?;
         let colliders = in_order(listed.par_iter().map(|listed| self.collider(listed, &meshes)))?;
         for ((mesh, collider), counts) in meshes.iter_mut().zip(colliders).zip(&self.list.counts) {
@@ -51,6 +54,14 @@ impl<'a> Assembly<'a> {
             }
         }
         Ok(meshes)
+    }
+
+    pub fn mesh_extras(&self) -> BTreeMap<u32, String> {
+        let extras = |(listed, index): (&ListedMesh, u32)| {
+            let ListedMesh::Posed(posed) = listed else { return None };
+            Some((index, json::compact(self.storage.gltf.meshes[posed.mesh].extras.as_deref()?)))
+        };
+        self.list.meshes.iter().zip(0..).filter_map(extras).collect()
     }
 
     /// `None` for a mesh that is no collider.
@@ -80,8 +91,8 @@ impl<'a> Assembly<'a> {
         Ok(Some(Mesh { name: None, primitives }))
     }
 
-    /// `layers` has each node's.
-    pub fn nodes(&self, selection: &Selection, layers: &[u32]) -> Fallible<Vec<Node>> {
+    /// `layers` and `hidden` are by node.
+    pub fn nodes(&self, selection: &Selection, layers: &[u32], hidden: &[bool]) -> Fallible<Vec<Node>> {
         let (gltf, hierarchy) = (self.storage.gltf, self.hierarchy);
         in_order(gltf.nodes.par_iter().enumerate().map(|(index, node)| {
             let mut placed = Node {
@@ -93,6 +104,7 @@ impl<'a> Assembly<'a> {
                 instances: None,
                 layers: layers[index],
                 part: selection.part[index].map(|part| part as u32),
+                is_hidden: hidden[index],
             };
             if let Some(mesh) = placed.mesh {
                 hierarchy.sound_world(gltf, index)?;

@@ -1,21 +1,29 @@
-//! Reads the buffers that hold geometry, and records the files that they came from.
+//! Reads the buffers that hold geometry, and any image that is asked for, and records the files that they came from.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::container::refuse_lfs_pointer;
-use super::fault::{Context, Fallible, find, in_file, label, quote};
-use super::json::{Gltf, Int};
+use super::fault::{Context, Fallible, find, label, quote};
+use super::json::{self, Gltf, Int};
 use super::uri::{self, Folders, Resolved};
 use crate::scene::SourceFile;
 use crate::{Error, Inputs, Result};
 
+/// Which of the contents holds some bytes, and where.
+pub type Stored = (usize, Range<usize>);
+
+/// Its errors of input do not name the level.
 pub struct Buffers {
+    level: PathBuf,
+    folders: Folders,
+    binary_chunk: Option<Range<usize>>,
     /// The level's own file, then each other file and data URI, once.
     contents: Vec<Vec<u8>>,
-    /// By buffer: which of the contents holds it, and where. Empty for one that holds no geometry.
-    ranges: Vec<(usize, Range<usize>)>,
+    content_of_file: HashMap<PathBuf, usize>,
+    /// By buffer. `None` for one that nothing has needed.
+    stored: Vec<Option<Stored>>,
     pub sources: Vec<SourceFile>,
     pub inputs: Inputs,
 }
@@ -29,65 +37,98 @@ impl Buffers {
         binary_chunk: Option<Range<usize>>,
         asset_root: Option<&Path>,
     ) -> Result<Self> {
-        let folders = Folders::new(level, asset_root)?;
-        let mut sources = vec![source_file(level.into(), None, &file)];
-        let mut contents = vec![if binary_chunk.is_some() { file } else { Vec::new() }];
-        let mut ranges = vec![(0, 0..0); gltf.buffers.len()];
-        let mut read = vec![level.to_owned()];
-        let mut content_of_file = HashMap::new();
-
+        let mut buffers = Self {
+            level: level.into(),
+            folders: Folders::new(level, asset_root)?,
+            sources: vec![source_file(level.into(), None, &file)],
+            contents: vec![if binary_chunk.is_some() { file } else { Vec::new() }],
+            binary_chunk,
+            content_of_file: HashMap::new(),
+            stored: vec![None; gltf.buffers.len()],
+            inputs: Inputs::of(level),
+        };
         for index in geometry_buffers(gltf) {
-            let place = label(&gltf.buffers, index);
-            let fault = |cause: String| in_file(level)(format!("{place}: {cause}"));
-            let uri = gltf.buffers[index].uri.take().filter(|uri| !uri.is_empty());
-            let (content, holder) = match &uri {
-                None if index == 0 && binary_chunk.is_some() => (0, "the GLB's binary chunk".into()),
-                None => return Err(fault("it has no `uri`, and no GLB binary chunk holds it".into())),
-                Some(uri) if let Some(bytes) = uri::embedded(uri) => {
-                    contents.push(bytes.map_err(fault)?);
-                    (contents.len() - 1, "its data URI".into())
-                }
-                Some(uri) => {
-                    let action = format!("{level:?}: {place}: cannot read");
-                    let found = folders.resolve(uri).map_err(fault)?;
-                    let Resolved { real: path, named } =
-                        found.map_err(|missing| Error::io(&action, missing.path)(missing.cause))?;
-                    read.push(named);
-                    let content = *content_of_file.entry(path.clone()).or_insert(contents.len());
-                    if content == contents.len() {
-                        let bytes = std::fs::read(&path).map_err(Error::io(action, &path))?;
-                        refuse_lfs_pointer(&bytes).within(|| quote(uri)).map_err(fault)?;
-                        sources.push(source_file(path, Some(uri.clone()), &bytes));
-                        contents.push(bytes);
-                    }
-                    (content, quote(uri))
-                }
-            };
-            let held = binary_chunk.clone().filter(|_| content == 0).unwrap_or(0..contents[content].len());
-            let Int(length) = gltf.buffers[index].byte_length;
-            if held.len() < length {
-                return Err(fault(format!("it should have {length} bytes, but {holder} has only {}", held.len())));
-            }
-            ranges[index] = (content, held.start..held.start + length);
+            buffers.load_buffer(gltf, index)?;
+            gltf.buffers[index].uri = None;
         }
-        let unread = gltf.buffers.iter().filter_map(|buffer| folders.resolve(buffer.uri.as_ref()?).ok()?.ok());
-        Ok(Self {
-            contents,
-            ranges,
-            sources,
-            inputs: Inputs { read, unread: unread.map(|found| found.real).collect() },
-        })
+        let unread = gltf.buffers.iter().filter_map(|it| buffers.folders.resolve(it.uri.as_ref()?).ok()?.ok());
+        buffers.inputs.unread = unread.map(|found| found.real).collect();
+        Ok(buffers)
+    }
+
+    fn load_buffer(&mut self, gltf: &Gltf, index: usize) -> Result<()> {
+        let (place, buffer) = (label(&gltf.buffers, index), &gltf.buffers[index]);
+        let fault = |cause: String| Error::Input(format!("{place}: {cause}"));
+        let ((content, held), holder) = match (buffer.uri.as_deref().filter(|uri| !uri.is_empty()), &self.binary_chunk)
+        {
+            (None, Some(chunk)) if index == 0 => ((0, chunk.clone()), "the GLB's binary chunk".into()),
+            (None, _) => return Err(fault("it has no `uri`, and no GLB binary chunk holds it".into())),
+            (Some(uri), _) => self.fetch(uri, &place)?,
+        };
+        let Int(length) = buffer.byte_length;
+        if held.len() < length {
+            return Err(fault(format!("it should have {length} bytes, but {holder} has only {}", held.len())));
+        }
+        self.stored[index] = Some((content, held.start..held.start + length));
+        Ok(())
+    }
+
+    /// The bytes that a URI stands for, and what to call their holder.
+    pub fn fetch(&mut self, uri: &str, place: &str) -> Result<(Stored, String)> {
+        let fault = |cause: String| Error::Input(format!("{place}: {cause}"));
+        let (content, holder) = if let Some(bytes) = uri::embedded(uri) {
+            self.contents.push(bytes.map_err(fault)?);
+            (self.contents.len() - 1, "its data URI".into())
+        } else {
+            let action = format!("{:?}: {place}: cannot read", self.level);
+            let found = self.folders.resolve(uri).map_err(fault)?;
+            let Resolved { real: path, named } =
+                found.map_err(|missing| Error::io(&action, missing.path)(missing.cause))?;
+            self.inputs.read.push(named);
+            let content = *self.content_of_file.entry(path.clone()).or_insert(self.contents.len());
+            if content == self.contents.len() {
+                let bytes = std::fs::read(&path).map_err(Error::io(action, &path))?;
+                refuse_lfs_pointer(&bytes).within(|| quote(uri)).map_err(fault)?;
+                self.sources.push(source_file(path, Some(uri.into()), &bytes));
+                self.contents.push(bytes);
+            }
+            (content, quote(uri))
+        };
+        Ok(((content, 0..self.contents[content].len()), holder))
+    }
+
+    /// Reads an image's file, or the buffer that holds it.
+    pub fn load_image(&mut self, gltf: &Gltf, image: &json::Image, place: String) -> Result<Stored> {
+        let fault = |cause: String| Error::Input(format!("{place}: {cause}"));
+        let view = match (image.buffer_view, image.uri.as_deref().filter(|uri| !uri.is_empty())) {
+            (Some(view), _) => find(&gltf.buffer_views, view).map_err(fault)?,
+            (None, Some(uri)) => return Ok(self.fetch(uri, &place)?.0),
+            (None, None) => return Err(fault("it has neither a `uri` nor a `bufferView`".into())),
+        };
+        find(&gltf.buffers, view.buffer).map_err(fault)?;
+        if self.stored[view.buffer.0].is_none() {
+            self.load_buffer(gltf, view.buffer.0)?;
+        }
+        self.range(gltf, view.buffer, view.byte_offset, view.byte_length).map_err(fault)
+    }
+
+    pub fn bytes(&self, (content, range): &Stored) -> &[u8] {
+        &self.contents[*content][range.clone()]
     }
 
     /// A range of a buffer.
-    pub fn slice(&self, gltf: &Gltf, buffer: Int, Int(offset): Int, Int(length): Int) -> Fallible<&[u8]> {
+    pub fn slice(&self, gltf: &Gltf, buffer: Int, offset: Int, length: Int) -> Fallible<&[u8]> {
+        self.range(gltf, buffer, offset, length).map(|stored| self.bytes(&stored))
+    }
+
+    fn range(&self, gltf: &Gltf, buffer: Int, Int(offset): Int, Int(length): Int) -> Fallible<Stored> {
         find(&gltf.buffers, buffer)?;
-        let (content, range) = &self.ranges[buffer.0];
-        let bytes = &self.contents[*content][range.clone()];
-        bytes.get(offset..offset.saturating_add(length)).ok_or_else(|| {
+        let (content, whole) = self.stored[buffer.0].clone().unwrap_or_default();
+        if offset.saturating_add(length) > whole.len() {
             let buffer = label(&gltf.buffers, buffer.0);
-            format!("its {length} bytes from byte {offset} run past {buffer}, which has {}", bytes.len())
-        })
+            return Err(format!("its {length} bytes from byte {offset} run past {buffer}, which has {}", whole.len()));
+        }
+        Ok((content, whole.start + offset..whole.start + offset + length))
     }
 }
 

@@ -46,8 +46,8 @@ macro_rules! objects {
 }
 
 objects!(
-    Accessor "accessor", Buffer "buffer", BufferView "buffer view", Material "material",
-    Mesh "mesh", Node "node", Scene "scene", Skin "skin"
+    Accessor "accessor", Buffer "buffer", BufferView "buffer view", Image "image", Material "material",
+    Mesh "mesh", Node "node", Sampler "sampler", Scene "scene", Skin "skin", Texture "texture"
 );
 
 /// Follows a reference.

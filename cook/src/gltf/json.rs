@@ -1,4 +1,4 @@
-//! The part of glTF's JSON that bears on geometry. Everything else is skipped unread.
+//! The part of glTF's JSON that bears on geometry and its surfaces. Everything else is skipped unread.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -31,6 +31,9 @@ optional_members! {
         meshes: Vec<Mesh>,
         skins: Vec<Skin>,
         materials: Vec<Material>,
+        textures: Deferred<Vec<Texture>>,
+        samplers: Deferred<Vec<Sampler>>,
+        images: Deferred<Vec<Image>>,
         accessors: Vec<Accessor>,
         buffer_views: Vec<BufferView>,
         buffers: Vec<Buffer>,
@@ -72,6 +75,8 @@ optional_members! {
     struct NodeExtensions {
         #[serde(rename = "EXT_mesh_gpu_instancing")]
         instancing: Instancing,
+        #[serde(rename = "KHR_node_visibility")]
+        visibility: Deferred<Visibility>,
         #[serde(rename = "MSFT_lod")]
         lod: Lod,
         #[serde(rename = "KHR_physics_rigid_bodies")]
@@ -86,6 +91,9 @@ optional_members! {
     struct Instancing {
         attributes: Attributes,
     }
+    struct Visibility {
+        visible: Option<bool>,
+    }
     struct Lod {
         ids: Vec<Int>,
     }
@@ -93,6 +101,7 @@ optional_members! {
         name: Option<String>,
         primitives: Vec<Primitive>,
         weights: Vec<f64>,
+        extras: Option<Box<RawValue>>,
     }
     struct Primitive {
         attributes: Attributes,
@@ -115,6 +124,8 @@ optional_members! {
         name: Option<String>,
         double_sided: bool,
         alpha_mode: String,
+        alpha_cutoff: Deferred<Option<f32>>,
+        extras: Option<Box<RawValue>>,
         pbr_metallic_roughness: BaseColor,
         emissive_factor: Vec<f32>,
         extensions: MaterialExtensions,
@@ -128,6 +139,39 @@ optional_members! {
     struct BaseColor {
         #[serde(alias = "diffuseFactor")]
         base_color_factor: Vec<f32>,
+        #[serde(alias = "diffuseTexture")]
+        base_color_texture: Deferred<Option<Box<TextureInfo>>>,
+    }
+    struct TextureInfo {
+        index: Option<Int>,
+        tex_coord: Int,
+        extensions: TextureInfoExtensions,
+    }
+    struct TextureInfoExtensions {
+        #[serde(rename = "KHR_texture_transform")]
+        transform: TextureTransform,
+    }
+    struct TextureTransform {
+        offset: [f64; 2],
+        rotation: f64,
+        scale: Option<[f64; 2]>,
+        tex_coord: Option<Int>,
+    }
+    struct Texture {
+        name: Option<String>,
+        source: Option<Int>,
+        sampler: Option<Int>,
+        extensions: BTreeMap<String, Value>,
+    }
+    struct Sampler {
+        name: Option<String>,
+        wrap_s: Option<Int>,
+        wrap_t: Option<Int>,
+    }
+    struct Image {
+        name: Option<String>,
+        uri: Option<String>,
+        buffer_view: Option<Int>,
     }
     struct Emission {
         emissive_strength: Option<f32>,

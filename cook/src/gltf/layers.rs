@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use super::fault::{Context, Fallible, label};
 use super::hierarchy::Hierarchy;
-use super::json::{Gltf, Node};
+use super::json::Gltf;
 use super::names::Names;
 use super::options::{ImportOptions, LayerNames, LayerRule};
 use super::select::Selection;
@@ -22,7 +22,7 @@ pub struct Layers {
     pub of_material: Vec<u32>,
 }
 
-/// Numbers the layers in the order of the node rules, the material rules, then the nodes' `extras`.
+/// Numbers the layers in the order of the node rules, the material rules, the nodes' `extras`, then the materials'.
 pub fn assign(gltf: &Gltf, hierarchy: &Hierarchy, selection: &Selection, options: &ImportOptions) -> Fallible<Layers> {
     let mut names = LayerNames::default();
     let (mut of_node, mut of_material) = (vec![0; gltf.nodes.len()], vec![0; gltf.materials.len()]);
@@ -42,7 +42,10 @@ pub fn assign(gltf: &Gltf, hierarchy: &Hierarchy, selection: &Selection, options
     )?;
 
     for (index, node) in gltf.nodes.iter().enumerate().filter(|&(index, _)| hierarchy.in_scene[index]) {
-        of_node[index] |= from_extras(node, &mut names).within(|| label(&gltf.nodes, index))?;
+        of_node[index] |= from_extras(node.extras.as_deref(), &mut names).within(|| label(&gltf.nodes, index))?;
+    }
+    for (index, (material, mask)) in gltf.materials.iter().zip(&mut of_material).enumerate() {
+        *mask |= from_extras(material.extras.as_deref(), &mut names).within(|| label(&gltf.materials, index))?;
     }
     let mut of_node = hierarchy.inherit(of_node, |above, own| above | own);
     for &(hull, node) in &selection.stand_ins {
@@ -51,7 +54,7 @@ pub fn assign(gltf: &Gltf, hierarchy: &Hierarchy, selection: &Selection, options
     Ok(Layers { names: names.0, of_node, of_material })
 }
 
-fn from_extras(node: &Node, names: &mut LayerNames) -> Fallible<u32> {
+fn from_extras(extras: Option<&RawValue>, names: &mut LayerNames) -> Fallible<u32> {
     #[derive(Deserialize)]
     #[serde(untagged)]
     enum Listed {
@@ -60,7 +63,7 @@ fn from_extras(node: &Node, names: &mut LayerNames) -> Fallible<u32> {
         List(Vec<String>),
     }
     // Extras may be any JSON; only an object can have our key.
-    let members = node.extras.as_ref().and_then(|it| serde_json::from_str::<HashMap<String, &RawValue>>(it.get()).ok());
+    let members = extras.and_then(|it| serde_json::from_str::<HashMap<String, &RawValue>>(it.get()).ok());
     let Some(value) = members.and_then(|mut members| members.remove(EXTRAS_KEY)) else { return Ok(0) };
     let listed = match serde_json::from_str(value.get()) {
         Ok(None) => Vec::new(),

@@ -9,6 +9,8 @@ mod document;
 mod draco;
 mod fault;
 mod hierarchy;
+mod image;
+mod images;
 mod json;
 mod layers;
 mod material;
@@ -23,8 +25,10 @@ mod storage;
 mod transform;
 mod uri;
 mod vertices;
+mod visibility;
 mod warnings;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 pub use options::{Collision, ImportOptions, LayerRule, Limits};
@@ -37,6 +41,7 @@ use buffers::Buffers;
 use collision::unreal;
 use hierarchy::Hierarchy;
 use json::Gltf;
+use material::Materials;
 use mesh_list::{MeshList, Quota};
 use select::Selection;
 use storage::Storage;
@@ -46,7 +51,7 @@ pub fn import(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Scene> 
     Ok(import_with_files(path.as_ref(), options, None)?.0)
 }
 
-/// Also gives the level's file and those of all its buffers. With the options of the `cook` that will follow, it
+/// Also gives the level's file and those of all its buffers and images. With the options of the `cook` that will follow, it
 /// refuses a level that is too large for that before it decodes any.
 pub(crate) fn import_with_files(
     path: &Path,
@@ -54,25 +59,42 @@ pub(crate) fn import_with_files(
     cook: Option<&Options>,
 ) -> Result<(Scene, Inputs)> {
     options.check()?;
-    let (gltf, buffers) = read(path, options.asset_root.as_deref())?;
-    let scene = assemble(&gltf, &buffers, options, cook).map_err(|error| error.in_file(path))?;
+    let (gltf, mut buffers) = read(path, options.asset_root.as_deref())?;
+    let scene = assemble(&gltf, &mut buffers, options, cook).map_err(|error| error.in_file(path))?;
     Ok((Scene { sources: buffers.sources, import_options: options.record(), ..scene }, buffers.inputs))
 }
 
-/// The files that [`import`] reads for this level, whatever its filters. No geometry is decoded.
+/// The files that [`import`] reads for this level, whatever its filters, besides images. No geometry is decoded.
 pub fn source_files(path: impl AsRef<Path>, asset_root: Option<&Path>) -> Result<Vec<SourceFile>> {
-    Ok(read(path.as_ref(), asset_root)?.1.sources)
+    source_files_with(path.as_ref(), asset_root, [])
+}
+
+/// Also those of these URIs that are the level's images or the buffers of those. No other is opened.
+pub(crate) fn source_files_with<'a>(
+    path: &Path,
+    asset_root: Option<&Path>,
+    uris: impl IntoIterator<Item = &'a str>,
+) -> Result<Vec<SourceFile>> {
+    let (gltf, mut buffers) = read(path, asset_root)?;
+    let of_images = gltf.images.0.iter().flatten().map(|image| &image.uri);
+    let mut unread: HashSet<&str> =
+        of_images.chain(gltf.buffers.iter().map(|it| &it.uri)).flatten().map(|it| &**it).collect();
+    for uri in uris.into_iter().filter(|uri| unread.remove(uri)) {
+        buffers.fetch(uri, "an image").map_err(|error| error.in_file(path))?;
+    }
+    Ok(buffers.sources)
 }
 
 fn read(path: &Path, asset_root: Option<&Path>) -> Result<(Gltf, Buffers)> {
     let file = std::fs::read(path).map_err(Error::io("cannot read", path))?;
     let (text, binary_chunk) = container::split(&file).map_err(fault::in_file(path))?;
     let mut gltf = document::parse(text).map_err(fault::in_file(path))?;
-    let buffers = Buffers::load(&mut gltf, path, file, binary_chunk, asset_root)?;
+    let buffers =
+        Buffers::load(&mut gltf, path, file, binary_chunk, asset_root).map_err(|error| error.in_file(path))?;
     Ok((gltf, buffers))
 }
 
-fn assemble(gltf: &Gltf, buffers: &Buffers, options: &ImportOptions, cook: Option<&Options>) -> Result<Scene> {
+fn assemble(gltf: &Gltf, buffers: &mut Buffers, options: &ImportOptions, cook: Option<&Options>) -> Result<Scene> {
     let (storage, mut quota) = (Storage::new(gltf, buffers), Quota::new(&options.limits));
     let hierarchy = Hierarchy::new(gltf, options.scene.as_deref()).map_err(Error::Input)?;
     quota.charge_storage(gltf).map_err(Error::Input)?;
@@ -90,7 +112,8 @@ fn assemble(gltf: &Gltf, buffers: &Buffers, options: &ImportOptions, cook: Optio
     }
     let selection = Selection::new(gltf, &hierarchy, pairs, options).map_err(Error::Input)?;
     let layers = layers::assign(gltf, &hierarchy, &selection, options).map_err(Error::Input)?;
-    let list = MeshList::new(gltf, &selection, quota, options.surfaces).map_err(Error::Input)?;
+    let materials = Materials::new(gltf, options).map_err(Error::Input)?;
+    let list = MeshList::new(gltf, &selection, quota, options.surface_bytes()).map_err(Error::Input)?;
     match cook {
         Some(cook) => drop(footprint::admit(&list.counts, layers.names.len() + 1, list.held_bytes, cook)?),
         None => require_memory(list.held_bytes)?,
@@ -98,10 +121,15 @@ fn assemble(gltf: &Gltf, buffers: &Buffers, options: &ImportOptions, cook: Optio
 
     let decode = || {
         let assembly = Assembly::new(&storage, &hierarchy, &list)?;
+        let meshes = assembly.meshes(&materials, options)?;
+        let used: HashSet<u32> = meshes.iter().flat_map(|mesh| &mesh.primitives).filter_map(|it| it.material).collect();
+        let material = |(index, layers)| materials.convert(index, layers, used.contains(&(index as u32)));
+        let hidden = visibility::hidden(gltf, &hierarchy, options);
         let mut scene = Scene {
-            meshes: assembly.meshes(options)?,
-            nodes: assembly.nodes(&selection, &layers.of_node)?,
-            materials: gltf.materials.iter().zip(layers.of_material).map(material::convert).collect(),
+            meshes,
+            mesh_extras: assembly.mesh_extras(),
+            nodes: assembly.nodes(&selection, &layers.of_node, &hidden)?,
+            materials: layers.of_material.into_iter().enumerate().map(material).collect::<Result<_, _>>()?,
             layers: layers.names,
             skipped_primitives: list.skipped_primitives,
             notes: selection.notes.clone(),
@@ -111,5 +139,10 @@ fn assemble(gltf: &Gltf, buffers: &Buffers, options: &ImportOptions, cook: Optio
         scene.notes.warnings.extend(warnings::passed_over(gltf, &hierarchy, &selection, &scene));
         Ok(scene)
     };
-    decode().map_err(Error::Input)
+    let scene = decode().map_err(Error::Input)?;
+    drop(storage);
+    Ok(Scene {
+        images: images::read(gltf, buffers, &scene.materials, options, list.held_bytes, require_memory)?,
+        ..scene
+    })
 }

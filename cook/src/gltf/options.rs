@@ -30,12 +30,18 @@ pub struct ImportOptions {
     pub separate: Vec<String>,
     /// Lets a glob or a collision convention match nothing, as rules that many levels share will.
     pub allow_unmatched: bool,
-    /// A folder in which buffers may lie, besides the level's own.
+    /// Cooks the holes of `MASK` materials.
+    pub alpha: bool,
+    /// Globs of the `BLEND` materials whose holes to cook, cut at 0.5.
+    pub alpha_blend: Vec<String>,
+    /// A folder in which buffers and images may lie, besides the level's own.
     pub asset_root: Option<PathBuf>,
     /// How large a level may be.
     pub limits: Limits,
-    /// Also reads normals, UVs and colours, which only the `gpu-bake` target needs.
+    /// Also reads normals, UVs and colours, which attributes and the `gpu-bake` target need.
     pub surfaces: bool,
+    /// Also reads every base colour texture, which [`Attribute::BaseColor`](crate::Attribute::BaseColor) needs.
+    pub base_colors: bool,
 }
 
 impl ImportOptions {
@@ -51,6 +57,13 @@ impl ImportOptions {
         Ok(())
     }
 
+    /// The most that is decoded of a vertex, besides its position.
+    pub(super) fn surface_bytes(&self) -> usize {
+        let cuts = self.alpha || !self.alpha_blend.is_empty();
+        let floats = [(self.surfaces, 3 + 2 + 2), (self.surfaces || cuts, 4), (self.base_colors || cuts, 2)];
+        floats.into_iter().filter_map(|(is_read, floats)| is_read.then_some(floats * size_of::<f32>())).sum()
+    }
+
     /// The options that were set and that shape the result.
     pub(crate) fn record(&self) -> Map<String, Value> {
         let options = [
@@ -61,6 +74,8 @@ impl ImportOptions {
             ("layers", json!(self.layers)),
             ("material_layers", json!(self.material_layers)),
             ("separate", json!(self.separate)),
+            ("alpha", json!(self.alpha.then_some(true))),
+            ("alpha_blend", json!(self.alpha_blend)),
         ];
         let is_set = |value: &Value| !value.is_null() && *value != json!([]);
         options.into_iter().filter(|(_, value)| is_set(value)).map(|(name, value)| (name.into(), value)).collect()
@@ -105,7 +120,7 @@ pub struct Limits {
     pub triangles: u64,
     /// Triangles in the world, each placement counting. At most `u32::MAX`.
     pub placed_triangles: u64,
-    /// Bytes of vertices, indices, morph targets, joints, instances and decompressed buffer views.
+    /// Bytes of vertices, indices, morph targets, joints, instances, decompressed buffer views and images.
     pub decoded_bytes: u64,
 }
 

@@ -1,10 +1,12 @@
 //! Decodes a mesh's primitives into triangles over just the vertices that they use.
 
+use glam::Vec2;
 use rayon::prelude::*;
 
 use super::draco;
 use super::fault::{Context, Fallible, find, in_order, label};
 use super::json::{self, Gltf, Int};
+use super::material::Materials;
 use super::options::ImportOptions;
 use super::pose::Pose;
 use super::storage::{SCALAR, Storage, VEC2, VEC3, VEC4};
@@ -78,10 +80,16 @@ impl Declared {
     }
 }
 
-pub fn decode_mesh(storage: &Storage, index: usize, pose: &Pose, options: &ImportOptions) -> Fallible<Mesh> {
+pub fn decode_mesh(
+    storage: &Storage,
+    index: usize,
+    pose: &Pose,
+    materials: &Materials,
+    options: &ImportOptions,
+) -> Fallible<Mesh> {
     let mesh = &storage.gltf.meshes[index];
     let primitives = mesh.primitives.par_iter().enumerate().map(|(number, primitive)| {
-        decode(storage, number as u32, primitive, pose, options).within(|| format!("primitive {number}"))
+        decode(storage, number as u32, primitive, pose, materials, options).within(|| format!("primitive {number}"))
     });
     let primitives = in_order(primitives).within(|| label(&storage.gltf.meshes, index))?;
     let primitives = primitives.into_iter().flatten().filter(|primitive| !primitive.triangles.is_empty());
@@ -93,6 +101,7 @@ fn decode(
     index: u32,
     source: &json::Primitive,
     pose: &Pose,
+    materials: &Materials,
     options: &ImportOptions,
 ) -> Fallible<Option<Primitive>> {
     let Some(declared) = Declared::of(storage.gltf, source)? else { return Ok(None) };
@@ -122,22 +131,36 @@ fn decode(
         material: source.material.map(|material| material.0 as u32),
         positions: pose.morphed(&vertices, "POSITION", &[VEC3])?,
         triangles,
-        surface: Surface::default(),
+        surface: surface(&vertices, pose, materials, options)?,
     };
-    if options.surfaces {
-        primitive.surface = Surface {
-            normals: pose.morphed(&vertices, "NORMAL", &[VEC3])?,
-            uvs: [pose.morphed(&vertices, "TEXCOORD_0", &[VEC2])?, pose.morphed(&vertices, "TEXCOORD_1", &[VEC2])?],
-            colors: pose.morphed(&vertices, "COLOR_0", &[VEC4, VEC3])?,
-        };
-        primitive.surface.colors.as_flattened_mut().iter_mut().for_each(|channel| *channel = channel.clamp(0.0, 1.0));
-    }
     pose.skin(&vertices, &mut primitive)?;
     if let Some(at) = primitive.positions.iter().position(|position| !position.iter().all(|it| it.is_finite())) {
         let (vertex, position) = (vertices.used[at], primitive.positions[at]);
         return Err(format!("vertex {vertex} is at {position:?}, but a position must be finite"));
     }
     Ok(Some(primitive))
+}
+
+/// What the options and the material need of the vertices, besides their positions.
+fn surface(vertices: &Vertices, pose: &Pose, materials: &Materials, options: &ImportOptions) -> Fallible<Surface> {
+    let (mut surface, material) = (Surface::default(), vertices.source.material);
+    let uvs = |set: usize| pose.morphed(vertices, &format!("TEXCOORD_{set}"), &[VEC2]);
+    if options.surfaces {
+        (surface.normals, surface.uvs) = (pose.morphed(vertices, "NORMAL", &[VEC3])?, [uvs(0)?, uvs(1)?]);
+    }
+    if options.surfaces || material.is_some_and(|material| materials.cuts(material)) {
+        surface.colors = pose.morphed(vertices, "COLOR_0", &[VEC4, VEC3])?;
+        surface.colors.as_flattened_mut().iter_mut().for_each(|channel| *channel = channel.clamp(0.0, 1.0));
+    }
+    if let Some(mapping) = material.map(|material| materials.mapping(material)).transpose()?.flatten() {
+        surface.texture_uvs = uvs(mapping.uv_set)?;
+        // A renderer reads a missing set as zeros.
+        surface.texture_uvs.resize(vertices.used.len(), [0.0; 2]);
+        for uv in &mut surface.texture_uvs {
+            *uv = mapping.transform.transform_point2(Vec2::from(*uv).as_dvec2()).as_vec2().into();
+        }
+    }
+    Ok(surface)
 }
 
 fn read_indices(storage: &Storage, index: Int) -> Fallible<Vec<u32>> {

@@ -1,4 +1,4 @@
-//! Turns a buffer's URI into bytes, or into a file inside the allowed folders.
+//! Turns a buffer's or an image's URI into bytes, or into a file inside the allowed folders.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -92,7 +92,7 @@ impl Folders {
         if !nearest.is_some_and(|path| self.allow(&path)) {
             let allowed = if self.asset_root.is_some() { " and the asset root" } else { "" };
             return Err(format!(
-                "{} leads outside the level's folder{allowed}: if you trust the level, pass its buffers' folder as --asset-root",
+                "{} leads outside the level's folder{allowed}: if you trust the level, pass that file's folder as --asset-root",
                 quote(uri)
             ));
         }

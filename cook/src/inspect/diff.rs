@@ -11,6 +11,7 @@ use crate::validate::stored::Stored;
 use crate::validate::{Finding, NodeName, rays};
 
 mod fingerprint;
+mod surface_digest;
 
 /// How two cooks differ. Each pair is the old value and then the new one.
 #[derive(Clone, Debug, Serialize)]

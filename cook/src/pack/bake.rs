@@ -97,6 +97,7 @@ impl Sources<'_> {
             (!surface.normals.is_empty(), Triangle::HAS_NORMALS),
             (!surface.uvs[0].is_empty(), Triangle::HAS_UV0),
             (!surface.uvs[1].is_empty(), Triangle::HAS_UV1),
+            (self.scene.nodes[copy.node as usize].is_hidden, Triangle::HIDDEN),
         ];
         Some(Triangle {
             shape: gpu::Triangle { reserved: primitive.material.unwrap_or(NONE), ..shape },

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bvhcook_format::writer::Draft;
 use bvhcook_format::{
-    Bounds, NONE, Placement, Run, SourceMaterial, SourceNode, SourcePart, SourcePrimitive, Summary, Text,
+    Bounds, Extras, NONE, Placement, Run, SourceMaterial, SourceNode, SourcePart, SourcePrimitive, Summary, Text,
 };
 use serde_json::{Map, Value, json};
 
@@ -19,7 +19,7 @@ pub struct SourceTables {
     runs: Vec<Run>,
     primitives: Vec<SourcePrimitive>,
     /// Those that it describes. Others before the last are blank records, which keep the indices.
-    nodes: BTreeSet<u32>,
+    pub nodes: BTreeSet<u32>,
     materials: BTreeSet<u32>,
 }
 
@@ -45,20 +45,29 @@ impl SourceTables {
                 primitives.len() as u32 - run.primitives
             });
             runs.push(Run { first_primitive, ..*run });
-            for mut next in [Some(run.node), scene.nodes[run.node as usize].part] {
-                while let Some(node) = next.filter(|&node| nodes.insert(node)) {
-                    next = scene.nodes[node as usize].parent;
-                }
+            for node in [Some(run.node), scene.nodes[run.node as usize].part] {
+                add_with_ancestors(&mut nodes, scene, node);
             }
         }
         let materials = primitives.iter().map(|primitive| primitive.material).filter(|&it| it != NONE).collect();
         Self { runs, primitives, nodes, materials }
     }
 
+    /// Describes a node that no triangle leads to.
+    pub fn add_node(&mut self, scene: &Scene, node: u32) {
+        add_with_ancestors(&mut self.nodes, scene, Some(node));
+    }
+
     /// The size of its nodes' and materials' records.
     pub fn bytes(&self) -> u64 {
         let count = |indices: &BTreeSet<u32>| indices.last().map_or(0, |&last| last as usize + 1);
         (count(&self.nodes) * size_of::<SourceNode>() + count(&self.materials) * size_of::<SourceMaterial>()) as u64
+    }
+}
+
+fn add_with_ancestors(nodes: &mut BTreeSet<u32>, scene: &Scene, mut next: Option<u32>) {
+    while let Some(node) = next.filter(|&node| nodes.insert(node)) {
+        next = scene.nodes[node as usize].parent;
     }
 }
 
@@ -92,10 +101,19 @@ pub fn sections(scene: &Scene, tables: &SourceTables, record: &Value, summary: &
                 alpha_mode: material.alpha_mode as u32,
             }
         }));
+    let of_materials =
+        tables.materials.iter().map(|&at| ((Extras::MATERIAL, at), scene.materials[at as usize].extras.as_ref()));
+    let of_meshes = tables.runs.iter().map(|run| {
+        let mesh = scene.nodes[run.node as usize].mesh;
+        ((Extras::MESH, run.first_primitive), mesh.and_then(|mesh| scene.mesh_extras.get(&mesh)))
+    });
+    let extras = BTreeMap::from_iter(of_materials.chain(of_meshes).filter_map(|(key, json)| Some((key, json?))));
+    let extras =
+        Vec::from_iter(extras.into_iter().map(|((kind, index), json)| Extras { kind, index, json: text(Some(json)) }));
     if strings.len() >= NONE as usize {
         return Err(Error::Input("its names and extras are past the limit of 4 GiB".into()));
     }
-    Ok(vec![
+    let required = [
         Draft::of("", "summary", &[*summary]),
         Draft::of("", "record", record.to_string().as_bytes()),
         Draft::of("", "strings", &strings),
@@ -104,7 +122,8 @@ pub fn sections(scene: &Scene, tables: &SourceTables, record: &Value, summary: &
         Draft::of("", "materials", &materials),
         Draft::of("", "primitives", &tables.primitives),
         Draft::of("", "runs", &tables.runs),
-    ])
+    ];
+    Ok(required.into_iter().chain(Draft::optional("", "extras", &extras)).collect())
 }
 
 /// The plan's parts, each with its range of `placements`.
@@ -122,7 +141,8 @@ impl Options {
     /// The options that shape the result, with the targets by name.
     pub(crate) fn record(&self) -> Result<Map<String, Value>> {
         let targets = Target::all_of(self)?.iter().map(|target| target.name().into()).collect();
-        Ok(json!(Self { targets, ..self.clone() }).as_object().cloned().unwrap_or_default())
+        let attributes = BTreeSet::from_iter(self.attributes.iter().copied()).into_iter().collect();
+        Ok(json!(Self { targets, attributes, ..self.clone() }).as_object().cloned().unwrap_or_default())
     }
 }
 

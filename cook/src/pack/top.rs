@@ -18,7 +18,9 @@ const FEWEST_SHORT: usize = 256;
 const MOST_GROWTH: f32 = 1.0 / 16.0;
 
 /// The sections of these placements, which are in order of part and each have a box. The parts' keep their indices.
-pub fn sections(owner: &str, placed: &[(Placement, Bounds)]) -> Vec<Draft> {
+///
+/// Also gives the placements in the file's order.
+pub fn sections(owner: &str, placed: &[(Placement, Bounds)]) -> (Vec<Draft>, Vec<Placement>) {
     let mut shortened = Vec::from_par_iter(placed.par_iter().map(|(placement, _)| ShortPlacement::new(placement)));
     let is_crowded = shortened.iter().flatten().count() >= FEWEST_SHORT;
     if !is_crowded {
@@ -27,17 +29,18 @@ pub fn sections(owner: &str, placed: &[(Placement, Bounds)]) -> Vec<Draft> {
     let (order, short_placements) = short_last(&shortened);
     let (placements, bounds): (Vec<_>, Vec<_>) = order.iter().map(|&index| placed[index]).unzip();
     let top = TopNode::pack(&build(&bounds, is_crowded), &placements);
-    let placements = Draft::of(owner, "placements", &placements[..placements.len() - short_placements.len()]);
+    let full = Draft::of(owner, "placements", &placements[..placements.len() - short_placements.len()]);
     if !is_crowded {
-        return vec![Draft::of(owner, "top", &top), placements];
+        return (vec![Draft::of(owner, "top", &top), full], placements);
     }
     let (top, short_top) = shorten_tree(top);
-    vec![
+    let drafts = vec![
         Draft::of(owner, "top", &top),
         Draft::of(owner, "short-top", &short_top),
-        placements,
+        full,
         Draft::of(owner, "short-placements", &short_placements),
-    ]
+    ];
+    (drafts, placements)
 }
 
 /// The indices of the records without a short form and then of those with one, and the short forms.

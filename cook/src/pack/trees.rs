@@ -9,12 +9,13 @@ use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use super::piece::{BuiltPiece, Placed};
+use super::surfaces::frames;
 use super::target::{PackedPiece, Target};
-use super::{metadata, top};
+use super::{metadata, poses, top};
 use crate::build::Aabb;
 use crate::flatten::plan::{Plan, Use};
 use crate::flatten::{check, divide, geometry};
-use crate::{Options, Result, Scene};
+use crate::{Attribute, Options, Result, Scene};
 
 /// Builds a plan's trees. The sections that say where its pieces stand belong to `owner`, or are shared if it is empty.
 pub fn trees(
@@ -51,7 +52,11 @@ pub fn trees(
     summary.bounds = placed.iter().map(|&(_, bounds)| Aabb::from(bounds)).fold(Aabb::EMPTY, Aabb::union).into();
 
     let mut drafts = vec![Draft::of(owner, "parts", &metadata::parts(plan, &placed))];
-    drafts.extend(top::sections(owner, &placed));
+    let (top, placements) = top::sections(owner, &placed);
+    drafts.extend(top.into_iter().chain(poses::section(plan, &placements, owner)));
+    if options.attributes.contains(&Attribute::Normal) {
+        drafts.extend(frames::sections(plan, owner));
+    }
     drafts.extend(sections(targets, pieces)?);
     Ok((summary, drafts))
 }

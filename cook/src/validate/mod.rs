@@ -14,6 +14,7 @@ mod rules;
 mod source;
 pub(crate) mod stored;
 mod strays;
+mod surfaces;
 mod targets;
 mod top;
 mod totals;

@@ -5,18 +5,18 @@
 use std::array::from_fn;
 
 use bvhcook_format::{
-    Bounds, Kind, MAX_ARRAYS, MAX_DEPTH, NONE, Placement, Ref, ShortPlacement, ShortTopNode, Text, Transform,
+    Bounds, Kind, MAX_ARRAYS, MAX_DEPTH, NONE, Placement, Ref, ShortPlacement, ShortTopNode, Text, Transform, node_pose,
 };
 use bvhcook_loader::Tables;
 
-use super::Finding;
 use super::finding::require;
+use super::{Finding, surfaces};
 use crate::build::Aabb;
 
 type Check = fn(&Tables) -> Result<(), Finding>;
 
 pub fn check(records: &Tables) -> Result<(), Finding> {
-    let checks: [(&str, Check); 7] = [
+    let checks: [(&str, Check); 9] = [
         ("strings", strings),
         ("source-nodes", nodes),
         ("materials", materials),
@@ -24,8 +24,11 @@ pub fn check(records: &Tables) -> Result<(), Finding> {
         ("pieces", pieces),
         ("placements", placements),
         ("parts", parts),
+        ("extras", extras),
+        ("node-poses", node_poses),
     ];
-    checks.into_iter().try_for_each(|(section, check)| check(records).map_err(|found| found.in_section(section)))
+    checks.into_iter().try_for_each(|(section, check)| check(records).map_err(|found| found.in_section(section)))?;
+    surfaces::check(&records.surfaces)
 }
 
 fn is_index(index: u32, count: usize) -> bool {
@@ -37,6 +40,7 @@ fn strings(records: &Tables) -> Result<(), Finding> {
     require!((1..=32).contains(&layers), BadRecord, "it names {layers} layers, where 1 to 32 are allowed");
     let of_nodes = records.nodes.iter().flat_map(|node| [node.name, node.extras]);
     let texts = of_nodes.chain(records.materials.iter().map(|material| material.name));
+    let texts = texts.chain(records.extras.iter().map(|extras| extras.json));
     let mut total = 0;
     for text @ Text { start, bytes } in texts.filter(|text| text.start != NONE).chain(records.layers.iter().copied()) {
         total += u64::from(bytes);
@@ -72,6 +76,33 @@ fn materials(records: &Tables) -> Result<(), Finding> {
     for (index, primitive) in records.primitives.iter().enumerate() {
         let exists = is_index(primitive.material, records.materials.len());
         require!(exists, BadRecord, "the material of primitive {index} does not exist");
+    }
+    Ok(())
+}
+
+fn extras(Tables { extras, materials, primitives, .. }: &Tables) -> Result<(), Finding> {
+    require!(extras.is_sorted_by(|a, b| (a.kind, a.index) < (b.kind, b.index)), BadRecord, "they are out of order");
+    for (index, record) in extras.iter().enumerate() {
+        let owners = [materials.len(), primitives.len()].get(record.kind as usize).copied().unwrap_or(0);
+        require!((record.index as usize) < owners, BadRecord, "the owner of record {index} does not exist");
+    }
+    Ok(())
+}
+
+fn node_poses(Tables { node_poses: words, nodes, placements, .. }: &Tables) -> Result<(), Finding> {
+    require!(words.is_empty() || words.len() >= nodes.len(), BadRecord, "it has fewer words than there are nodes");
+    for (node, &entry) in words.iter().take(nodes.len()).enumerate() {
+        let index = entry as usize >> 2;
+        let are_finite = |count| {
+            words.get(index..index + count).is_some_and(|some| some.iter().all(|&it| f32::from_bits(it).is_finite()))
+        };
+        let is_sound = match entry & 3 {
+            node_pose::TRANSLATION => are_finite(3),
+            node_pose::MATRIX => are_finite(12),
+            node_pose::PLACEMENT => index < placements.len(),
+            _ => entry == NONE,
+        };
+        require!(is_sound, BadRecord, "the pose of node {node} is out of range or not finite");
     }
     Ok(())
 }

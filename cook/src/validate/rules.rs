@@ -76,7 +76,7 @@ impl Rules {
 fn mean_the_same(key: &str, cooked: Option<&str>, wanted: Option<&str>) -> bool {
     let globs = |json: Option<&str>| serde_json::from_str::<BTreeSet<String>>(json?).ok();
     cooked == wanted
-        || (["include", "exclude", "separate"].contains(&key)
+        || (["include", "exclude", "separate", "alpha_blend"].contains(&key)
             && globs(wanted).is_some_and(|it| Some(it) == globs(cooked)))
 }
 

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use super::{Code, Finding};
-use crate::{Error, source_files};
+use crate::Error;
+use crate::gltf::source_files_with;
 
 /// The glTF that a file should be the cook of.
 #[derive(Clone, Debug)]
@@ -37,7 +38,8 @@ impl Record {
     }
 
     pub fn compare(&self, source: &Source) -> Vec<Finding> {
-        let files = match source_files(&source.path, source.asset_root.as_deref()) {
+        let uris = self.sources.iter().filter_map(|recorded| recorded.uri.as_deref());
+        let files = match source_files_with(&source.path, source.asset_root.as_deref(), uris) {
             Ok(files) => files,
             Err(error @ Error::Io { .. }) => return vec![Finding::new(Code::Unreadable, error)],
             Err(error) => {

@@ -56,6 +56,8 @@ impl Triangle {
     pub const HAS_UV0: u32 = 8;
     /// A flag: the source has the second.
     pub const HAS_UV1: u32 = 16;
+    /// A flag: a renderer would not draw it, as its node is hidden or is a collision proxy.
+    pub const HIDDEN: u32 = 32;
 }
 
 /// The arrays as [`gpu::Gpu`] views them. It finds wide triangles in its third array, so no traversal is compiled twice.

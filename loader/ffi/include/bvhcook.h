@@ -292,6 +292,9 @@ typedef struct {
 // Judges a hit. It may be asked about hits in any order, and about one twice.
 typedef bool (*BvhHitTest)(const BvhHit *hit, void *user);
 
+// As `BvhHitTest`, for the ray at this index of a batch.
+typedef bool (*BvhBatchHitTest)(size_t ray, const BvhHit *hit, void *user);
+
 // The points within `radius` of a point.
 typedef struct {
     // That point.
@@ -506,6 +509,24 @@ typedef struct {
 // Is given a pair, and returns whether to go on.
 typedef bool (*BvhPairVisitor)(const BvhPair *pair, void *user);
 
+// What `--attributes` stores of a surface, at one point. What a level or a mesh lacks has a neutral value.
+typedef struct {
+    // `NORMAL`, of unit length and in world space, on the front; or else what `bvh_normal` gives.
+    BvhVec3 shading_normal;
+    // `TEXCOORD_0`, without any texture transform; or else zeros.
+    float uv0[2];
+    // The same for `TEXCOORD_1`.
+    float uv1[2];
+    // `COLOR_0`, linear and with alpha; or else white.
+    float color[4];
+    // The material's factor, times a small copy of its texture, times `color`; or else white. It is linear.
+    float base_color[3];
+    // Whether `uv0` is the mesh's.
+    bool has_uv0;
+    // Whether `uv1` is.
+    bool has_uv1;
+} BvhAttributes;
+
 // Where a triangle came from.
 typedef struct {
     // The name of the node that placed it.
@@ -613,7 +634,7 @@ typedef struct {
     // The level's bind group.
     uint32_t group;
     // Adds the compute entry points `bvh_raycast_batch` and `bvh_occluded_batch`. Bind group `group + 1` then has
-    // a uniform of two words (layers, `BvhCull`) at 0, the rays at 1, and hits at 2 or occlusion flags at 3.
+    // a uniform of two words (layers, and a `BvhCull` plus 4 to ignore holes) at 0, the rays at 1, and hits at 2 or occlusion flags at 3.
     bool entry_points;
 } BvhGpuOptions;
 
@@ -694,6 +715,9 @@ BvhStatus bvh_set_layers(BvhLevel *level, uint32_t mask);
 // Makes this handle ignore one side of the triangles.
 BvhStatus bvh_set_cull(BvhLevel *level, BvhCull cull);
 
+// With `false`, makes this handle's rays hit cut-outs as if they had no holes, as shapes always do.
+BvhStatus bvh_set_alpha(BvhLevel *level, bool has_holes);
+
 // Makes this handle leave out these parts, and no others: the open doors, the broken crates. The list is copied.
 BvhStatus bvh_set_skipped(BvhLevel *level, const uint32_t *parts, size_t count);
 
@@ -730,6 +754,25 @@ BvhStatus bvh_occluded_batch(const BvhLevel *level, const BvhRay *rays, size_t c
 
 // The nearest hit that `accepts` is true of: `BVH_HIT` or `BVH_MISS`.
 BvhStatus bvh_raycast_filtered(const BvhLevel *level, const BvhRay *ray, BvhHitTest accepts, void *user, BvhHit *hit);
+
+// Whether the ray has a hit that `accepts` is true of: `BVH_HIT` or `BVH_MISS`.
+BvhStatus bvh_occluded_filtered(const BvhLevel *level, const BvhRay *ray, BvhHitTest accepts, void *user);
+
+// `bvh_raycast_filtered` for each of `count` rays: the same answers, sooner.
+BvhStatus bvh_raycast_batch_filtered(const BvhLevel *level,
+                                     const BvhRay *rays,
+                                     size_t count,
+                                     BvhBatchHitTest accepts,
+                                     void *user,
+                                     BvhHit *hits);
+
+// `bvh_occluded_filtered` for each of `count` rays: the same answers, sooner.
+BvhStatus bvh_occluded_batch_filtered(const BvhLevel *level,
+                                      const BvhRay *rays,
+                                      size_t count,
+                                      BvhBatchHitTest accepts,
+                                      void *user,
+                                      bool *occluded);
 
 // Every crossing of a surface, nearest first. One through an edge or a corner that triangles share is one hit.
 BvhStatus bvh_all_hits(const BvhLevel *level,
@@ -904,6 +947,12 @@ BvhStatus bvh_part_of(const BvhLevel *level, BvhTriangle triangle, uint32_t *par
 // The level of a world that a triangle is in, and what `bvh_world_set_user_data` gave that level.
 BvhStatus bvh_level_of(const BvhLevel *snapshot, BvhTriangle triangle, BvhLevelId *id, uint64_t *user_data);
 
+// The surface where a ray, a sweep or any other query met a triangle, from that answer's `barycentric`.
+BvhStatus bvh_attributes(const BvhLevel *level,
+                         BvhTriangle triangle,
+                         const float barycentric[2],
+                         BvhAttributes *attributes);
+
 // Where the triangle with this id came from. A world has an id in many levels: see `bvh_source_of`.
 BvhStatus bvh_source(const BvhLevel *level, uint32_t id, BvhSource *source);
 
@@ -915,6 +964,17 @@ BvhStatus bvh_node(const BvhLevel *level, uint32_t index, BvhNode *node);
 
 // The material with this index in the glTF.
 BvhStatus bvh_material(const BvhLevel *level, uint32_t index, BvhMaterial *material);
+
+// The `extras` of the material with this index in the glTF, as JSON.
+BvhStatus bvh_material_extras(const BvhLevel *level, uint32_t index, BvhString *extras);
+
+// The `extras` of a triangle's mesh, as JSON.
+BvhStatus bvh_mesh_extras(const BvhLevel *level, BvhTriangle triangle, BvhString *extras);
+
+// The column-major matrix from a node's own space to its level's. Elements 12 to 14 are its position.
+//
+// There is none in a file of format 1.0, or for a node whose transform is not finite.
+BvhStatus bvh_node_pose(const BvhLevel *level, uint32_t index, float pose[16]);
 
 // The part with this index.
 BvhStatus bvh_part(const BvhLevel *level, uint32_t index, BvhPart *part);

@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use bvhcook_loader::{Cull, Ignored, Level, LevelId, PartId, View};
 
-use crate::boundary::{Checked, array, guard, matrix, missing, variant};
+use crate::boundary::{Checked, array, guard, is_true, matrix, missing, variant};
 use crate::level::BvhLevel;
 use crate::status::BvhStatus;
 use crate::values::{BVH_NONE, BvhLevelId};
@@ -37,6 +37,7 @@ pub struct BvhIgnored {
 pub(crate) struct Filter {
     layers: Option<u32>,
     cull: Cull,
+    ignores_alpha: bool,
     skipped: Vec<PartId>,
     ignored: Vec<Ignored>,
     posed: Option<(PartId, [[f32; 4]; 4])>,
@@ -47,6 +48,7 @@ impl Filter {
         let view = whole
             .layers(self.layers.unwrap_or(u32::MAX))
             .cull(self.cull)
+            .alpha(!self.ignores_alpha)
             .skipping(&self.skipped)
             .ignoring(&self.ignored);
         match self.posed {
@@ -79,6 +81,18 @@ pub unsafe extern "C" fn bvh_set_cull(level: Option<&mut BvhLevel>, cull: MaybeU
             BvhCull::Material => Cull::Material,
         };
         level.refilter(|filter| filter.cull = cull);
+        Ok(BvhStatus::Ok)
+    })
+}
+
+/// With `false`, makes this handle's rays hit cut-outs as if they had no holes, as shapes always do.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bvh_set_alpha(level: Option<&mut BvhLevel>, has_holes: MaybeUninit<bool>) -> BvhStatus {
+    guard(|| {
+        required!(level);
+        // SAFETY: it is an argument from C.
+        let has_holes = unsafe { is_true(has_holes) };
+        level.refilter(|filter| filter.ignores_alpha = !has_holes);
         Ok(BvhStatus::Ok)
     })
 }

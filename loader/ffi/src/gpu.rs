@@ -44,7 +44,7 @@ pub struct BvhGpuOptions {
     /// The level's bind group.
     pub group: u32,
     /// Adds the compute entry points `bvh_raycast_batch` and `bvh_occluded_batch`. Bind group `group + 1` then has
-    /// a uniform of two words (layers, `BvhCull`) at 0, the rays at 1, and hits at 2 or occlusion flags at 3.
+    /// a uniform of two words (layers, and a `BvhCull` plus 4 to ignore holes) at 0, the rays at 1, and hits at 2 or occlusion flags at 3.
     pub entry_points: MaybeUninit<bool>,
 }
 

@@ -35,6 +35,8 @@ pub mod scratch;
 
 pub mod triangle;
 
+pub mod attributes;
+
 pub mod names;
 
 pub mod mesh;

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 
 use bvhcook_loader::{AlphaMode, PartId, Source};
 
-use crate::boundary::{give, guard, missing, utf8};
+use crate::boundary::{give, guard, missing, room, utf8};
 use crate::level::BvhLevel;
 use crate::status::BvhStatus;
 use crate::triangle::BvhTriangle;
@@ -148,6 +148,47 @@ pub extern "C" fn bvh_material(
             AlphaMode::Blend => BvhAlpha::Blend,
         };
         give(material, BvhMaterial { name: found.name.into(), alpha, double_sided: found.double_sided })
+    })
+}
+
+/// The `extras` of the material with this index in the glTF, as JSON.
+#[unsafe(no_mangle)]
+pub extern "C" fn bvh_material_extras(
+    level: Option<&BvhLevel>,
+    index: u32,
+    extras: Option<&mut MaybeUninit<BvhString>>,
+) -> BvhStatus {
+    guard(|| {
+        required!(level, extras);
+        give(extras, level.whole()?.material(index).ok_or_else(|| missing("material", index))?.extras)
+    })
+}
+
+/// The `extras` of a triangle's mesh, as JSON.
+#[unsafe(no_mangle)]
+pub extern "C" fn bvh_mesh_extras(
+    level: Option<&BvhLevel>,
+    triangle: BvhTriangle,
+    extras: Option<&mut MaybeUninit<BvhString>>,
+) -> BvhStatus {
+    guard(|| {
+        required!(level, extras);
+        give(extras, level.view().source(triangle.checked()?).mesh_extras())
+    })
+}
+
+/// The column-major matrix from a node's own space to its level's. Elements 12 to 14 are its position.
+///
+/// There is none in a file of format 1.0, or for a node whose transform is not finite.
+/// cbindgen:ptrs-as-arrays=[[pose; 16]]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bvh_node_pose(level: Option<&BvhLevel>, index: u32, pose: *mut f32) -> BvhStatus {
+    guard(|| {
+        required!(level);
+        // SAFETY: the caller gives room for a matrix.
+        let pose = unsafe { room("pose", pose.cast::<[[f32; 4]; 4]>(), 1) }?;
+        let node = level.whole()?.node(index).ok_or_else(|| missing("node", index))?;
+        give(&mut pose[0], node.pose().ok_or_else(|| missing("pose of node", index))?)
     })
 }
 

@@ -65,6 +65,10 @@ impl From<Option<Hit>> for Slot {
 /// Judges a hit. It may be asked about hits in any order, and about one twice.
 pub type BvhHitTest = Option<unsafe extern "C-unwind" fn(hit: &BvhHit, user: *mut c_void) -> MaybeUninit<bool>>;
 
+/// As `BvhHitTest`, for the ray at this index of a batch.
+pub type BvhBatchHitTest =
+    Option<unsafe extern "C-unwind" fn(ray: usize, hit: &BvhHit, user: *mut c_void) -> MaybeUninit<bool>>;
+
 /// A ray from `origin` on, without end.
 #[unsafe(no_mangle)]
 pub extern "C" fn bvh_ray(origin: BvhVec3, direction: BvhVec3) -> BvhRay {
@@ -156,6 +160,73 @@ pub unsafe extern "C" fn bvh_raycast_filtered(
         // SAFETY: the caller gives a function that takes its `user`.
         let accepts = |hit: &Hit| caller.call_back(|| unsafe { is_true(accepts(BvhHit::of(hit), user)) });
         answer(hit, level.view().raycast_filtered(cast(*ray), accepts))
+    })
+}
+
+/// Whether the ray has a hit that `accepts` is true of: `BVH_HIT` or `BVH_MISS`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bvh_occluded_filtered(
+    level: Option<&BvhLevel>,
+    ray: Option<&BvhRay>,
+    accepts: BvhHitTest,
+    user: *mut c_void,
+) -> BvhStatus {
+    guard_with_callback(|caller| {
+        required!(level, ray, accepts);
+        // SAFETY: the caller gives a function that takes its `user`.
+        let accepts = |hit: &Hit| caller.call_back(|| unsafe { is_true(accepts(BvhHit::of(hit), user)) });
+        Ok(BvhStatus::found(level.view().occluded_filtered(cast(*ray), accepts)))
+    })
+}
+
+/// `bvh_raycast_filtered` for each of `count` rays: the same answers, sooner.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bvh_raycast_batch_filtered(
+    level: Option<&BvhLevel>,
+    rays: *const BvhRay,
+    count: usize,
+    accepts: BvhBatchHitTest,
+    user: *mut c_void,
+    hits: *mut BvhHit,
+) -> BvhStatus {
+    /// The hits that wait on the stack, since slots would need a copy of the kernel.
+    const AT_ONCE: usize = 256;
+    guard_with_callback(|caller| {
+        required!(level, accepts);
+        // SAFETY: the caller gives `count` of each, apart.
+        let (rays, hits) = unsafe { (array("rays", rays, count)?, room("hits", hits, count)?) };
+        for (chunk, (rays, hits)) in rays.chunks(AT_ONCE).zip(hits.chunks_mut(AT_ONCE)).enumerate() {
+            let found = &mut [None; AT_ONCE][..rays.len()];
+            level.view().raycast_batch_filtered(cast_slice(rays), found, |ray, hit| {
+                // SAFETY: the caller gives a function that takes its `user`.
+                caller.call_back(|| unsafe { is_true(accepts(chunk * AT_ONCE + ray, BvhHit::of(hit), user)) })
+            });
+            hits.iter_mut().zip(found).for_each(|(hit, found)| _ = hit.write((*found).into()));
+        }
+        Ok(BvhStatus::Ok)
+    })
+}
+
+/// `bvh_occluded_filtered` for each of `count` rays: the same answers, sooner.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bvh_occluded_batch_filtered(
+    level: Option<&BvhLevel>,
+    rays: *const BvhRay,
+    count: usize,
+    accepts: BvhBatchHitTest,
+    user: *mut c_void,
+    occluded: *mut bool,
+) -> BvhStatus {
+    guard_with_callback(|caller| {
+        required!(level, accepts);
+        // SAFETY: the caller gives `count` of each, apart.
+        let (rays, occluded) = unsafe { (array("rays", rays, count)?, room("occluded", occluded, count)?) };
+        occluded.fill(MaybeUninit::new(false));
+        // SAFETY: the caller gives a function that takes its `user`.
+        let accepts = |ray, hit: &Hit| caller.call_back(|| unsafe { is_true(accepts(ray, BvhHit::of(hit), user)) });
+        // SAFETY: each has just been set.
+        level.view().occluded_batch_filtered(cast_slice(rays), unsafe { occluded.assume_init_mut() }, accepts);
+        Ok(BvhStatus::Ok)
     })
 }
 

@@ -1,6 +1,8 @@
 //! Leads from a triangle back to its glTF, and from names to layers.
 
-use bvhcook_format::{self as format, AlphaMode, Text};
+use core::array::from_fn;
+
+use bvhcook_format::{self as format, AlphaMode, Extras, Text, Transform, node_pose};
 
 use super::tables::Tables;
 
@@ -9,6 +11,8 @@ use super::tables::Tables;
 pub struct Source<'a> {
     node: Node<'a>,
     instance: u32,
+    /// See [`Extras::index`].
+    mesh: u32,
     primitive: u32,
     material: u32,
     triangle: u32,
@@ -33,6 +37,8 @@ pub struct Material<'a> {
     pub double_sided: bool,
     /// glTF's `alphaMode`.
     pub alpha_mode: AlphaMode,
+    /// Its `extras`, as JSON.
+    pub extras: Option<&'a str>,
 }
 
 impl Tables<'_> {
@@ -46,6 +52,7 @@ impl Tables<'_> {
         Some(Source {
             node: Node { tables: Some(self), index: run.node },
             instance,
+            mesh: run.first_primitive,
             primitive: primitive.index,
             material: primitive.material,
             triangle: in_mesh.checked_sub(primitive.first_triangle)?,
@@ -72,7 +79,34 @@ impl Tables<'_> {
             _ => AlphaMode::Opaque,
         };
         let (name, double_sided) = (record.name.read(self.strings), self.is_double_sided(index));
-        Some(Material { index, name, double_sided, alpha_mode })
+        Some(Material { index, name, double_sided, alpha_mode, extras: self.extras_of(Extras::MATERIAL, index) })
+    }
+
+    fn extras_of(&self, kind: u32, index: u32) -> Option<&str> {
+        let found = self.extras.binary_search_by_key(&(kind, index), |extras| (extras.kind, extras.index));
+        self.extras[found.ok()?].json.read(self.strings)
+    }
+
+    fn node_pose(&self, node: u32) -> Option<Transform> {
+        let entry = *self.node_poses.get(node as usize)?;
+        let words = self.node_poses.get(entry as usize >> 2..).unwrap_or_default();
+        let mut rows = Transform::IDENTITY.0;
+        match entry & 3 {
+            node_pose::TRANSLATION => {
+                rows.iter_mut().zip(words.get(..3)?).for_each(|(row, &word)| row[3] = f32::from_bits(word).into());
+            }
+            node_pose::MATRIX => {
+                let words = words.get(..12)?;
+                rows = from_fn(|row| from_fn(|column| f32::from_bits(words[4 * row + column]).into()));
+            }
+            node_pose::PLACEMENT => {
+                // A piece is in glTF's axes and metres, and a node's own space is in the level's.
+                let from_gltf = Transform(self.summary.from_gltf.map(|[x, y, z]| [x, y, z, 0.0]));
+                rows = self.placements.get(entry as usize >> 2)?.transform().after(&from_gltf.inverse()).0;
+            }
+            _ => return None,
+        }
+        Some(Transform(rows))
     }
 
     pub(crate) fn layer_name(&self, bit: usize) -> &str {
@@ -90,6 +124,7 @@ impl<'a> Source<'a> {
     pub(crate) const UNKNOWN: Self = Self {
         node: Node { tables: None, index: format::NONE },
         instance: 0,
+        mesh: format::NONE,
         primitive: 0,
         material: format::NONE,
         triangle: 0,
@@ -117,6 +152,11 @@ impl<'a> Source<'a> {
     /// Which of the node's GPU instances it is; 0 for a plain node.
     pub fn instance(&self) -> u32 {
         self.instance
+    }
+
+    /// The `extras` of that node's mesh, as JSON.
+    pub fn mesh_extras(&self) -> Option<&'a str> {
+        self.node.tables?.extras_of(Extras::MESH, self.mesh)
     }
 
     /// The primitive's index in its mesh.
@@ -158,6 +198,12 @@ impl<'a> Node<'a> {
     /// Its `extras`, as JSON.
     pub fn extras(&self) -> Option<&'a str> {
         self.text(|node| node.extras)
+    }
+
+    /// The column-major matrix from its own space to its level's, as [`Part::pose`](crate::Part::pose) is. The last
+    /// column is its position. `None` if its transform is not finite, and in a file of format 1.0.
+    pub fn pose(&self) -> Option<[[f32; 4]; 4]> {
+        Some(self.tables?.node_pose(self.index)?.to_matrix().map(|column| column.map(|value| value as f32 + 0.0)))
     }
 
     /// The node above it. In a malformed file, parents may form a loop.

@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 
 use bvhcook_format::layouts::custom::CustomLayout;
 use bvhcook_format::layouts::{LayoutKind, Target, gpu_bake};
+use bvhcook_format::surfaces::Surfaces;
 use bvhcook_format::{self as format, Array, Arrays, Container, Kind, Ref, Section};
 use bytemuck::Pod;
 use once_cell::race::OnceBox;
@@ -25,6 +26,9 @@ pub struct Tables<'a> {
     pub materials: &'a [format::SourceMaterial],
     pub layers: &'a [format::Text],
     pub strings: &'a [u8],
+    pub extras: &'a [format::Extras],
+    pub node_poses: &'a [u32],
+    pub surfaces: Surfaces<'a>,
     pub(crate) summary: &'a format::Summary,
     pub(crate) record: &'a [u8],
     pub(crate) description: Option<&'a [u8]>,
@@ -72,6 +76,15 @@ impl<'a, F: FnMut(&Section) -> Result<&'a [u8], Error>> Reader<'a, F> {
         let short = self.container.find(self.target, short).map(|_| self.records(short)).transpose()?;
         Ok(MixedRecords::new(self.records(full)?, short.unwrap_or_default()))
     }
+
+    /// Empty if the file lacks it.
+    fn optional_array(&mut self, name: &'static str, stride: u32) -> Result<&'a [u8], Error> {
+        if self.container.find(self.target, name).is_some() { self.array(Array { name, stride }) } else { Ok(&[]) }
+    }
+
+    fn optional_records<T: Pod>(&mut self, name: &'static str) -> Result<&'a [T], Error> {
+        Ok(bytemuck::try_cast_slice(self.optional_array(name, size_of::<T>() as u32)?).unwrap_or_default())
+    }
 }
 
 impl<'a> Tables<'a> {
@@ -118,6 +131,9 @@ impl<'a> Tables<'a> {
             materials: reader.records("materials")?,
             layers: reader.records("layers")?,
             strings: reader.records("strings")?,
+            extras: reader.optional_records("extras")?,
+            node_poses: reader.optional_records("node-poses")?,
+            surfaces: Surfaces::read(|name, stride| reader.optional_array(name, stride))?,
             record: reader.records("record")?,
         };
         tables.dominant = tables.find_dominant();

@@ -22,6 +22,22 @@ impl Filter {
     pub fn words(self) -> [u32; 2] {
         [self.layers, self.cull as u32]
     }
+
+    /// See [`View::alpha`](crate::View::alpha). Without it, rays pass through holes.
+    pub fn alpha(self, has_holes: bool) -> RawFilter {
+        const NO_ALPHA: u32 = 4;
+        RawFilter([self.layers, self.cull as u32 | if has_holes { 0 } else { NO_ALPHA }])
+    }
+}
+
+/// The words of the shader's `BvhFilter`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RawFilter(pub [u32; 2]);
+
+impl From<Filter> for RawFilter {
+    fn from(filter: Filter) -> Self {
+        Self(filter.words())
+    }
 }
 
 /// The shader's `BvhHit`. Its `BvhRay` is a [`Ray`](crate::Ray) as it lies.

@@ -6,32 +6,11 @@ use bvhcook_format::{Piece, Placement, SECTION_ALIGN, TopNode};
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 
 use super::needs::Needs;
-use super::{Error, sides};
+use super::surface_table::SurfaceTable;
+use super::{Buffer, Error};
 use crate::file::{PartId, Tables};
 use crate::query::View;
 use crate::traverse::Files;
-
-/// An array of records, as it lies in the file. Short top nodes and placements are given at full size.
-#[derive(Clone, Copy, Debug)]
-pub struct Buffer<'a> {
-    /// The section's name, such as `nodes`.
-    pub name: &'a str,
-    /// The size of a record.
-    pub stride: u32,
-    /// The records.
-    pub bytes: &'a [u8],
-}
-
-impl<'a> Buffer<'a> {
-    fn of<T: Pod>(name: &'a str, records: &'a [T]) -> Self {
-        Self { name, stride: size_of::<T>() as u32, bytes: cast_slice(records) }
-    }
-
-    /// How many records there are.
-    pub fn count(&self) -> usize {
-        self.bytes.len() / self.stride as usize
-    }
-}
 
 impl View<'_> {
     /// All that a walk of this target reads: `top`, `placements` and `pieces`, and then the layout's own arrays.
@@ -54,7 +33,7 @@ impl View<'_> {
     }
 }
 
-/// The start of the memory, as `level.wgsl` reads it. A bit for each skipped part follows, and then [`sides`].
+/// The start of the memory, as `level.wgsl` reads it. A bit for each skipped part follows, and then a [`SurfaceTable`].
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Directory {
@@ -105,7 +84,7 @@ impl Bindings {
     pub const ONE: Self = Self { count: 1, bytes: MOST_BYTES };
 }
 
-/// One range of addresses that holds a small directory and then each of [`View::buffers`], unchanged.
+/// One range of addresses that holds a directory, any cut-outs and attributes, and then each of [`View::buffers`], unchanged.
 ///
 /// The shader reads a level through addresses, so a level takes one binding, or as few as its size needs.
 #[derive(Debug)]
@@ -126,9 +105,11 @@ impl<'a> Memory<'a> {
         let level = view.level_tables()?;
         let (parts, needs) = (level.parts.len(), Needs::of(level));
         let mut rows = alloc::vec![[0; 4]; parts.div_ceil(128)];
-        rows.extend(sides::table(level));
-        let mut end = Self::SKIPPED + size_of_val(&rows[..]) as u64;
-        let placed = Vec::from_iter(view.buffers().map(|buffer| {
+        let (start, surfaces) = (Self::SKIPPED + size_of_val(&rows[..]) as u64, SurfaceTable::of(level));
+        rows.extend(surfaces.rows);
+        let mut end = start + surfaces.bytes;
+        let mut placed = Vec::from_iter(surfaces.sections.iter().map(|&(offset, buffer)| (start + offset, buffer)));
+        placed.extend(view.buffers().map(|buffer| {
             let address = end.next_multiple_of(SECTION_ALIGN);
             end = address + buffer.bytes.len() as u64;
             (address, buffer)
@@ -136,7 +117,7 @@ impl<'a> Memory<'a> {
         let bytes = end.next_multiple_of(16);
         let bindings = Bindings::within(bytes, limits)?;
 
-        let (tables, arrays) = placed.split_at(3);
+        let (tables, arrays) = placed[surfaces.sections.len()..].split_at(3);
         let mut directory = Directory {
             tables: core::array::from_fn(|index| tables[index].0 as u32),
             placements: level.placements.len() as u32,

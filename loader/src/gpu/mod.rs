@@ -4,11 +4,12 @@
 //! for any graphics API. With the `gpu` feature, `GpuLevel` uploads to a `wgpu` device and `Tracer` answers batches.
 //! For a world, [`WorldMemory`] and `GpuWorld` take the place of [`Memory`] and `GpuLevel`.
 
+mod buffer;
 mod hit;
 mod memory;
 mod needs;
 mod shader;
-mod sides;
+mod surface_table;
 #[cfg(feature = "gpu")]
 mod tracer;
 #[cfg(feature = "gpu")]
@@ -17,8 +18,9 @@ mod world_memory;
 #[cfg(feature = "gpu")]
 mod world_upload;
 
-pub use hit::{Filter, RawHit};
-pub use memory::{Bindings, Buffer, Limits, Memory};
+pub use buffer::Buffer;
+pub use hit::{Filter, RawFilter, RawHit};
+pub use memory::{Bindings, Limits, Memory};
 pub use shader::{Shader, TARGETS, WORKGROUP_THREADS};
 #[cfg(feature = "gpu")]
 pub use tracer::Tracer;

@@ -25,16 +25,27 @@ impl Needs {
     /// The features of any world.
     pub const WORLD: u32 = TOP | TRANSFORMS | FILES;
 
+    /// The feature of a level or a world that has cut-outs.
+    pub const CUTOUTS: u32 = 16;
+
     /// Enough for any level or world.
-    pub const ALL: Self =
-        Self { features: Self::WORLD | PARTS, top_depth: MAX_DEPTH as u32, piece_depth: MAX_DEPTH as u32 };
+    pub const ALL: Self = Self {
+        features: Self::WORLD | PARTS | Self::CUTOUTS,
+        top_depth: MAX_DEPTH as u32,
+        piece_depth: MAX_DEPTH as u32,
+    };
 
     /// Depths are rounded well up, so that a level keeps its shader as artists change it.
     pub fn of(tables: &Tables) -> Self {
         let has_top = tables.placements.len() > 1;
         let has_transforms =
             tables.placements.all().iter().any(|placement| placement.flags & Placement::TRANSFORMED != 0);
-        let features = [(has_top, TOP), (has_transforms, TRANSFORMS), (!tables.parts.is_empty(), PARTS)];
+        let features = [
+            (has_top, TOP),
+            (has_transforms, TRANSFORMS),
+            (!tables.parts.is_empty(), PARTS),
+            (!tables.surfaces.cutouts.is_empty(), Self::CUTOUTS),
+        ];
         let deepest = tables.pieces.iter().map(|piece| piece.depth).max().unwrap_or(0);
         Self {
             features: features.into_iter().filter_map(|(has, bit)| has.then_some(bit)).sum(),

@@ -18,11 +18,13 @@ const GPU: &str = include_str!("wgsl/views/gpu.wgsl");
 const Q16: &str = include_str!("wgsl/views/q16.wgsl");
 const GPU_BAKE: &str = concat!(include_str!("wgsl/views/gpu.wgsl"), "\n", include_str!("wgsl/surface.wgsl"));
 /// All but the walk through a piece.
-const SHARED: [&str; 9] = [
+const SHARED: [&str; 11] = [
     include_str!("wgsl/level.wgsl"),
     include_str!("wgsl/sides.wgsl"),
     include_str!("wgsl/pairs.wgsl"),
     include_str!("wgsl/crossing.wgsl"),
+    include_str!("wgsl/cutouts.wgsl"),
+    include_str!("wgsl/attributes.wgsl"),
     include_str!("wgsl/boxes.wgsl"),
     include_str!("wgsl/screen.wgsl"),
     include_str!("wgsl/stack.wgsl"),
@@ -51,6 +53,8 @@ pub struct Shader {
     triangle_bytes: u32,
     bindings: Bindings,
     needs: Needs,
+    /// The caller's `bvh_accepts`.
+    filter: Option<String>,
     /// Whether all its loops are ours, which end whatever the level's bytes.
     #[cfg_attr(not(feature = "gpu"), expect(dead_code, reason = "only a tracer asks"))]
     pub(super) always_ends: bool,
@@ -105,15 +109,24 @@ impl Shader {
     }
 
     fn from_walk(walk: String) -> Self {
-        Self { walk, triangle_bytes: 48, bindings: Bindings::ONE, needs: Needs::ALL, always_ends: true }
+        Self { walk, triangle_bytes: 48, bindings: Bindings::ONE, needs: Needs::ALL, filter: None, always_ends: true }
     }
 
-    /// For this level's bindings, and without the instances, parts and depth of stack that it does not need.
+    /// For this level's bindings, and without the instances, parts, cut-outs and depth of stack that it does not need.
     ///
     /// That is quicker. In a level that needs more, rays are [cut short](super::RawHit::is_cut_short).
     #[must_use]
     pub fn fit(self, memory: &Memory) -> Self {
         Self { bindings: memory.bindings(), needs: memory.needs, ..self }
+    }
+
+    /// With a filter of your own: WGSL that defines `fn bvh_accepts(hit: BvhHit) -> bool`.
+    ///
+    /// Rays pass through what it is false of. It may be asked about hits in any order, and about one twice. It may call
+    /// `bvh_material`, `bvh_attributes` and their like, but may not trace a ray.
+    #[must_use]
+    pub fn filter(self, wgsl: impl Into<String>) -> Self {
+        Self { filter: Some(wgsl.into()), always_ends: false, ..self }
     }
 
     /// For a level that is split: see [`Memory::bindings`].
@@ -129,11 +142,13 @@ impl Shader {
             ("MAX_DEPTH", MAX_DEPTH as u32),
             ("TRIANGLE_BYTES", self.triangle_bytes),
             ("FEATURES", self.needs.features),
+            ("OWN_FILTERS", self.filter.is_some().into()),
             ("TOP_DEPTH", self.needs.top_depth),
             ("PIECE_DEPTH", self.needs.piece_depth),
         ];
         let constants = constants.map(|(name, value)| format!("const BVH_{name} = {value}u;\n")).concat();
-        format!("{head}\n\n{constants}\n{}\n{}\n{}", self.memory(group), SHARED.join("\n"), self.walk)
+        let filter = self.filter.as_deref().unwrap_or("fn bvh_accepts(hit: BvhHit) -> bool {\n    return true;\n}");
+        format!("{head}\n\n{constants}\n{}\n{}\n{filter}\n\n{}", self.memory(group), SHARED.join("\n"), self.walk)
     }
 
     /// As [`Shader::wgsl`], with the compute entry points `bvh_raycast_batch` and `bvh_occluded_batch`.

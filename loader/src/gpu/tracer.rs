@@ -7,7 +7,7 @@ use bytemuck::{Pod, cast_slice};
 use wgpu::{BufferBindingType, BufferUsages};
 
 use super::upload::{LABEL, compute_entry, filled_buffer};
-use super::{Error, Filter, GpuLevel, RawHit, WORKGROUP_THREADS};
+use super::{Error, GpuLevel, RawFilter, RawHit, WORKGROUP_THREADS};
 use crate::{Hit, Ray};
 
 /// Keeps a dispatch well short of the two seconds after which Windows resets a GPU.
@@ -65,13 +65,13 @@ impl Tracer {
     }
 
     /// [`View::raycast`](crate::View::raycast) for each ray. Waits for the GPU, which a browser does not allow.
-    pub fn raycast(&self, rays: &[Ray], filter: Filter) -> Result<Vec<Option<Hit>>, Error> {
-        self.round_trip(&self.nearest, rays, filter, |raw: &RawHit| (!raw.is_cut_short()).then(|| raw.hit()))
+    pub fn raycast(&self, rays: &[Ray], filter: impl Into<RawFilter>) -> Result<Vec<Option<Hit>>, Error> {
+        self.round_trip(&self.nearest, rays, filter.into(), |raw: &RawHit| (!raw.is_cut_short()).then(|| raw.hit()))
     }
 
     /// [`View::occluded`](crate::View::occluded) for each ray. Waits for the GPU, which a browser does not allow.
-    pub fn occluded(&self, rays: &[Ray], filter: Filter) -> Result<Vec<bool>, Error> {
-        self.round_trip(&self.any, rays, filter, |&flag: &u32| (flag < 2).then_some(flag == 1))
+    pub fn occluded(&self, rays: &[Ray], filter: impl Into<RawFilter>) -> Result<Vec<bool>, Error> {
+        self.round_trip(&self.any, rays, filter.into(), |&flag: &u32| (flag < 2).then_some(flag == 1))
     }
 
     /// Records the tracing of the first `count` [`Ray`]s of one storage buffer, into [`RawHit`]s in another.
@@ -83,9 +83,9 @@ impl Tracer {
         rays: &wgpu::Buffer,
         hits: &wgpu::Buffer,
         count: u64,
-        filter: Filter,
+        filter: impl Into<RawFilter>,
     ) -> Result<(), Error> {
-        self.record(&self.nearest, pass, [rays, hits], count, filter)
+        self.record(&self.nearest, pass, [rays, hits], count, filter.into())
     }
 
     /// As [`Tracer::record_raycast`], into a `u32` for each ray: 1 if it is occluded, 0 if not, and 2 if its walk was
@@ -96,9 +96,9 @@ impl Tracer {
         rays: &wgpu::Buffer,
         flags: &wgpu::Buffer,
         count: u64,
-        filter: Filter,
+        filter: impl Into<RawFilter>,
     ) -> Result<(), Error> {
-        self.record(&self.any, pass, [rays, flags], count, filter)
+        self.record(&self.any, pass, [rays, flags], count, filter.into())
     }
 
     fn compile(&self, kernel: &Kernel) -> (wgpu::BindGroupLayout, wgpu::ComputePipeline) {
@@ -132,10 +132,10 @@ impl Tracer {
         pass: &mut wgpu::ComputePass,
         [rays, answers]: [&wgpu::Buffer; 2],
         count: u64,
-        filter: Filter,
+        filter: RawFilter,
     ) -> Result<(), Error> {
         let (device, (layout, pipeline)) = (&self.level.device, kernel.compiled.get_or_init(|| self.compile(kernel)));
-        let filter = filled_buffer(device, BufferUsages::UNIFORM, 16, [(0, cast_slice(&filter.words()))])?;
+        let filter = filled_buffer(device, BufferUsages::UNIFORM, 16, [(0, cast_slice(&filter.0))])?;
         pass.set_pipeline(pipeline);
         pass.set_bind_group(0, self.level.bind_group(), &[]);
         for first in (0..count).step_by(self.dispatch_rays as usize) {
@@ -162,7 +162,7 @@ impl Tracer {
         &self,
         kernel: &Kernel,
         rays: &[Ray],
-        filter: Filter,
+        filter: RawFilter,
         convert: impl Fn(&Raw) -> Option<Answer>,
     ) -> Result<Vec<Answer>, Error> {
         let (device, mut answers) = (&self.level.device, Vec::with_capacity(rays.len()));

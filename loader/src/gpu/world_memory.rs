@@ -10,7 +10,8 @@ use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 
 use super::memory::Directory;
 use super::needs::Needs;
-use super::{Bindings, Error, Limits, Shader, sides};
+use super::surface_table::SurfaceTable;
+use super::{Bindings, Error, Limits, Shader};
 use crate::file::{File, Tables};
 use crate::scene::Snapshot;
 use crate::traverse::Stamped;
@@ -40,7 +41,7 @@ struct Written<'a> {
     placements: Range<u64>,
 }
 
-/// Where a file lies: its table of sides, its pieces, and then its arrays.
+/// Where a file lies: its [`SurfaceTable`], its pieces, and then its arrays.
 #[derive(Clone)]
 struct Resident {
     range: Range<u64>,
@@ -50,7 +51,7 @@ struct Resident {
 /// The address of each of a file's tables after the first, and the end. A shader finds a record by its number, so each
 /// starts on a multiple of its stride.
 fn lay_out(tables: &Tables, start: u64) -> (Vec<u64>, u64) {
-    let mut end = start + size_of_val(&sides::table(tables)[..]) as u64;
+    let mut end = start + SurfaceTable::of(tables).bytes;
     let pieces = (size_of::<Piece>() as u32, size_of_val(tables.pieces));
     let arrays = tables.array_kinds.iter().zip(*tables.arrays).map(|(array, bytes)| (array.stride, bytes.len()));
     let addresses = [pieces].into_iter().chain(arrays).map(|(stride, bytes)| {
@@ -177,7 +178,8 @@ fn changes<T: Pod>(
 impl Written<'_> {
     fn writes(&self, fresh: &[usize], (top, placements): (Vec<Range<usize>>, Vec<Range<usize>>)) -> Vec<Write<'_>> {
         let world = self.world.tables();
-        let mut writes = Vec::from([(0, [bytes_of(&self.directory()), bytes_of(&[1u32; 4])].concat().into())]);
+        let mut writes =
+            Vec::from([(0, [bytes_of(&self.directory()), bytes_of(&SurfaceTable::DOUBLE_SIDED)].concat().into())]);
         for &index in fresh {
             let (Some(file), Some(resident)) = (&world.files[index], &self.files[index]) else { continue };
             writes.extend(file_writes(file.tables(), resident.range.start));
@@ -203,7 +205,7 @@ impl Written<'_> {
             // With fewer, the shader would not look at the top tree.
             placements: world.placements.len().max(2) as u32,
             nodes: world.tables().map(nodes).max().unwrap_or(0) as u32,
-            needs: Needs::WORLD,
+            needs: Needs::WORLD | if world.has_cutouts { Needs::CUTOUTS } else { 0 },
             ..Directory::zeroed()
         };
         let kinds = world.tables().take(1).flat_map(|first| &first.array_kinds);
@@ -211,7 +213,7 @@ impl Written<'_> {
         directory
     }
 
-    /// With its piece's number, and the address of its file's sides in place of the file's index.
+    /// With its piece's number, and the address of its file's surface table in place of the file's index.
     fn relocated(&self, placement: &Placement) -> Placement {
         let [file, level] = placement.reserved;
         let Some(Resident { range, first_piece }) = &self.files[file as usize] else { return Placement::zeroed() };
@@ -230,8 +232,14 @@ fn file_writes<'w>(tables: &'w Tables, start: u64) -> impl Iterator<Item = Write
             *first = first.wrapping_add((address / u64::from(array.stride)) as u32);
         }
     }
-    let owned = [cast_slice(&sides::table(tables)).to_vec(), cast_slice(&pieces).to_vec()].map(Cow::from);
-    [start].into_iter().chain(addresses).zip(owned.into_iter().chain(tables.arrays.bytes.map(Cow::from)))
+    let SurfaceTable { rows, sections, .. } = SurfaceTable::of(tables);
+    let surfaces = sections.into_iter().map(move |(offset, buffer)| (start + offset, buffer.bytes.into()));
+    let owned = [cast_slice(&rows).to_vec(), cast_slice(&pieces).to_vec()].map(Cow::from);
+    [start]
+        .into_iter()
+        .chain(addresses)
+        .zip(owned.into_iter().chain(tables.arrays.bytes.map(Cow::from)))
+        .chain(surfaces)
 }
 
 /// Hands out the first gap that is large enough.

@@ -58,7 +58,7 @@ impl View<'_> {
             scope: &self.scope(),
             points,
             answers,
-            blank: Search { max, scale, is_filtered: self.scope().filters_hits(), ..Search::default() },
+            blank: Search { max, scale, is_filtered: self.scope().culls_sides(), ..Search::default() },
         });
     }
 }

@@ -32,7 +32,7 @@ impl View<'_> {
 
     fn find_around(&self, point: [f32; 3], scratch: &mut Scratch) -> Option<TriangleRef> {
         let [mut around, mut crossings] = core::mem::take(&mut scratch.crossings);
-        let view = self.view().cull(Cull::None);
+        let view = self.view().cull(Cull::None).alpha(false);
         for (number, direction) in DIRECTIONS.iter().flat_map(|&way| [way, way.map(|part| -part)]).enumerate() {
             crossings.clear();
             crossings.extend(view.all_hits(Ray::new(point, direction), scratch).iter().enumerate().map(

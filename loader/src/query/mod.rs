@@ -2,6 +2,7 @@
 //!
 //! Each culls eight triangles at a time in `f32`, and leaves those that remain to an exact test in `f64`.
 
+mod attributes;
 mod closest;
 mod contacts;
 mod indexed_mesh;
@@ -16,6 +17,7 @@ mod scratch;
 mod sweep;
 mod view;
 
+pub use attributes::Attributes;
 pub use closest::Closest;
 pub use contacts::{Contact, Manifold, ManifoldPoint};
 pub use indexed_mesh::Mesh;

@@ -111,6 +111,13 @@ impl<'a> View<'a> {
         self
     }
 
+    /// With `false`, rays hit cut-outs as if they had no holes, as shapes always do.
+    #[must_use]
+    pub fn alpha(mut self, has_holes: bool) -> Self {
+        self.filter.alpha = has_holes;
+        self
+    }
+
     /// Leaves these parts out: the doors that are open, the crates that are broken.
     ///
     /// A world has no parts of its own: see [`View::ignoring`].
@@ -206,7 +213,7 @@ impl<'a> View<'a> {
 
     #[inline(always)]
     pub(crate) fn scope(&self) -> Scope<'_> {
-        Scope { instances: Instances::new(self.files(), self.posed.as_ref()), filter: &self.filter }
+        Scope { instances: Instances::new(self.files(), self.posed.as_ref()), filter: &self.filter, accepts: None }
     }
 
     #[inline(always)]

@@ -72,6 +72,11 @@ impl<'a> Level<'a> {
         self.tables().node(index)
     }
 
+    /// Every material of the glTF, in its order.
+    pub fn materials(&self) -> impl Iterator<Item = Material<'_>> {
+        (0..).map_while(|index| self.material(index))
+    }
+
     /// The material with this index in the glTF.
     pub fn material(&self, index: u32) -> Option<Material<'_>> {
         self.tables().material(index)

@@ -91,6 +91,14 @@ impl<'a> Instances<'a> {
         self.dominant.is_some() && self.root.kind() == Kind::Placement
     }
 
+    #[inline(always)]
+    pub fn have_cutouts(&self) -> bool {
+        match self.files {
+            Files::One(tables) => !tables.surfaces.cutouts.is_empty(),
+            Files::Many(world) => world.has_cutouts,
+        }
+    }
+
     /// The tables of the file that an instance is from.
     #[inline(always)]
     pub fn tables(&self, index: u32) -> Option<&'a Tables<'a>> {

@@ -24,7 +24,7 @@ use instances::{Instance, TopChildren};
 pub use kernel::{Instructions, Kernel};
 pub use layouts::Tuned;
 pub use prefetch::{prefetch, prefetch_all};
-pub use scope::{Cull, Filter, Scope};
+pub use scope::{Accepts, Cull, Filter, Scope};
 pub use stamped::Stamped;
 pub use world_tables::{Ignored, LevelId, Owner, Records, WorldTables};
 

@@ -5,7 +5,7 @@ use bvhcook_format::Piece;
 use super::instances::{Instance, Instances};
 use super::world_tables::Ignored;
 use crate::file::PartId;
-use crate::geometry::TriangleRef;
+use crate::geometry::{Hit, TriangleRef};
 
 /// Which side of a triangle a query ignores.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,17 +25,24 @@ pub enum Cull {
 pub struct Filter<'a> {
     pub layers: u32,
     pub cull: Cull,
+    /// Whether rays pass through cut-outs.
+    pub alpha: bool,
     pub skipped: &'a [PartId],
     pub ignored: &'a [Ignored],
 }
 
 impl Filter<'_> {
-    pub const EVERYTHING: Self = Self { layers: u32::MAX, cull: Cull::None, skipped: &[], ignored: &[] };
+    pub const EVERYTHING: Self = Self { layers: u32::MAX, cull: Cull::None, alpha: true, skipped: &[], ignored: &[] };
 }
+
+/// A caller's own filter. It is given a ray's number in its batch, and a hit that nothing else has dropped.
+pub type Accepts<'a> = &'a dyn Fn(usize, &Hit) -> bool;
 
 pub struct Scope<'a> {
     pub instances: Instances<'a>,
     pub filter: &'a Filter<'a>,
+    /// Not generic, so that it needs no kernel of its own.
+    pub accepts: Option<Accepts<'a>>,
 }
 
 impl Scope<'_> {
@@ -54,10 +61,48 @@ impl Scope<'_> {
         })
     }
 
-    /// Whether any hit can be dropped. If not, a query may count one without working it out.
+    /// Whether any hit of a ray can be dropped. If not, a query may count one without working it out.
     #[inline(always)]
     pub fn filters_hits(&self) -> bool {
+        self.culls_sides() | self.tests_points()
+    }
+
+    /// Whether [`Scope::drops`] can be true.
+    #[inline(always)]
+    pub fn culls_sides(&self) -> bool {
         self.filter.cull != Cull::None
+    }
+
+    /// Whether it matters where on a triangle a ray lands.
+    #[inline(always)]
+    pub fn tests_points(&self) -> bool {
+        (self.filter.alpha & self.instances.have_cutouts()) | self.accepts.is_some()
+    }
+
+    /// Whether the ray with this number passes through what it has hit.
+    #[inline(always)]
+    pub fn drops_hit(&self, ray: usize, hit: Hit) -> bool {
+        self.drops(hit.triangle, hit.front_face) || (self.tests_points() && self.drops_point(ray, hit))
+    }
+
+    #[inline(never)]
+    fn drops_point(&self, ray: usize, hit: Hit) -> bool {
+        self.point_test(hit.triangle)(ray, &hit)
+    }
+
+    /// Says whether a ray passes through a point of one triangle: by a hole, or because the caller says so.
+    #[inline(always)]
+    pub fn point_test(&self, triangle: TriangleRef) -> impl Fn(usize, &Hit) -> bool {
+        let tables = self.instances.tables(triangle.instance()).filter(|_| self.filter.alpha);
+        let cutout = tables.and_then(
+            #[inline(always)]
+            |tables| Some((&tables.surfaces, tables.surfaces.cutout(triangle.id)?)),
+        );
+        #[inline(always)]
+        move |ray, hit| {
+            let is_hole = matches!(cutout, Some((surfaces, cutout)) if surfaces.is_hole(cutout, hit.barycentric));
+            self.accepts.map_or(is_hole, |accepts| is_hole || !accepts(ray, hit))
+        }
     }
 
     /// Whether a hit on this side of a triangle is ignored.

@@ -80,6 +80,8 @@ pub struct WorldTables<'a> {
     pub layout: Option<LayoutKind>,
     /// Of the file that has most.
     pub most_array_bytes: usize,
+    /// Whether any file has cut-outs.
+    pub has_cutouts: bool,
     pub layer_names: Vec<String>,
     pub summary: Summary,
 }

@@ -47,6 +47,7 @@ pub fn furnish(document: &mut Document) -> Vec<usize> {
         ),
         single(document, "Fence", &props::fence(), json!({"translation": [-12.5, 0, -6.5]})),
         document.node(json!({"name": "Spawn", "translation": [0, 0, 4], "extras": {"spawn": "player"}})),
+        single(document, "Trellis", &props::trellis(), json!({"translation": [1.9, 0, 3.2]})),
     ]
 }
 

@@ -89,7 +89,7 @@ impl Document {
         self.accessor(ComponentType::F32, [Type::Vec2, Type::Vec3][N - 2], bytes, target)
     }
 
-    fn accessor(&mut self, part: ComponentType, kind: Type, bytes: Vec<u8>, target: Option<Target>) -> Index<Accessor> {
+    fn view(&mut self, bytes: &[u8], target: Option<Target>) -> Index<View> {
         let view = self.root.push(View {
             buffer: Index::new(0),
             byte_offset: Some(self.buffer.len().into()),
@@ -100,8 +100,13 @@ impl Document {
             extensions: None,
             extras: Default::default(),
         });
-        self.buffer.extend(&bytes);
+        self.buffer.extend(bytes);
         self.buffer.resize(self.buffer.len().next_multiple_of(4), 0);
+        view
+    }
+
+    fn accessor(&mut self, part: ComponentType, kind: Type, bytes: Vec<u8>, target: Option<Target>) -> Index<Accessor> {
+        let view = self.view(&bytes, target);
         self.root.push(Accessor {
             buffer_view: Some(view),
             count: (bytes.len() / part.size() / kind.multiplicity()).into(),
@@ -119,14 +124,22 @@ impl Document {
     }
 
     /// The JSON, with a line for each object, and the buffer that it finds at `uri`.
-    pub fn finish(self, name: &str, roots: Vec<usize>, uri: &str) -> (String, Vec<u8>) {
+    pub fn finish(mut self, name: &str, roots: Vec<usize>, uri: &str) -> (String, Vec<u8>) {
+        let image = self.view(&crate::vine::png(), None);
         let root = json!(self.root);
         let list = |key: &str| root[key].as_array().cloned().unwrap_or_default();
         let lists = [
-            ("extensionsUsed", vec![json!("EXT_mesh_gpu_instancing"), json!("KHR_materials_emissive_strength")]),
+            (
+                "extensionsUsed",
+                ["EXT_mesh_gpu_instancing", "KHR_materials_emissive_strength", "KHR_texture_transform"]
+                    .map(Value::from)
+                    .into(),
+            ),
             ("scenes", vec![json!({"name": name, "nodes": roots})]),
             ("nodes", self.nodes),
             ("materials", crate::materials::to_json()),
+            ("textures", vec![json!({"source": 0})]),
+            ("images", vec![json!({"name": "Vine", "mimeType": "image/png", "bufferView": image})]),
             ("meshes", list("meshes")),
             ("accessors", list("accessors")),
             ("bufferViews", list("bufferViews")),

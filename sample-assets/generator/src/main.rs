@@ -10,6 +10,7 @@ mod props;
 mod shapes;
 #[cfg(test)]
 mod tests;
+mod vine;
 
 use std::path::Path;
 

@@ -17,10 +17,11 @@ pub enum Material {
     Water,
     Carpet,
     Lamp,
+    Vine,
 }
 
 /// Names and linear base colours, in the order of `Material`.
-const PALETTE: [(&str, [f64; 3]); 12] = [
+const PALETTE: [(&str, [f64; 3]); 13] = [
     ("Plaster", [0.80, 0.73, 0.60]),
     ("Paint", [0.10, 0.30, 0.34]),
     ("Sandstone", [0.72, 0.50, 0.29]),
@@ -33,6 +34,7 @@ const PALETTE: [(&str, [f64; 3]); 12] = [
     ("Water", [0.10, 0.38, 0.52]),
     ("Carpet", [0.42, 0.04, 0.05]),
     ("Lamp", [0.90, 0.80, 0.60]),
+    ("Vine", [1.0, 1.0, 1.0]),
 ];
 
 /// glTF's `materials`.
@@ -45,5 +47,10 @@ pub fn to_json() -> Vec<Value> {
     let lamp = &mut materials[Material::Lamp as usize];
     lamp["emissiveFactor"] = json!([1.0, 0.72, 0.4]);
     lamp["extensions"] = json!({"KHR_materials_emissive_strength": {"emissiveStrength": 40.0}});
+    let vine = &mut materials[Material::Vine as usize];
+    vine["pbrMetallicRoughness"]["baseColorTexture"] =
+        json!({"index": 0, "extensions": {"KHR_texture_transform": {"scale": [0.6, 0.6]}}});
+    (vine["alphaMode"], vine["doubleSided"]) = ("MASK".into(), true.into());
+    vine["extras"] = json!({"impact": "leaves"});
     materials.into()
 }

@@ -1,5 +1,7 @@
 //! The props' meshes, in metres. Each stands on its origin unless it says otherwise.
 
+use glam::{Vec3, vec3};
+
 use crate::materials::Material::*;
 use crate::shapes::{Patch, cuboid, lathe};
 
@@ -97,4 +99,16 @@ pub fn fence() -> Vec<Patch> {
         patches
     };
     join([rail(0.2), rail(1.5)].into_iter().chain((-15..=15).map(picket)))
+}
+
+/// A vine on laths, as one cut-out card on four posts.
+pub fn trellis() -> Vec<Patch> {
+    let corners = [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)];
+    let mut roof = Patch::new(Vine);
+    roof.flat(Vec3::Y, &corners.map(|(x, z)| vec3(1.5 * x, 2.6, 1.25 * z)));
+    let post = |(x, z): (f32, f32)| {
+        cuboid(Wood, [1.3 * x - 0.04, 0.0, 1.05 * z - 0.04], [1.3 * x + 0.04, 2.51, 1.05 * z + 0.04])
+    };
+    let beam = |z: f32| cuboid(Wood, [-1.55, 2.5, z - 0.03], [1.55, 2.59, z + 0.03]);
+    corners.into_iter().flat_map(post).chain([-1.05, 1.05].into_iter().flat_map(beam)).chain([roof]).collect()
 }

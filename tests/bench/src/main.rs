@@ -3,6 +3,7 @@
 mod bodies;
 mod cooked;
 mod embree;
+mod forest;
 mod geometry;
 #[cfg(feature = "gpu")]
 mod gpu;
@@ -57,6 +58,9 @@ struct Args {
     /// Count CPU time in place of wall time, for a busy machine
     #[arg(long)]
     cpu_time: bool,
+    /// Plant each scene 1,600 times, with its cut-outs, and run primary, diffuse and shadow on that forest
+    #[arg(long, conflicts_with_all = ["only", "gpu"])]
+    forest: bool,
     /// Time the shaders beside an ordered traversal, in place of the other workloads
     #[arg(long, conflicts_with_all = ["only", "target", "no_peer", "cpu_time"])]
     gpu: bool,
@@ -94,16 +98,21 @@ fn measure_scene(
     report: &mut Report,
     fail: &mut impl FnMut(String, anyhow::Error),
 ) -> Result<()> {
-    let is_chosen = |workload: &&Workload| args.only.is_empty() || args.only.iter().any(|name| name == workload.name);
+    let is_chosen = |workload: &&Workload| match args.forest {
+        true => ["primary", "diffuse", "shadow"].contains(&workload.name),
+        false => args.only.is_empty() || args.only.iter().any(|name| name == workload.name),
+    };
     let chosen: Vec<_> = WORKLOADS.iter().filter(is_chosen).collect();
     let targets: Vec<_> = chosen.iter().map(|workload| args.target.as_deref().unwrap_or(workload.target)).collect();
 
-    let mut geometry = Geometry::import(path)?;
+    let forest = args.forest.then(|| forest::plant(path)).transpose()?;
+    let (scene, tree) = forest.unzip();
+    let mut geometry = scene.map_or_else(|| Geometry::import(path), |scene| Geometry::new(path, scene))?;
     let file = CookedFile::new(&geometry.scene, &targets)?;
     // Instancing trades speed for size, so a peer is held to it only if we are too.
     geometry.instanced.take_if(|_| !file.has_instances);
     let rules = Rules { rounds: args.rounds, cpu_time: args.cpu_time || args.no_peer };
-    let stage = Stage::new(&geometry, &file, peers, rules);
+    let stage = Stage::new(&geometry, tree.as_ref(), &file, peers, rules);
     for (workload, target) in chosen.into_iter().zip(targets) {
         let measured = catch_unwind(AssertUnwindSafe(|| (workload.measure)(&stage, target)));
         match measured.unwrap_or_else(|_| Err(anyhow!("it panicked"))) {

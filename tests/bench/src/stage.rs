@@ -8,6 +8,7 @@ use parry3d::shape::TriMesh;
 
 use crate::cooked::CookedFile;
 use crate::embree::{self, Embree, Quality};
+use crate::forest::Tree;
 use crate::geometry::Geometry;
 use crate::jolt::{self, Jolt};
 use crate::race::Rules;
@@ -32,6 +33,8 @@ pub struct Stage<'a> {
     pub rules: Rules,
     /// `None` where no peer runs.
     pub embree: Option<&'a Embree>,
+    /// What the level repeats, if it is a forest.
+    tree: Option<&'a Tree>,
     peers: Option<&'a Peers>,
     file: &'a CookedFile,
     jolt_meshes: OnceCell<Result<Vec<jolt::Mesh<'a>>>>,
@@ -40,10 +43,10 @@ pub struct Stage<'a> {
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(geometry: &'a Geometry, file: &'a CookedFile, peers: Option<&'a Peers>, rules: Rules) -> Self {
+    pub fn new(geometry: &'a Geometry, tree: Option<&'a Tree>, file: &'a CookedFile, peers: Option<&'a Peers>, rules: Rules) -> Self {
         let embree = peers.map(|peers| &peers.embree);
         let (jolt_meshes, embree_scenes, parry_mesh) = Default::default();
-        Self { geometry, rules, embree, peers, file, jolt_meshes, embree_scenes, parry_mesh }
+        Self { geometry, rules, embree, tree, peers, file, jolt_meshes, embree_scenes, parry_mesh }
     }
 
     /// Our level, on one target.
@@ -54,7 +57,10 @@ impl<'a> Stage<'a> {
     /// Embree's scene at each quality, or none where no peer runs.
     pub fn embree_scenes(&self) -> &[embree::Scene<'a>] {
         self.embree_scenes.get_or_init(|| {
-            let build = |embree: &'a Embree| [Quality::Medium, Quality::High].map(|q| embree.build(self.geometry, q));
+            let build = |embree: &'a Embree| [Quality::Medium, Quality::High].map(|quality| match self.tree.zip(self.geometry.instanced.as_ref()) {
+                Some((tree, forest)) => embree.build_forest(forest, tree, quality),
+                None => embree.build(self.geometry, quality),
+            });
             self.embree.into_iter().flat_map(build).collect()
         })
     }

@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use bvhcook::check::{Checks, validate};
-use bvhcook::{Collision, ImportOptions, Imported, Instances, Limits, Options, Quality};
+use bvhcook::{Attribute, Collision, ImportOptions, Imported, Instances, Limits, Options, Quality};
 use tempfile::TempDir;
 
 /// Low, so that a level at the limits is still quick.
@@ -48,6 +48,8 @@ fn options(choice: usize) -> (ImportOptions, Options) {
     let import = ImportOptions {
         collision: [None, None, Some(Collision::Gltf), Some(Collision::Unreal), Some(Collision::Godot)][choice % 5],
         separate: Vec::from_iter(choice.is_multiple_of(7).then(|| "*".into())),
+        alpha: !choice.is_multiple_of(4),
+        alpha_blend: Vec::from_iter((choice % 4 == 1).then(|| "*".into())),
         allow_unmatched: true,
         limits: LIMITS,
         ..ImportOptions::default()
@@ -56,6 +58,7 @@ fn options(choice: usize) -> (ImportOptions, Options) {
         targets: [["gpu", "soa"], ["q16", "gpu-bake"], ["gpu8", "packed"]][choice % 3].map(String::from).into(),
         quality: [Quality::Fast, Quality::Default][choice / 2 % 2],
         instances: [Instances::Auto, Instances::Flatten, Instances::Keep][choice % 3],
+        attributes: [Attribute::Normal, Attribute::Uv0, Attribute::BaseColor][..choice / 4 % 4].into(),
         max_triangles: LIMITS.placed_triangles,
         ..Options::default()
     };

@@ -165,6 +165,7 @@ fn follow(view: &View, triangle: impl Into<TriangleRef>) {
     let source = view.source(triangle);
     black_box((view.corners(triangle), view.normal(triangle), view.layers_of(triangle), view.part_of(triangle)));
     black_box((source.node_name(), source.material_name(), source.instance(), source.primitive(), source.triangle()));
+    black_box((view.attributes(triangle, [0.25, 0.5]), source.mesh_extras(), source.material()));
 }
 
 fn read_records(level: &Level) {
@@ -172,6 +173,7 @@ fn read_records(level: &Level) {
         black_box((
             node.name(),
             node.extras(),
+            node.pose(),
             std::iter::successors(Some(node), |node| node.parent()).take(9).count(),
         ));
     }

@@ -34,6 +34,14 @@ pub fn roles(gltf: &Gltf, hierarchy: &Hierarchy) -> Vec<Role> {
     names.iter().enumerate().map(role).collect()
 }
 
+/// By node: whether Godot drops its mesh, or keeps it only as a collider, a navigation mesh or an occluder.
+pub fn undrawn(gltf: &Gltf, hierarchy: &Hierarchy) -> Vec<bool> {
+    let names = Vec::from_iter((0..gltf.nodes.len()).map(|node| Hints::of(node_name(gltf, hierarchy, node))));
+    let removed = hierarchy.subtrees(names.iter().map(|name| name.has(&["noimp"])).collect());
+    let is_proxy = |name: &Hints| name.has(&["colonly", "convcolonly", "navmesh", "occonly"]);
+    names.iter().zip(removed).map(|(name, removed)| removed || is_proxy(name)).collect()
+}
+
 /// A name in lower case, without the numbers that tools add to a copy's.
 struct Hints(String);
 

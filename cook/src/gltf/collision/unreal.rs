@@ -56,6 +56,10 @@ impl Hull {
     }
 }
 
+pub fn is_hull(gltf: &Gltf, hierarchy: &Hierarchy, node: usize) -> bool {
+    [node_name(gltf, hierarchy, node), mesh_name(gltf, node)].into_iter().any(|name| Hull::of(node, name).is_some())
+}
+
 /// A placement that a hull may name.
 struct Candidate {
     node: usize,

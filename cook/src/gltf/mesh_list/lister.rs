@@ -63,7 +63,7 @@ type PoseKey = (Int, Option<Vec<(usize, u64)>>);
 
 pub struct Lister<'a> {
     pub gltf: &'a Gltf,
-    pub surfaces: bool,
+    pub surface_bytes: usize,
     pub list: MeshList,
     pub quota: Quota,
     /// By glTF mesh, so that no work grows with nodes times primitives.
@@ -132,7 +132,7 @@ impl Lister<'_> {
     }
 
     fn vertex_bytes(&self) -> usize {
-        size_of::<[f32; 3]>() + if self.surfaces { size_of::<[f32; 3 + 2 + 2 + 4]>() } else { 0 }
+        size_of::<[f32; 3]>() + self.surface_bytes
     }
 
     /// Charges decoded bytes that stay in memory.

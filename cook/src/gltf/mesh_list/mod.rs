@@ -17,12 +17,12 @@ use super::transform;
 use crate::scene::Matrix;
 
 impl MeshList {
-    /// `quota` has been charged for the storage.
-    pub fn new(gltf: &Gltf, selection: &Selection, quota: Quota, surfaces: bool) -> Fallible<Self> {
+    /// `quota` has been charged for the storage. `surface_bytes` are what a vertex has besides its position.
+    pub fn new(gltf: &Gltf, selection: &Selection, quota: Quota, surface_bytes: usize) -> Fallible<Self> {
         let held_bytes = quota.bytes.used as u64;
         let mut lister = Lister {
             gltf,
-            surfaces,
+            surface_bytes,
             list: Self { mesh_of_node: vec![None; gltf.nodes.len()], held_bytes, ..Self::default() },
             quota,
             sizes: vec![None; gltf.meshes.len()],

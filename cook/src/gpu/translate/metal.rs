@@ -6,7 +6,16 @@ use naga::{AddressSpace, Module, StorageAccess};
 use super::shared::{BOUNDS_CHECKS, Result, buffers, parse};
 
 /// What an includer calls, with a `BvhLevel` in front of the parameters that WGSL has.
-const PUBLIC: [&str; 6] = ["bvh_level_of", "bvh_raycast", "bvh_occluded", "bvh_corners", "bvh_normal", "bvh_surface"];
+const PUBLIC: [&str; 8] = [
+    "bvh_attributes",
+    "bvh_material",
+    "bvh_level_of",
+    "bvh_raycast",
+    "bvh_occluded",
+    "bvh_corners",
+    "bvh_normal",
+    "bvh_surface",
+];
 
 pub fn write(wgsl: &str) -> Result<String> {
     let (module, info) = parse(wgsl)?;

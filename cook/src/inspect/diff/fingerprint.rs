@@ -7,6 +7,7 @@ use bvhcook_format::{Placement, checksum};
 use bvhcook_loader::decoded::StoredTriangle;
 use serde::Serialize;
 
+use super::surface_digest::SurfaceDigests;
 use crate::validate::Finding;
 use crate::validate::rays::{self, Spot};
 use crate::validate::stored::{OpenPiece, Stored};
@@ -18,12 +19,14 @@ use crate::validate::tree::digest;
 pub enum Change {
     /// Its triangles, or where they are.
     Geometry,
-    /// The names of their materials, or how those are seen through.
+    /// The names of their materials, their `extras`, or how those are seen through.
     Materials,
     /// The names of their layers.
     Layers,
-    /// Its `extras`.
+    /// Its `extras`, or those of its mesh.
     Extras,
+    /// Its holes, or its attributes.
+    Surfaces,
 }
 
 /// The fingerprint of one run.
@@ -37,6 +40,7 @@ pub struct Fingerprint {
     layers: u64,
     materials: u64,
     extras: u64,
+    surfaces: u64,
 }
 
 impl Fingerprint {
@@ -50,6 +54,10 @@ impl Fingerprint {
             (Change::Materials, self.materials == other.materials),
             (Change::Layers, same_layers),
             (Change::Extras, self.extras == other.extras),
+            (
+                Change::Surfaces,
+                self.surfaces.wrapping_mul(other.triangles) == other.surfaces.wrapping_mul(self.triangles),
+            ),
         ];
         same.into_iter().filter(|(_, same)| !same).map(|(change, _)| change).collect()
     }
@@ -81,6 +89,9 @@ impl Fingerprints {
     pub fn of(stored: &Stored) -> Result<Self, Finding> {
         let placed = stored.placed_triangles();
         let pieces = stored.each_piece(|piece| (portions(piece), rays::spots(piece, rays::COST_RAYS, placed)))?;
+        let digests = SurfaceDigests::new(&stored.records.surfaces);
+        let has_surfaces = stored.records.surfaces.sections().iter().any(|(.., bytes)| !bytes.is_empty());
+        let surfaces = if has_surfaces { stored.each_piece(|piece| surfaces(piece, &digests))? } else { Vec::new() };
         let (portions, spots): (Vec<_>, Vec<_>) = pieces.into_iter().unzip();
         let layers = Vec::from_iter(stored.level.layer_names().map(|name| hash(Some(name))));
         let mut all = labels(stored);
@@ -91,6 +102,9 @@ impl Fingerprints {
             print.stored = print.stored.wrapping_add(digest);
             print.flattened = print.flattened.filter(|_| !shared).map(|_| print.stored);
             print.layers = print.layers.wrapping_add(names.wrapping_mul(triangles));
+        }
+        for (run, digest) in surfaces.into_iter().flatten() {
+            all[run].surfaces = all[run].surfaces.wrapping_add(digest);
         }
         Ok(Self { all, spots: spots.concat() })
     }
@@ -137,7 +151,12 @@ fn labels(stored: &Stored) -> Vec<Fingerprint> {
     let level = stored.level;
     let materials = (0..stored.records.materials.len() as u32).filter_map(|index| level.material(index));
     let materials = Vec::from_iter(materials.map(|material| {
-        checksum(bytemuck::bytes_of(&[hash(material.name), material.double_sided.into(), material.alpha_mode as u64]))
+        checksum(bytemuck::bytes_of(&[
+            hash(material.name),
+            material.double_sided.into(),
+            material.alpha_mode as u64,
+            hash(material.extras),
+        ]))
     }));
     // Running sums, since many nodes may place one mesh of many primitives.
     let mut sums = vec![Wrapping(0)];
@@ -149,7 +168,8 @@ fn labels(stored: &Stored) -> Vec<Fingerprint> {
         flattened: Some(0),
         materials: (sums[run.first_primitive as usize + run.primitives as usize] - sums[run.first_primitive as usize])
             .0,
-        extras: hash(level.node(run.node).and_then(|node| node.extras())),
+        extras: hash(level.node(run.node).and_then(|node| node.extras()))
+            ^ hash(level.source_of_id(run.first_id).and_then(|it| it.mesh_extras())).rotate_left(1),
         ..Fingerprint::default()
     };
     stored.records.runs.iter().map(print).collect()
@@ -174,6 +194,18 @@ fn portions(piece: &OpenPiece) -> Vec<Portion> {
         }
     };
     piece.placements().map(portion).collect()
+}
+
+/// Runs, each with the digest of some of its surfaces.
+fn surfaces(piece: &OpenPiece, digests: &SurfaceDigests) -> Vec<(usize, u64)> {
+    let first = piece
+        .placed(piece.first_placement())
+        .map(|(object, it)| (object.run, digests.of(it.id, it.id - object.first_id)));
+    if !piece.is_shared() {
+        return first.collect();
+    }
+    let mesh = first.fold(0, |sum: u64, (_, digest)| sum.wrapping_add(digest));
+    piece.placements().map(|placement| (piece.stored.object(placement.first_id).run, mesh)).collect()
 }
 
 fn in_world(piece: &OpenPiece, placement: &Placement) -> Vec<Portion> {

@@ -90,7 +90,7 @@ impl<'a> Prober<'a> {
     /// The distance along a unit direction to the first hit.
     fn cast(&self, from: DVec3, along: DVec3, reach: f64, cull: Cull) -> Option<(f64, Hit)> {
         let ray = Ray::new((from * self.scale).as_vec3(), (along * self.scale).as_vec3()).range(0.0, reach as f32);
-        self.view.view().cull(cull).raycast(ray).map(|hit| (hit.t.into(), hit))
+        self.view.view().cull(cull).alpha(false).raycast(ray).map(|hit| (hit.t.into(), hit))
     }
 
     fn normal(&self, hit: &Hit) -> DVec3 {

@@ -8,7 +8,7 @@ set(CMAKE_CXX_STANDARD 17)
 find_package(bvhcook REQUIRED)
 find_package(Threads REQUIRED)
 
-add_executable(checks main.cpp float_modes.cpp frozen.cpp mistakes.cpp queries.cpp shapes.cpp worlds.cpp)
+add_executable(checks main.cpp float_modes.cpp frozen.cpp mistakes.cpp queries.cpp shapes.cpp surfaces.cpp worlds.cpp)
 target_link_libraries(checks PRIVATE bvhcook::shared Threads::Threads)
 
 add_executable(stack stack.c)

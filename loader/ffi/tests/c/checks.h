@@ -39,6 +39,7 @@ const BvhRay AT_DOOR = {{8, 1, 6}, 0, {1, 0, 0}, INFINITY};
 void replay_frozen(const char *level, const char *answers);
 void check_queries(const char *sample);
 void check_shapes(const char *sample);
+void check_surfaces(const char *sample);
 void check_worlds(const char *sample);
 void check_float_modes(const char *sample);
 void check_mistakes(const char *sample);

@@ -79,6 +79,7 @@ int main(int argc, char **argv) {
     replay_frozen(compressed.c_str(), answers.c_str());
     check_queries(argv[1]);
     check_shapes(argv[1]);
+    check_surfaces(argv[1]);
     check_worlds(argv[1]);
     check_float_modes(argv[1]);
     check_mistakes(argv[1]);

@@ -36,6 +36,8 @@ const BVH_CULL_BACK = 1u;
 const BVH_CULL_FRONT = 2u;
 // Backs, except those of double-sided materials.
 const BVH_CULL_MATERIAL = 3u;
+// Added to `cull`: the ray hits cut-outs as if they had no holes.
+const BVH_NO_ALPHA = 4u;
 const BVH_EVERYTHING = BvhFilter(0xffffffffu, BVH_CULL_NONE);
 
 // Whether the walk was stopped before it had the answer. Such a hit is no miss, and names no triangle.
@@ -109,6 +111,7 @@ const BVH_HAS_TOP = (BVH_FEATURES & 1u) != 0u;
 const BVH_HAS_TRANSFORMS = (BVH_FEATURES & 2u) != 0u;
 const BVH_HAS_PARTS = (BVH_FEATURES & 4u) != 0u;
 const BVH_HAS_FILES = (BVH_FEATURES & 8u) != 0u;
+const BVH_HAS_CUTOUTS = (BVH_FEATURES & 16u) != 0u;
 
 // The top bit in a world, whose placements' numbers have it set, and else 0. No address depends on it.
 fn bvh_world_bit() -> u32 {

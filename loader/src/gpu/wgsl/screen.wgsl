@@ -51,8 +51,7 @@ fn bvh_screen(fan: BvhFan, ab: vec3f, ac: vec3f, slot: u32, id: u32, flipped: bo
 fn bvh_contend(span: vec2f, crosses: bool, front_face: bool, slot: u32, id: u32) {
     let is_culled = crosses && bvh_is_culled(bvh_walk.cull, front_face);
     if span.x <= bvh_walk.end && span.y >= bvh_walk.start && id != bvh_contenders.latest && !is_culled {
-        let is_hit = crosses && bvh_walk.start < span.x && span.y < bvh_walk.end
-            && !bvh_depends_on_material(bvh_walk.cull, front_face);
+        let is_hit = crosses && bvh_walk.start < span.x && span.y < bvh_walk.end && bvh_surely_counts(front_face, id);
         if is_hit && bvh_walk.any_hit {
             bvh_walk.state = BVH_BLOCKED;
         } else {

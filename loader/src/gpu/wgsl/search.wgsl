@@ -23,6 +23,8 @@ struct BvhWalk {
     end: f32,
     layers: u32,
     cull: u32,
+    // Whether the level has cut-outs, and the ray passes through them.
+    has_holes: bool,
     any_hit: bool,
     state: u32,
     // The steps that are left. Only a forged tree, whose children loop or are shared, runs out.
@@ -79,6 +81,22 @@ fn bvh_advance() {
     }
 }
 
+// The one filter of hits. `bvh_surely_counts` may only foretell it.
+fn bvh_counts(hit: BvhHit) -> bool {
+    let front_face = hit.front_face != 0u;
+    return !bvh_is_culled(bvh_walk.cull, front_face)
+        && (!bvh_depends_on_material(bvh_walk.cull, front_face) || bvh_is_double_sided(hit.placement, hit.id))
+        && !(BVH_HAS_CUTOUTS && bvh_walk.has_holes && bvh_is_hole(hit))
+        && bvh_accepts(hit);
+}
+
+// Whether any hit counts on a side that is not culled, of the current piece's triangle with this stored id.
+fn bvh_surely_counts(front_face: bool, id: u32) -> bool {
+    return BVH_OWN_FILTERS == 0u && !bvh_depends_on_material(bvh_walk.cull, front_face)
+        && !(BVH_HAS_CUTOUTS && bvh_walk.has_holes
+            && bvh_cutout(bvh_table_of(bvh_walk.placement), bvh_placement(bvh_walk.placement).first_id + id) != 0u);
+}
+
 // Takes the contenders, and returns the one that is the nearest hit in the range.
 fn bvh_decide(range: vec2f) -> BvhHit {
     var best = BvhHit(vec2f(), range.y, BVH_NONE, 0u, 0u, 0u, 0u);
@@ -89,10 +107,8 @@ fn bvh_decide(range: vec2f) -> BvhHit {
         let hit = bvh_cross(bvh_walk.line, range.x, contender.x, contender.y);
         let wins_ties = hit.id < best.id || (BVH_HAS_FILES && hit.id == best.id && hit.placement < best.placement);
         let is_better = hit.t < best.t || (hit.t == best.t && wins_ties);
-        if hit.id != BVH_NONE && is_better && !bvh_is_culled(bvh_walk.cull, hit.front_face != 0u) {
-            if !bvh_depends_on_material(bvh_walk.cull, hit.front_face != 0u) || bvh_is_double_sided(hit.placement, hit.id) {
-                best = hit;
-            }
+        if hit.id != BVH_NONE && is_better && bvh_counts(hit) {
+            best = hit;
         }
     }
     return best;
@@ -117,7 +133,8 @@ fn bvh_start(ray: BvhRay, range: vec2f, seen: BvhFilter, any_hit: bool) {
     bvh_zero = bvh_word(BVH_ZERO);
     bvh_walk.line = BvhLine(ray.origin, exponent, ray.direction * bvh_power_of_two(-exponent));
     bvh_walk.layers = seen.layers;
-    bvh_walk.cull = bvh_simplest_cull(seen.cull);
+    bvh_walk.cull = bvh_simplest_cull(seen.cull & 3u);
+    bvh_walk.has_holes = (seen.cull & BVH_NO_ALPHA) == 0u && (bvh_word(BVH_NEEDS) & 16u) != 0u;
     bvh_contenders = BvhContenders(0u, BVH_FAR, BVH_NONE);
     // No triangle is further than this, and distances stay below BVH_FAR.
     let horizon = bvh_power_of_two(min(110 - exponent, 127));

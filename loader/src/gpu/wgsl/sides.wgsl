@@ -1,4 +1,4 @@
-// Which side of a triangle a filter culls.
+// A triangle's material, and which side of it a filter culls.
 
 // Whether this side is culled whatever the triangle's material.
 fn bvh_is_culled(cull: u32, front_face: bool) -> bool {
@@ -9,14 +9,15 @@ fn bvh_depends_on_material(cull: u32, front_face: bool) -> bool {
     return cull == BVH_CULL_MATERIAL && !front_face;
 }
 
-// The table that follows the bits of skipped parts: a row that counts the runs of ids, and then a row for each.
+// The table that follows the bits of skipped parts: a heading, and then a row for each run of ids. The heading counts
+// the runs, says whether any material is double-sided, and has the row of the list of sections, or 0.
 fn bvh_sides_address() -> u32 {
     return BVH_SKIPPED + ((bvh_word(BVH_PART_COUNT) + 127u) >> 7u) * 16u;
 }
 
 // The same filter, but quicker where no material is double-sided.
 fn bvh_simplest_cull(cull: u32) -> u32 {
-    return select(cull, BVH_CULL_BACK, cull == BVH_CULL_MATERIAL && bvh_word(bvh_sides_address()) == 0u);
+    return select(cull, BVH_CULL_BACK, cull == BVH_CULL_MATERIAL && bvh_word(bvh_sides_address() + 4u) == 0u);
 }
 
 // Of `count` rows in order of their first word, the last in which that is at most `key`.
@@ -29,10 +30,24 @@ fn bvh_last_row_from(address: u32, count: u32, key: u32) -> vec4u {
     return bvh_row_after(address, found);
 }
 
-fn bvh_is_double_sided(placement: u32, id: u32) -> bool {
-    // Each of a world's files has a table of its own.
-    let table = select(bvh_sides_address(), bvh_word(bvh_placement(placement).address + 152u), bvh_world_bit() != 0u);
+// Each of a world's files has a table of its own.
+fn bvh_table_of(placement: u32) -> u32 {
+    return select(bvh_sides_address(), bvh_word(bvh_placement(placement).address + 152u), bvh_world_bit() != 0u);
+}
+
+// Its first triangle, whether it is double-sided, and its material.
+fn bvh_primitive(placement: u32, id: u32) -> vec4u {
+    let table = bvh_table_of(placement);
     // Its first id, the ids of one instance, and the row and number of its primitives.
     let run = bvh_last_row_from(table + 16u, bvh_word(table), id);
-    return bvh_word(table) != 0u && bvh_last_row_from(table + run.z * 16u, run.w, (id - run.x) % max(run.y, 1u)).y != 0u;
+    return bvh_last_row_from(table + run.z * 16u, run.w, (id - run.x) % max(run.y, 1u));
+}
+
+fn bvh_is_double_sided(placement: u32, id: u32) -> bool {
+    return bvh_primitive(placement, id).y != 0u;
+}
+
+// The index in the glTF of a hit's material, or BVH_NONE for the default one.
+fn bvh_material(hit: BvhHit) -> u32 {
+    return bvh_primitive(hit.placement, hit.id).z;
 }

@@ -15,6 +15,8 @@ struct BvhSurface {
     material: u32,
     node: u32,
     double_sided: bool,
+    // Whether a renderer would not draw it.
+    hidden: bool,
 }
 
 fn bvh_blend(address: u32, weights: vec3f) -> vec4f {
@@ -38,5 +40,6 @@ fn bvh_surface(hit: BvhHit) -> BvhSurface {
         bvh_word(address + 44u),
         bvh_word(address + 60u),
         (bvh_word(address + 92u) & 2u) != 0u,
+        (bvh_word(address + 92u) & 32u) != 0u,
     );
 }

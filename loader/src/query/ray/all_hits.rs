@@ -48,13 +48,6 @@ impl Kernel for Through<'_, '_> {
 }
 
 impl View<'_> {
-    /// The nearest hit that `accepts` is true of. It may be asked about hits in any order, and about one twice.
-    pub fn raycast_filtered(&self, ray: Ray, mut accepts: impl FnMut(&Hit) -> bool) -> Option<Hit> {
-        let mut nearest = Nearest::default();
-        self.each_hit(&ray, &mut |hit| nearest.take::<false>(hit, accepts(&hit)));
-        nearest.answer()
-    }
-
     /// Every crossing of a surface, nearest first. One through an edge, a corner or a T-junction is one hit.
     pub fn all_hits<'s>(&self, ray: Ray, scratch: &'s mut Scratch) -> &'s [Hit] {
         self.all_hits_until(ray, scratch, |_| false)

@@ -10,26 +10,32 @@ use super::query::{Collect, RayQuery};
 use crate::geometry::{Hit, Ray};
 use crate::query::View;
 use crate::traverse::stream::{self, SMALLEST_BATCH, Stream};
-use crate::traverse::{Kernel, Scope, Tuned};
+use crate::traverse::{Accepts, Kernel, Scope, Tuned};
 use crate::traverse::{prefetch, prefetch_all};
 
 /// Rays are sorted into the two kinds this many packets' worth at a time, which the cache can hold.
 const WINDOW: usize = 1024;
 
 impl View<'_> {
-    /// `alone` answers one ray, and `from_nearest` makes the answer for a ray that a packet traced.
+    /// `from_nearest` makes the answer for a ray that a packet traced.
     pub(super) fn answer_rays<C: Collect + Default, T: From<C::Answer>>(
         &self,
         rays: &[Ray],
         answers: &mut [T],
-        alone: impl Fn(Ray) -> C::Answer,
+        accepts: Option<Accepts>,
+        alone: impl Fn(Ray, Option<Accepts>) -> C::Answer,
         from_nearest: impl Fn(Option<Hit>) -> C::Answer,
     ) {
         assert_eq!(rays.len(), answers.len(), "a batch needs one answer for each ray");
         if rays.len() < SMALLEST_BATCH {
-            return rays.iter().zip(answers).for_each(|(&ray, answer)| *answer = alone(ray).into());
+            for (number, (&ray, answer)) in rays.iter().zip(answers).enumerate() {
+                *answer = alone(ray, counted_from(number, accepts).as_ref().map(|it| it as Accepts)).into();
+            }
+            return;
         }
-        for (rays, answers) in rays.chunks(WINDOW * RAYS).zip(answers.chunks_mut(WINDOW * RAYS)) {
+        for (window, (rays, answers)) in rays.chunks(WINDOW * RAYS).zip(answers.chunks_mut(WINDOW * RAYS)).enumerate() {
+            let accepts = counted_from(window * WINDOW * RAYS, accepts);
+            let scope = Scope { accepts: accepts.as_ref().map(|it| it as Accepts), ..self.scope() };
             let (mut runs, mut count, mut traced) = ([0; WINDOW], 0, [false; WINDOW]);
             let whole_runs = rays.as_chunks::<RAYS>().0;
             for (run, rays) in whole_runs.iter().enumerate() {
@@ -37,7 +43,7 @@ impl View<'_> {
                 count += usize::from(rays[0].origin == rays[1].origin);
             }
             if count > 0 {
-                self.trace_packets(whole_runs, &runs[..count], &mut traced, &mut |run, hits| {
+                self.trace_packets(&scope, whole_runs, &runs[..count], &mut traced, &mut |run, hits| {
                     // A packet to come will write here, which would otherwise wait for memory.
                     prefetch_all(answers.as_ptr().wrapping_add((run + IN_FLIGHT) * RAYS), RAYS);
                     let answers = answers[run * RAYS..].iter_mut();
@@ -49,10 +55,15 @@ impl View<'_> {
                 runs[count] = run as u16;
                 (count, len) = (count + 1, len + rays.len());
             }
-            let (is_filtered, collector) = (self.scope().filters_hits(), PhantomData::<C>);
-            self.run(Interleaved { rays, answers, runs: &runs, len, is_filtered, collector });
+            let (is_filtered, collector) = (scope.filters_hits(), PhantomData::<C>);
+            scope.run(self.simd, Interleaved { rays, answers, runs: &runs, len, is_filtered, collector });
         }
     }
+}
+
+/// The same filter, for rays that are numbered from `first`.
+fn counted_from(first: usize, accepts: Option<Accepts>) -> Option<impl Fn(usize, &Hit) -> bool> {
+    accepts.map(|accepts| move |number, hit: &Hit| accepts(first + number, hit))
 }
 
 /// The `len` rays of these runs, each a packet's worth but for the last.
@@ -99,6 +110,7 @@ impl<S: Simd, C: Collect + Default, T: From<C::Answer>> Stream<S> for Interleave
         prefetch(self.rays.as_ptr().wrapping_add(number + RAYS).cast());
         prefetch(self.answers.as_ptr().wrapping_add(number).cast());
         query.collector.clear();
+        query.number = number as u16;
         query.aim(simd, &self.rays[number])
     }
 

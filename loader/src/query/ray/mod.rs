@@ -3,6 +3,7 @@
 mod all_hits;
 mod batch;
 mod cost;
+mod filtered;
 mod packet;
 mod packet_stream;
 mod query;
@@ -15,17 +16,17 @@ use query::{Any, Collect, Nearest, RayQuery};
 
 use super::View;
 use crate::geometry::{Hit, Ray};
-use crate::traverse::{Kernel, Scope, Tuned, single};
+use crate::traverse::{Accepts, Kernel, Scope, Tuned, single};
 
 impl View<'_> {
     /// The nearest hit. Of several at one `t`, the triangle with the lowest id.
     pub fn raycast(&self, ray: Ray) -> Option<Hit> {
-        self.trace_alone::<Nearest>(&ray)
+        self.trace_alone::<Nearest>(&ray, None)
     }
 
     /// Whether the ray hits anything. Quicker than [`View::raycast`].
     pub fn occluded(&self, ray: Ray) -> bool {
-        self.trace_alone::<Any>(&ray)
+        self.trace_alone::<Any>(&ray, None)
     }
 
     /// [`View::raycast`] for each ray: the same answers, sooner.
@@ -41,7 +42,7 @@ impl View<'_> {
     /// # Panics
     /// If the slices differ in length.
     pub fn raycast_batch_into<T: From<Option<Hit>>>(&self, rays: &[Ray], hits: &mut [T]) {
-        self.answer_rays::<Nearest, T>(rays, hits, |ray| self.raycast(ray), |hit| hit);
+        self.answer_rays::<Nearest, T>(rays, hits, None, |ray, _| self.raycast(ray), |hit| hit);
     }
 
     /// [`View::occluded`] for each ray: the same answers, sooner.
@@ -49,12 +50,12 @@ impl View<'_> {
     /// # Panics
     /// If the slices differ in length.
     pub fn occluded_batch(&self, rays: &[Ray], occluded: &mut [bool]) {
-        self.answer_rays::<Any, bool>(rays, occluded, |ray| self.occluded(ray), |hit| hit.is_some());
+        self.answer_rays::<Any, bool>(rays, occluded, None, |ray, _| self.occluded(ray), |hit| hit.is_some());
     }
 
     #[inline(always)]
-    fn trace_alone<C: Collect + Default>(&self, ray: &Ray) -> C::Answer {
-        let scope = self.scope();
+    fn trace_alone<C: Collect + Default>(&self, ray: &Ray, accepts: Option<Accepts>) -> C::Answer {
+        let scope = Scope { accepts, ..self.scope() };
         match scope.instances.is_flat() {
             true => scope.run(self.simd, One::<C, true>(ray, PhantomData)),
             false => scope.run(self.simd, One::<C, false>(ray, PhantomData)),

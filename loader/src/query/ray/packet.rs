@@ -10,6 +10,7 @@ use bvhcook_format::{Axis, Children, MAX_COORDINATE, Piece, Placement, Points, T
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8, f64x8, mask32x8, u32x4, u32x8};
 
+use crate::geometry::lanes::each;
 use crate::geometry::ray_triangle::{Crossing, TURNS, longest_axis, margin, may_cross, shear};
 use crate::geometry::seal::{self, SEAL};
 use crate::geometry::{Boxes, Costs, Hit, Ray, RayBox, Space, TriangleRef};
@@ -54,6 +55,8 @@ pub struct Packet<S: Simd> {
     own_offset: f32,
     offset: f32,
     steps: Cell<u32>,
+    /// The number of its first ray, for the caller's filter.
+    pub first_ray: usize,
 }
 
 #[inline(always)]
@@ -95,6 +98,7 @@ impl<S: Simd> Packet<S> {
             own_offset: 0.0,
             offset: 0.0,
             steps: Cell::new(0),
+            first_ray: 0,
         }
     }
 
@@ -243,11 +247,11 @@ impl<S: Simd> Query<S> for Packet<S> {
         self.count_step();
         let corners = three!(|corner| three!(|row| f32x8::splat(simd, self.corners[corner][row][lane])));
         let margin = f32x8::splat(simd, self.margins[lane]);
-        for group in &mut self.groups {
+        for (index, group) in self.groups.iter_mut().enumerate() {
             let sheared = three!(|corner| shear(corners[corner], group.slopes));
             let may_cross = may_cross(&sheared, margin);
             if may_cross.any_true() {
-                group.take(&sheared, may_cross.to_bitmask(), self.offset, triangle, scope);
+                group.take(&sheared, may_cross.to_bitmask(), self.offset, triangle, scope, self.first_ray + 8 * index);
             }
         }
         Verdict::Narrowed
@@ -263,9 +267,37 @@ impl<S: Simd> Query<S> for Packet<S> {
     }
 }
 
+/// Those of a group's `rays` that do not pass through a triangle where they hit it.
+#[cold]
+#[inline(never)]
+fn kept_by(
+    scope: &Scope,
+    first_ray: usize,
+    rays: u64,
+    triangle: TriangleRef,
+    fronts: u64,
+    [t, second, third]: &[[f32; 8]; 3],
+) -> u64 {
+    let (passes, mut kept) = (scope.point_test(triangle), 0);
+    for ray in each::<8>(rays) {
+        let hit =
+            Hit { t: t[ray], barycentric: [second[ray], third[ray]], front_face: fronts >> ray & 1 != 0, triangle };
+        kept |= u64::from(!passes(first_ray + ray, &hit)) << ray;
+    }
+    kept
+}
+
 impl<S: Simd> Group<S> {
     #[inline(always)]
-    fn take(&mut self, sheared: &[Points<S>; 3], may_cross: u64, offset: f32, triangle: TriangleRef, scope: &Scope) {
+    fn take(
+        &mut self,
+        sheared: &[Points<S>; 3],
+        may_cross: u64,
+        offset: f32,
+        triangle: TriangleRef,
+        scope: &Scope,
+        first_ray: usize,
+    ) {
         let simd = self.max.simd;
         let crossing = Crossing::of(&three!(|corner| three!(|row| widen(sheared[corner][row]))), widen(self.advance));
         let [u, v, w] = crossing.weights;
@@ -280,7 +312,7 @@ impl<S: Simd> Group<S> {
         }
         let fronts = crossing.facing.simd_lt(0.0).to_bitmask() ^ if triangle.flipped { 0xff } else { 0 };
         let mut culled = 0;
-        if scope.filters_hits() {
+        if scope.culls_sides() {
             for (side, front_face) in [(crosses & fronts, true), (crosses & !fronts, false)] {
                 culled |= if side != 0 && scope.drops(triangle, front_face) { side } else { 0 };
             }
@@ -288,7 +320,11 @@ impl<S: Simd> Group<S> {
         let is_same = self.id.simd_eq(triangle.id);
         let wins_ties = self.id.simd_gt(triangle.id) | (is_same & self.placement.simd_gt(triangle.placement));
         let is_better = t.simd_lt(self.max) | (t.simd_eq(self.max) & wins_ties);
-        let wins = mask32x8::from_bitmask(simd, crosses & !culled) & t.simd_ge(self.min) & is_better;
+        let mut wins = mask32x8::from_bitmask(simd, crosses & !culled) & t.simd_ge(self.min) & is_better;
+        if scope.tests_points() && wins.any_true() {
+            let kept = kept_by(scope, first_ray, wins.to_bitmask(), triangle, fronts, &[*t, *second, *third]);
+            wins = mask32x8::from_bitmask(simd, kept);
+        }
 
         let details = u32x8::splat(simd, u32::from_le_bytes([triangle.lane, triangle.flipped.into(), 0, 0]));
         self.details =

@@ -22,8 +22,15 @@ pub type Take<'t> = &'t mut dyn FnMut(usize, &[Option<Hit>; RAYS]);
 impl View<'_> {
     /// Tries the `chosen` among `runs`, and marks those that it has traced.
     #[inline(never)]
-    pub(super) fn trace_packets(&self, runs: &[[Ray; RAYS]], chosen: &[u16], traced: &mut [bool], take: Take) {
-        self.run(Packets { runs, chosen, traced, take, paused: 0 });
+    pub(super) fn trace_packets(
+        &self,
+        scope: &Scope,
+        runs: &[[Ray; RAYS]],
+        chosen: &[u16],
+        traced: &mut [bool],
+        take: Take,
+    ) {
+        scope.run(self.simd, Packets { runs, chosen, traced, take, paused: 0 });
     }
 }
 
@@ -67,6 +74,7 @@ impl<S: Simd> Stream<S> for Packets<'_> {
     #[inline(always)]
     fn start(&mut self, simd: S, run: usize, packet: &mut Packet<S>) -> bool {
         prefetch_all(self.runs.as_ptr().wrapping_add(run + 3), 1);
+        packet.first_ray = run * RAYS;
         self.traced[run] = self.paused == 0 && packet.aim(simd, &self.runs[run]);
         self.paused = self.paused.saturating_sub(1);
         self.traced[run]

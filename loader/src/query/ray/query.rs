@@ -127,6 +127,8 @@ pub struct RayQuery<S: Simd, C, const INTERLEAVED: bool> {
     max: f32,
     /// See [`Scope::filters_hits`].
     is_filtered: bool,
+    /// Its number in its window of a batch.
+    pub number: u16,
     pub collector: C,
 }
 
@@ -140,6 +142,7 @@ impl<S: Simd, C, const INTERLEAVED: bool> RayQuery<S, C, INTERLEAVED> {
             min: 0.0,
             max: 0.0,
             is_filtered,
+            number: 0,
             collector,
         }
     }
@@ -209,7 +212,7 @@ impl<S: Simd, C: Collect, const INTERLEAVED: bool> Query<S> for RayQuery<S, C, I
         let mut counts = crosses & (self.min <= hit.t) & (hit.t <= self.max);
         if self.is_filtered {
             rarely();
-            counts &= !scope.drops(triangle, hit.front_face);
+            counts = counts && !scope.drops_hit(self.number.into(), hit);
         }
         if !INTERLEAVED && !counts {
             return Verdict::Unchanged;

@@ -85,6 +85,7 @@ impl<'a> World<'a> {
             files: Vec::new(),
             layout: None,
             most_array_bytes: 0,
+            has_cutouts: false,
             layer_names: ["default".into()].into(),
             summary: Summary { from_gltf, ..Summary::zeroed() },
         };
@@ -343,6 +344,8 @@ fn survey_files(tables: &mut WorldTables) {
     let first = tables.tables().next().map(|first| first.arrays.layout);
     tables.layout = first.filter(|&first| tables.tables().all(|other| other.arrays.layout == first));
     tables.most_array_bytes = tables.tables().map(Tables::array_bytes).max().unwrap_or(0);
+    let has_cutouts = tables.tables().any(|file| !file.surfaces.cutouts.is_empty());
+    tables.has_cutouts = has_cutouts;
 }
 
 fn find_bounds(tables: &mut WorldTables) {

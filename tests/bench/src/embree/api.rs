@@ -82,6 +82,19 @@ pub struct PointArguments {
     pub primitive: u32,
 }
 
+/// `RTCFilterFunctionNArguments`.
+#[repr(C)]
+pub struct FilterArguments {
+    pub valid: *mut i32,
+    pub user: *const c_void,
+    context: *const c_void,
+    rays: *const c_void,
+    /// Rows of `lanes` words: three of the normal, two barycentrics, and the primitive.
+    pub hits: *const u32,
+    pub lanes: u32,
+}
+
+pub type Filter = unsafe extern "C" fn(&FilterArguments);
 pub type PointCallback = unsafe extern "C" fn(&PointArguments) -> bool;
 pub type MemoryMonitor = extern "C" fn(user: *mut c_void, bytes: isize, post: bool) -> bool;
 pub type TraceOne = unsafe extern "C" fn(Handle, *mut c_void, *const Arguments);
@@ -104,6 +117,9 @@ functions! {
         unsafe extern "C" fn(Handle, u32, u32, u32, *const c_void, usize, usize, usize);
     set_instanced_scene = "rtcSetGeometryInstancedScene": unsafe extern "C" fn(Handle, Handle);
     set_transform = "rtcSetGeometryTransform": unsafe extern "C" fn(Handle, u32, u32, *const c_void);
+    set_user_data = "rtcSetGeometryUserData": unsafe extern "C" fn(Handle, *const c_void);
+    set_intersect_filter = "rtcSetGeometryIntersectFilterFunction": unsafe extern "C" fn(Handle, Filter);
+    set_occluded_filter = "rtcSetGeometryOccludedFilterFunction": unsafe extern "C" fn(Handle, Filter);
     commit_geometry = "rtcCommitGeometry": unsafe extern "C" fn(Handle);
     attach_geometry = "rtcAttachGeometry": unsafe extern "C" fn(Handle, Handle) -> u32;
     release_geometry = "rtcReleaseGeometry": unsafe extern "C" fn(Handle);

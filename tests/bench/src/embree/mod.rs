@@ -2,6 +2,7 @@
 
 mod api;
 mod closest;
+mod filter;
 mod trace;
 
 use std::ffi::c_void;
@@ -11,6 +12,7 @@ use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::forest::{Mask, Tree};
 use crate::geometry::{Geometry, Instanced, Mesh};
 use api::{Api, Handle};
 pub use trace::{Calls, Query, Tracer};
@@ -88,6 +90,16 @@ impl Embree {
         top
     }
 
+    /// As [`Embree::build_instanced`], where the one repeated mesh is `tree`.
+    pub fn build_forest<'a>(&'a self, level: &'a Instanced, tree: &'a Tree, quality: Quality) -> Scene<'a> {
+        let (top, part) = (Scene::new(self, &level.unique, quality), Scene::empty(self, quality));
+        tree.0.iter().for_each(|(mesh, mask)| part.add(mesh, mask.as_ref()));
+        part.commit();
+        level.repeated[0].1.iter().for_each(|transform| top.place(&part, transform));
+        top.commit();
+        top
+    }
+
     /// One world-space mesh, which is Embree's fastest case, unless the level is instanced. Nothing is copied.
     pub fn build<'a>(&'a self, geometry: &'a Geometry, quality: Quality) -> Scene<'a> {
         let before = ALLOCATED.load(Relaxed);
@@ -122,24 +134,43 @@ impl<'a> Scene<'a> {
     }
 
     fn new(embree: &'a Embree, mesh: &'a Mesh, quality: Quality) -> Self {
+        let scene = Self::empty(embree, quality);
+        scene.add(mesh, None);
+        scene
+    }
+
+    fn empty(embree: &'a Embree, quality: Quality) -> Self {
         let api = &embree.api;
-        // SAFETY: the device is live. The buffers outlive the scene, and end in a padding vertex that is not counted.
+        // SAFETY: the device is live.
         unsafe {
             let scene = Self { embree, handle: (api.new_scene)(embree.device), quality, bytes: 0 };
             (api.set_scene_quality)(scene.handle, quality.level());
             if quality == Quality::Compact {
                 (api.set_scene_flags)(scene.handle, api::SCENE_COMPACT);
             }
-            if !mesh.triangles.is_empty() {
-                let geometry = (api.new_geometry)(embree.device, api::GEOMETRY_TRIANGLE);
-                (api.set_geometry_quality)(geometry, quality.level());
-                let share =
-                    |kind, format, data, count| (api.share_buffer)(geometry, kind, 0, format, data, 0, 12, count);
-                share(api::BUFFER_VERTEX, api::FORMAT_FLOAT3, mesh.positions.as_ptr().cast(), mesh.positions.len() - 1);
-                share(api::BUFFER_INDEX, api::FORMAT_UINT3, mesh.triangles.as_ptr().cast(), mesh.triangles.len());
-                scene.attach(geometry);
-            }
             scene
+        }
+    }
+
+    fn add(&self, mesh: &'a Mesh, mask: Option<&'a Mask>) {
+        if mesh.triangles.is_empty() {
+            return;
+        }
+        let api = &self.embree.api;
+        // SAFETY: the device is live. The buffers and the mask outlive the scene, and the vertices end in a padding one
+        // that is not counted.
+        unsafe {
+            let geometry = (api.new_geometry)(self.embree.device, api::GEOMETRY_TRIANGLE);
+            (api.set_geometry_quality)(geometry, self.quality.level());
+            let share = |kind, format, data, count| (api.share_buffer)(geometry, kind, 0, format, data, 0, 12, count);
+            share(api::BUFFER_VERTEX, api::FORMAT_FLOAT3, mesh.positions.as_ptr().cast(), mesh.positions.len() - 1);
+            share(api::BUFFER_INDEX, api::FORMAT_UINT3, mesh.triangles.as_ptr().cast(), mesh.triangles.len());
+            if let Some(mask) = mask {
+                (api.set_user_data)(geometry, std::ptr::from_ref(mask).cast());
+                (api.set_intersect_filter)(geometry, filter::drop_holes);
+                (api.set_occluded_filter)(geometry, filter::drop_holes);
+            }
+            self.attach(geometry);
         }
     }
 
