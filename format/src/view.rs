@@ -200,6 +200,12 @@ pub trait Layout<'a>: Default {
     /// Where the bytes of a node or a leaf start. Only a hint for prefetching: it may point anywhere.
     fn address(&self, at: Ref) -> *const u8;
 
+    /// The same for the first of a node's children, in a layout that keeps them side by side.
+    #[inline(always)]
+    fn children_address(&self, at: Ref) -> *const u8 {
+        self.address(at)
+    }
+
     /// A node as it is stored, if the layout is binary: [`Layout::node`] skips boxes that a shader tests.
     #[inline(always)]
     fn binary_node<S: Simd>(&self, _simd: S, _index: u32) -> Option<crate::layouts::binary::BinaryNode> {

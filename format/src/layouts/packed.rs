@@ -76,6 +76,11 @@ impl<'a> Packed<'a> {
     fn bytes<const N: usize>(&self, at: Ref) -> Option<&'a [u8; N]> {
         self.bytes.get(offset_of(at)..offset_of(at) + N)?.first_chunk()
     }
+
+    #[inline(always)]
+    fn record(&self, at: Ref) -> Option<&'a Node> {
+        self.bytes::<{ size_of::<Node>() }>(at).map(bytemuck::cast_ref)
+    }
 }
 
 impl<'a> Layout<'a> for Packed<'a> {
@@ -88,7 +93,7 @@ impl<'a> Layout<'a> for Packed<'a> {
 
     #[inline(always)]
     fn node<S: Simd>(&self, simd: S, at: Ref) -> Option<impl Children<S>> {
-        Some((simd, bytemuck::cast_ref::<_, Node>(self.bytes::<{ size_of::<Node>() }>(at)?)))
+        Some((simd, self.record(at)?))
     }
 
     #[inline(always)]
@@ -108,6 +113,11 @@ impl<'a> Layout<'a> for Packed<'a> {
     #[inline(always)]
     fn address(&self, at: Ref) -> *const u8 {
         self.bytes.as_ptr().wrapping_offset(at.signed() >> 4)
+    }
+
+    #[inline(always)]
+    fn children_address(&self, at: Ref) -> *const u8 {
+        self.address(self.record(at).map_or(at, |node| Ref(node.first_child)))
     }
 }
 

@@ -142,14 +142,14 @@ impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Div<Output 
 pub struct RayTriangle<S: Simd> {
     /// The ray's words, with its axes in the order of `axes`.
     turned: f32x8<S>,
+    /// The corners of the leaf that was culled last. After padding, they would be zeroed elsewhere and then copied.
+    sheared: [Points<S>; 3],
     slopes: f32x4<S>,
     /// See [`seal::offset`]: that of the ray's origin, and that with the current instance's.
     own_offset: f32,
     offset: f32,
     /// The direction's longest axis comes third.
     axes: [Axis; 3],
-    /// The corners of the leaf that was culled last.
-    sheared: [Points<S>; 3],
 }
 
 impl<S: Simd> RayTriangle<S> {

@@ -13,20 +13,29 @@ pub struct Tuning {
     pub is_inlined: bool,
     /// Rays gain enough from AVX-512 to pay for another copy.
     pub uses_avx512: bool,
-    /// [`Layout::address`] is so cheap that a lone query fetches all of a node's children before it tests them.
-    pub fetches_every_child: bool,
+    pub fetches: Fetch,
     /// A node's records lie apart, so a stream locates them a step early, and keeps the top nodes opened.
     pub is_gathered: bool,
 }
 
-const INDIRECT: Tuning =
-    Tuning { is_inlined: false, uses_avx512: false, fetches_every_child: false, is_gathered: false };
+/// What a lone query prefetches at a node.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fetch {
+    /// The first and the last of the children that it wants.
+    Wanted,
+    /// Each child, since [`Layout::address`] is cheap and these fetches need not wait for the boxes' test.
+    Each,
+    /// So many cache lines from [`Layout::children_address`] on.
+    Lines(usize),
+}
+
+const INDIRECT: Tuning = Tuning { is_inlined: false, uses_avx512: false, fetches: Fetch::Wanted, is_gathered: false };
 
 pub const fn tuning(layout: LayoutKind) -> Tuning {
     match layout {
-        LayoutKind::Soa | LayoutKind::Packed => {
-            Tuning { is_inlined: true, uses_avx512: true, fetches_every_child: true, ..INDIRECT }
-        }
+        LayoutKind::Soa => Tuning { is_inlined: true, uses_avx512: true, fetches: Fetch::Each, ..INDIRECT },
+        // As many as eight nodes take. A node's blocks take about as much.
+        LayoutKind::Packed => Tuning { is_inlined: true, uses_avx512: true, fetches: Fetch::Lines(10), ..INDIRECT },
         LayoutKind::Q16 => Tuning { is_inlined: true, uses_avx512: true, is_gathered: true, ..INDIRECT },
         LayoutKind::Gpu => Tuning { is_inlined: true, is_gathered: true, ..INDIRECT },
         _ => INDIRECT,

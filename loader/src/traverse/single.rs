@@ -6,8 +6,9 @@ use core::mem::MaybeUninit;
 use bvhcook_format::{Kind, MAX_DEPTH, Ref};
 use fearless_simd::prelude::*;
 
+use super::layouts::Fetch;
 use super::order::{Key, costliest_first, highest_key, keys};
-use super::{END, Query, Scope, Tested, Traversal, Tuned, Verdict};
+use super::{END, Query, Scope, Tested, Traversal, Tuned, Verdict, prefetch};
 
 /// Each level of the top tree and of a piece leaves at most seven children behind.
 const CAPACITY: usize = 2 * MAX_DEPTH * 7 + 9;
@@ -60,10 +61,14 @@ fn steps<'a, S: Simd, L: Tuned<'a>, Q: Query<S>, const ONE_PIECE: bool>(
     loop {
         while at.kind() == Kind::Node {
             let tested = traversal.node(simd, query, at)?;
+            if let Fetch::Lines(lines) = L::TUNING.fetches {
+                let first = traversal.piece.children_address(at);
+                (0..lines).for_each(|line| prefetch(first.wrapping_add(64 * line)));
+            }
             at = stack.descend(
                 tested,
                 query,
-                L::TUNING.fetches_every_child,
+                L::TUNING.fetches,
                 #[inline(always)]
                 |at| traversal.fetch(at),
             )?;
@@ -88,7 +93,7 @@ fn steps<'a, S: Simd, L: Tuned<'a>, Q: Query<S>, const ONE_PIECE: bool>(
                 stack.descend(
                     tested,
                     query,
-                    false,
+                    Fetch::Wanted,
                     #[inline(always)]
                     |at| scope.instances.fetch(at),
                 )?
@@ -149,19 +154,18 @@ impl Stack<'_> {
         &mut self,
         tested: Tested<S>,
         query: &Q,
-        fetches_every_child: bool,
+        fetches: Fetch,
         fetch: impl Fn(Ref),
     ) -> Option<Ref> {
         let (wanted, refs) = (tested.costs.wanted.to_bitmask() as u8, *tested.refs);
-        if fetches_every_child {
-            // All of them, since these fetches need not wait for the boxes' test.
+        if fetches == Fetch::Each {
             refs.into_iter().for_each(|child| fetch(Ref(child)));
         }
         if wanted == 0 {
             return Some(self.pop(query));
         }
         let (first, last) = (wanted.trailing_zeros() as usize % 8, wanted.ilog2() as usize);
-        if !fetches_every_child {
+        if fetches == Fetch::Wanted {
             fetch(Ref(refs[last]));
             fetch(Ref(refs[first]));
         }

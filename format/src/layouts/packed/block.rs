@@ -107,16 +107,18 @@ impl Form {
 #[repr(align(16))]
 struct Masks {
     bits: u32,
-    is_indexed: u32,
+    index_nibble: u32,
+    index_vertex: u32,
     has_top_nibble: u32,
 }
 
 const MASKS: [Masks; 16] = {
-    let (mut masks, mut form) = ([Masks { bits: 0, is_indexed: 0, has_top_nibble: 0 }; 16], 0);
+    let (mut masks, mut form) = ([Masks { bits: 0, index_nibble: 0, index_vertex: 0, has_top_nibble: 0 }; 16], 0);
     while form < 16 {
         masks[form as usize] = Masks {
             bits: Form(form).bits(),
-            is_indexed: if form > 8 { !0 } else { 0 },
+            index_nibble: if form > 8 { 0x0f0f_0f0f } else { 0 },
+            index_vertex: if form > 8 { 0 } else { !0 },
             has_top_nibble: if form < 8 && form % 2 == 1 { !0 } else { 0 },
         };
         form += 1;
@@ -171,8 +173,8 @@ impl<'a> Leaf<'a> {
 
         let pairs = u8x32::block_splat(u8x16::from_slice(simd, &self.block[offset.wrapping_sub(16) % 512..][..16]));
         let pairs = pairs.swizzle_dyn_within_blocks((vertices >> 1) ^ 15);
-        let nibbles = (vertices & 1).simd_eq(0).select(high_nibbles(pairs), pairs) & 15;
-        let indices = choose(masks.is_indexed, nibbles, vertices);
+        let nibbles = (vertices & 1).simd_eq(0).select(high_nibbles(pairs), pairs);
+        let indices = nibbles & bytes_of(simd, masks.index_nibble) | vertices & bytes_of(simd, masks.index_vertex);
 
         let top_row = offset.wrapping_sub(length & masks.has_top_nibble as usize) % 512;
         let top = choose(masks.has_top_nibble, nibbles, self.look_up(top_row, indices));
@@ -196,7 +198,12 @@ fn high_nibbles<S: Simd>(bytes: u8x32<S>) -> u8x32<S> {
 
 #[inline(always)]
 fn choose<S: Simd>(mask: u32, if_set: u8x32<S>, if_clear: u8x32<S>) -> u8x32<S> {
-    if_clear ^ ((if_clear ^ if_set) & u32x8::splat(if_set.simd, mask).bitcast::<u8x32<S>>())
+    if_clear ^ ((if_clear ^ if_set) & bytes_of(if_set.simd, mask))
+}
+
+#[inline(always)]
+fn bytes_of<S: Simd>(simd: S, mask: u32) -> u8x32<S> {
+    u32x8::splat(simd, mask).bitcast()
 }
 
 /// The vertex of each corner. Each half has four triangles: their first corners, their second, their third, and zeros.
