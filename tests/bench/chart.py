@@ -9,9 +9,11 @@ MOST_BYTES = 80
 # A label, the workloads that give its size and speed, and whose figures they are.
 POINTS = [
     ("bvhcook soa, batches", "size-soa", "diffuse", "ours"),
-    ("bvhcook soa, single rays", "size-soa", "diffuse-single", "ours"),
-    ("bvhcook q16, batches", "size-q16", "diffuse-q16", "ours"),
+    ("soa, one call each", "size-soa", "diffuse-single", "ours"),
+    ("bvhcook packed, batches", "size-packed", "diffuse-packed", "ours"),
+    ("packed, one call each", "size-packed", "ray-long-packed", "ours"),
     ("Embree at its fastest", "size-soa", "diffuse", "peer"),
+    ("Jolt, one call each", "size-packed", "ray-long-packed", "peer"),
 ]
 
 
@@ -45,7 +47,7 @@ def main() -> None:
     print(text(x(MOST_BYTES / 2), HEIGHT - 10, "middle", "bytes a triangle"))
     for label, size, speed, side in points:
         colour = "#1565c0" if side == "ours" else "#777"
-        anchor, gap = ("start", 11) if "soa" in label else ("end", -11)
+        anchor, gap = ("start", 11) if size < 0.7 * MOST_BYTES else ("end", -11)
         print(f'<circle cx="{x(size):.0f}" cy="{y(speed):.0f}" r="6" fill="{colour}"/>')
         print(text(x(size) + gap, y(speed) + 4, anchor, label))
     print("</svg>")

@@ -8,7 +8,7 @@ use bvhcook_format::layouts::packed::Node;
 use bvhcook_format::layouts::packed::block::REACH;
 use bvhcook_loader::{Level, OpenOptions, Ray};
 use bvhcook_tests::tamper::records;
-use bvhcook_tests::{cook, example, oracle, scenes};
+use bvhcook_tests::{agree, cook, example, oracle, rays, scenes};
 use fastrand::Rng;
 use glam::{DMat4, DVec3};
 
@@ -90,6 +90,22 @@ fn it_takes_less_than_half_the_bytes_of_soa_whatever_else_is_cooked() {
         let each = tree.len() as f64 / oracle::place(&scene).len() as f64;
         assert!(each < most && 2 * tree.len() < records::<u8>(&with_others, "soa", "tree").len(), "{each}");
     }
+}
+
+#[test]
+fn it_is_preferred_after_soa_and_survives_compressing_and_stripping() {
+    let (scene, rng) = (scenes::thicket(1, 400), &mut Rng::with_seed(4));
+    let rays = rays::through(rng, &oracle::place(&scene), 9.0, 200);
+    let answers = |level: &Level| Vec::from_iter(rays.iter().map(|&ray| level.raycast(ray).as_ref().map(agree::bits)));
+    let whole = cook(&scene, &Options { compress: true, instances: Instances::Keep, ..Options::default() });
+    let soa = Level::from_bytes(&whole).unwrap();
+    let stripped = bvhcook::strip(&whole, &["gpu", "q16", "packed"]).unwrap().to_bytes();
+    let packed = Level::from_bytes(&stripped).unwrap();
+    assert_eq!([soa.target(), packed.target()], ["soa", "packed"]);
+    assert!(
+        ["tree", "short-placements"].iter().all(|name| packed.container().find("packed", name).unwrap().codec != 0)
+    );
+    assert_eq!(answers(&packed), answers(&soa));
 }
 
 #[test]

@@ -26,7 +26,7 @@ pub fn sections(owner: &str, placed: &[(Placement, Bounds)]) -> (Vec<Draft>, Vec
     if !is_crowded {
         shortened.fill(None);
     }
-    let (order, short_placements) = short_last(&shortened);
+    let (order, short_placements) = short_last(shortened);
     let (placements, bounds): (Vec<_>, Vec<_>) = order.iter().map(|&index| placed[index]).unzip();
     let top = TopNode::pack(&build(&bounds, is_crowded), &placements);
     let full = Draft::of(owner, "placements", &placements[..placements.len() - short_placements.len()]);
@@ -44,9 +44,9 @@ pub fn sections(owner: &str, placed: &[(Placement, Bounds)]) -> (Vec<Draft>, Vec
 }
 
 /// The indices of the records without a short form and then of those with one, and the short forms.
-fn short_last<T: Copy>(shortened: &[Option<T>]) -> (Vec<usize>, Vec<T>) {
+fn short_last<T>(shortened: Vec<Option<T>>) -> (Vec<usize>, Vec<T>) {
     let (full, short): (Vec<_>, Vec<_>) = (0..shortened.len()).partition(|&index| shortened[index].is_none());
-    ([full, short].concat(), shortened.iter().flatten().copied().collect())
+    ([full, short].concat(), shortened.into_iter().flatten().collect())
 }
 
 fn build(bounds: &[Bounds], is_crowded: bool) -> tree::Tree {
@@ -74,7 +74,7 @@ fn build(bounds: &[Bounds], is_crowded: bool) -> tree::Tree {
 fn shorten_tree(top: Vec<TopNode>) -> (Vec<TopNode>, Vec<ShortTopNode>) {
     let mut shortened = Vec::from_par_iter(top.par_iter().map(shorten));
     shortened[0] = None;
-    let (order, mut short) = short_last(&shortened);
+    let (order, mut short) = short_last(shortened);
     let mut full = Vec::from_iter(order[..order.len() - short.len()].iter().map(|&index| top[index]));
     let mut numbers = vec![0; order.len()];
     order.iter().zip(0..).for_each(|(&index, number)| numbers[index] = number);

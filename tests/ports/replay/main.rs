@@ -25,8 +25,16 @@ fn replay(out: &mut dyn Write) -> Result {
     let bake = (include_level!("../../frozen/v1/bake.bvh"), include_str!("../../frozen/v1/bake.txt"));
     let wide = (include_level!("../../frozen/v1.1/gpu8.bvh"), include_str!("../../frozen/v1.1/gpu8.txt"));
     let small = (include_level!("../../frozen/v1.1/packed.bvh"), wide.1);
-    let targets =
-        [(level, "soa"), (level, "q16"), (level, "gpu"), (bake, "gpu-bake"), (wide, "gpu8"), (small, "packed")];
+    let crowd = (include_level!("../../frozen/v1.1/short.bvh"), include_str!("../../frozen/v1.1/short.txt"));
+    let targets = [
+        (level, "soa"),
+        (level, "q16"),
+        (level, "gpu"),
+        (bake, "gpu-bake"),
+        (wide, "gpu8"),
+        (small, "packed"),
+        (crowd, "packed"),
+    ];
     for ((bytes, answers), target) in targets {
         let level = OpenOptions::new().target(target).borrow(bytes).expect("a frozen level opens");
         let questions = Vec::from_iter(answers.lines().map(Question::parse));
