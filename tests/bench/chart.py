@@ -12,7 +12,7 @@ POINTS = [
     ("soa, one call each", "size-soa", "diffuse-single", "ours"),
     ("bvhcook packed, batches", "size-packed", "diffuse-packed", "ours"),
     ("packed, one call each", "size-packed", "ray-long-packed", "ours"),
-    ("Embree at its fastest", "size-soa", "diffuse", "peer"),
+    ("Embree", "size-soa", "diffuse", "peer"),
     ("Jolt, one call each", "size-packed", "ray-long-packed", "peer"),
 ]
 
