@@ -1,15 +1,18 @@
 //! `bvhcook inspect`: says what is in a cooked file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use bvhcook::inspect::{self, NodeCost, Survey, TreeQuality};
-use bvhcook_loader::Level;
+use bvhcook::inspect::{self, Levels, NodeCost, PlacedFile, Survey, TreeQuality};
+use bvhcook_format::{Container, MAJOR_VERSION, MINOR_VERSION};
+use bvhcook_loader::{OpenOptions, WorldList};
 use indicatif::{HumanBytes, HumanCount};
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::failure::{Failure, Result};
+use crate::open::Opened;
 use crate::{json, output};
 
 /// The text shows this many names of a list; the JSON has them all.
@@ -17,7 +20,7 @@ const NAMES_SHOWN: usize = 32;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The cooked level
+    /// The cooked level, or a world's list
     file: PathBuf,
     /// Print one JSON object
     #[arg(long)]
@@ -28,12 +31,19 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let level = Level::open(&args.file)?;
-    let record = serde_json::from_str(level.record())
-        .map_err(|cause| Failure::Input(format!("{:?}: the cook's record is not JSON: {cause}", args.file)))?;
-    let mut survey = inspect::survey(&level).map_err(output::unsound(&args.file))?;
+    let opened = Opened::new(&args.file, OpenOptions::new())?;
+    let (record, list) = match &opened {
+        Opened::Level(level) => {
+            let unsound = |cause| Failure::Input(format!("{:?}: the cook's record is not JSON: {cause}", args.file));
+            (serde_json::from_str(level.record()).map_err(unsound)?, None)
+        }
+        Opened::World(_) => {
+            opened.list(&args.file)?.map(|it| (it.cook.unwrap_or_default(), Some(it.list))).unwrap_or_default()
+        }
+    };
+    let mut survey = inspect::survey(opened.levels()).map_err(output::unsound(&args.file))?;
     survey.nodes.truncate(args.top);
-    let contents = Contents::of(&level, record, survey);
+    let contents = Contents::of(opened.levels(), record, list.as_ref(), survey);
     output::print(|out| if args.json { json::write_line(out, &contents) } else { contents.write_text(out) })
 }
 
@@ -54,9 +64,12 @@ struct Contents<'a> {
     targets: BTreeMap<&'a str, Target>,
     /// The target that a game gets when it names none.
     cpu_target: &'a str,
+    /// Of a world, each file once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    files: Option<Vec<File<'a>>>,
     sections: Vec<Section>,
     costliest_nodes: Vec<NodeCost>,
-    record: serde_json::Value,
+    record: Value,
 }
 
 #[derive(Serialize)]
@@ -83,6 +96,14 @@ impl<'a> From<bvhcook_loader::Material<'a>> for Material<'a> {
 }
 
 #[derive(Serialize)]
+struct File<'a> {
+    file: &'a str,
+    uses: usize,
+    bytes: u64,
+    triangles: u64,
+}
+
+#[derive(Serialize)]
 struct Target {
     bytes: u64,
     /// `None` for a layout that this program does not know.
@@ -92,40 +113,47 @@ struct Target {
 #[derive(Serialize)]
 struct Section {
     name: String,
-    offset: u64,
+    /// A world's sections are sums over its files, and have none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    offset: Option<u64>,
     records: u64,
     bytes: u64,
     stored_bytes: u64,
 }
 
 impl<'a> Contents<'a> {
-    fn of(level: &'a Level, record: serde_json::Value, Survey { mut trees, nodes }: Survey) -> Self {
-        let (summary, container) = (level.summary(), level.container());
-        let header = container.header();
-        let section = |section: &bvhcook_format::Section| Section {
-            name: section.id().to_string(),
-            offset: section.offset,
-            records: section.bytes / u64::from(section.stride),
-            bytes: section.bytes,
-            stored_bytes: section.stored_bytes,
+    fn of(levels: Levels<'a>, record: Value, list: Option<&'a WorldList>, Survey { mut trees, nodes }: Survey) -> Self {
+        let (view, files) = (levels.view(), levels.files());
+        let (summary, containers) = (view.summary(), Vec::from_iter(files.iter().map(|file| file.level.container())));
+        let mut targets = BTreeMap::new();
+        for (file, name) in containers.iter().flat_map(|file| file.targets().map(move |name| (file, name))) {
+            targets.entry(name).or_insert_with(|| Target { bytes: 0, tree: trees.remove(name) }).bytes +=
+                file.target_bytes(name);
+        }
+        let named = |list: &'a WorldList, PlacedFile { level, poses, .. }: &PlacedFile| {
+            let (bytes, triangles) = (level.container().header().file_bytes, level.summary().triangles);
+            Some(File { file: &list.levels.get(poses[0].0)?.file, uses: poses.len(), bytes, triangles })
         };
-        let target = |name| (name, Target { bytes: container.target_bytes(name), tree: trees.remove(name) });
+        let newest = containers.iter().map(|file| (file.header().major, file.header().minor)).max();
+        let (major, minor) = newest.unwrap_or((MAJOR_VERSION, MINOR_VERSION));
+        let with_rest = |count: u64, key| count.saturating_add(record["in_no_cell"][key].as_u64().unwrap_or(0));
         Self {
-            format: format!("{}.{}", header.major, header.minor),
-            bytes: header.file_bytes,
+            format: format!("{major}.{minor}"),
+            bytes: containers.iter().map(|file| file.header().file_bytes).sum(),
             triangles: summary.triangles,
-            degenerate_triangles: summary.degenerate_triangles,
-            skipped_primitives: summary.skipped_primitives,
+            degenerate_triangles: with_rest(summary.degenerate_triangles, "degenerate_triangles"),
+            skipped_primitives: with_rest(summary.skipped_primitives, "skipped_primitives"),
             surface_area: summary.surface_area,
-            bounds: (summary.triangles > 0).then_some(Bounds { min: summary.bounds.min, max: summary.bounds.max }),
-            origin: inspect::origin(level),
-            placements: level.tables().placements.len() as u64,
-            layers: level.layer_names().collect(),
-            parts: level.parts().map(|part| part.name()).collect(),
-            materials: level.materials().map(Material::from).collect(),
-            targets: container.targets().map(target).collect(),
-            cpu_target: level.target(),
-            sections: container.sections().iter().map(section).collect(),
+            bounds: levels.bounds().map(|bounds| Bounds { min: bounds.min, max: bounds.max }),
+            origin: serde_json::from_value(record["origin"].clone()).ok(),
+            placements: files.iter().map(|file| (file.level.tables().placements.len() * file.poses.len()) as u64).sum(),
+            layers: view.layer_names().collect(),
+            parts: files.iter().flat_map(|file| file.level.parts()).map(|part| part.name()).collect(),
+            materials: materials(&files),
+            targets,
+            cpu_target: view.target(),
+            files: list.map(|list| files.iter().filter_map(|file| named(list, file)).collect()),
+            sections: sections(&containers, list.is_none()),
             costliest_nodes: nodes,
             record,
         }
@@ -149,8 +177,14 @@ impl<'a> Contents<'a> {
         writeln!(out, "layers      {}", names(self.layers.iter().copied().map(Some)))?;
         writeln!(out, "parts       {}", names(self.parts.iter().copied()))?;
         writeln!(out, "materials   {}", names(self.materials.iter().map(|material| material.name)))?;
-        write!(out, "record      ")?;
-        json::write_line(out, &self.record)?;
+        if let Some(files) = &self.files {
+            let levels = output::count(files.iter().map(|file| file.uses as u64).sum(), "level");
+            writeln!(out, "world       {levels} in {}", output::count(files.len() as u64, "file"))?;
+        }
+        if !self.record.is_null() {
+            write!(out, "record      ")?;
+            json::write_line(out, &self.record)?;
+        }
 
         writeln!(out, "\n{:<24} {:>14} {:>14}", "target", "bytes", "a triangle")?;
         for (&name, &Target { bytes, .. }) in &self.targets {
@@ -205,6 +239,37 @@ impl<'a> Contents<'a> {
         }
         Ok(())
     }
+}
+
+/// Each cook's, once. A cell has blanks for those that it does not use.
+fn materials<'a>(files: &[PlacedFile<'a>]) -> Vec<Material<'a>> {
+    let mut all = BTreeMap::new();
+    for &PlacedFile { level, cook, .. } in files {
+        let used = BTreeSet::from_iter(level.tables().primitives.iter().map(|primitive| primitive.material));
+        for (material, index) in level.materials().zip(0..) {
+            if used.contains(&index) || !all.contains_key(&(cook, index)) {
+                all.insert((cook, index), Material::from(material));
+            }
+        }
+    }
+    all.into_values().collect()
+}
+
+/// Those of one name are summed.
+fn sections(files: &[Container], has_offsets: bool) -> Vec<Section> {
+    let (mut sums, mut places) = (Vec::new(), BTreeMap::new());
+    for section in files.iter().flat_map(Container::sections) {
+        let place = *places.entry(section.id().to_string()).or_insert_with_key(|name| {
+            let offset = has_offsets.then_some(section.offset);
+            sums.push(Section { name: name.clone(), offset, records: 0, bytes: 0, stored_bytes: 0 });
+            sums.len() - 1
+        });
+        let sum = &mut sums[place];
+        sum.records = sum.records.saturating_add(section.bytes / u64::from(section.stride));
+        sum.bytes = sum.bytes.saturating_add(section.bytes);
+        sum.stored_bytes += section.stored_bytes;
+    }
+    sums
 }
 
 /// Quoted and escaped, since a level may name things anything.

@@ -3,9 +3,11 @@
 use std::ops::Deref;
 use std::path::Path;
 
+use bvhcook::validate::{Levels, ListFile};
 use bvhcook_loader::{Level, OpenOptions, View, World};
 
 use crate::failure::Result;
+use crate::output;
 
 pub enum Opened {
     Level(Level<'static>),
@@ -19,6 +21,18 @@ impl Opened {
             Err(_) if is_json(path) => Ok(Self::World(options.open_world(path)?)),
             level => Ok(Self::Level(level?)),
         }
+    }
+
+    pub fn levels(&self) -> Levels<'_> {
+        match self {
+            Self::Level(level) => level.into(),
+            Self::World(world) => world.into(),
+        }
+    }
+
+    /// The list at `path`, if this is its world.
+    pub fn list(&self, path: &Path) -> Result<Option<ListFile>> {
+        matches!(self, Self::World(_)).then(|| ListFile::read(path)).transpose().map_err(output::unsound(path))
     }
 }
 

@@ -9,6 +9,7 @@ use bvhcook_loader::{Cull, OpenOptions};
 use clap::value_parser;
 
 use crate::failure::{Failure, Result};
+use crate::open::Opened;
 use crate::output::{self, Force};
 use crate::progress::Progress;
 
@@ -16,7 +17,7 @@ const MOST_PIXELS: usize = 8192;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The cooked level
+    /// The cooked level, or a world's list
     file: PathBuf,
     /// The picture to write
     #[arg(short, long, value_name = "FILE.png")]
@@ -66,13 +67,13 @@ pub fn run(args: Args) -> Result<()> {
     }
     let any = OpenOptions::new().layouts(bvhcook::layouts::views());
     let open = args.target.as_deref().map_or(any, |target| any.target(target));
-    let level = open.open(&args.file)?;
+    let opened = Opened::new(&args.file, open)?;
     let cull = if args.cull_back { Cull::Back } else { Cull::None };
     let options = RenderOptions { mode, size, samples: args.samples.into(), eye, look_at, fov, max_steps, cull, cut };
     let picture = {
         let progress = Progress::new("rendering", 1, false);
         let share = progress.share();
-        inspect::render_with_progress(&level, &options, &|done| share.advance_to(done))
+        inspect::render_with_progress(opened.levels(), &options, &|done| share.advance_to(done))
     };
     let picture = picture.map_err(output::unsound(&args.file))?;
     png.write([picture.to_png().as_slice()])?;

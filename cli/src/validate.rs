@@ -14,7 +14,7 @@ use crate::{json, output};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The cooked levels
+    /// The cooked levels, or worlds' lists
     #[arg(required = true)]
     files: Vec<PathBuf>,
     /// Check that they are cooks of this glTF as it is now; give it once, or once for each file in order
@@ -52,9 +52,11 @@ pub fn run(args: Args) -> Result<()> {
         return Err(Failure::Usage(format!("--source is given {sources} times: give it once, or once for each file")));
     }
     let budget = args.budget.as_ref().map(Budget::read).transpose()?.unwrap_or_default();
-    let cook = args.config.as_deref().map(Settings::read).transpose()?.map(Settings::into_options);
-    let rules = cook.as_ref().map(|(import, options)| Rules::new(import, options)).transpose()?;
-    let asset_root = args.asset_root.or(cook.and_then(|(import, _)| import.asset_root));
+    let cook = args.config.as_deref().map(Settings::read).transpose()?.map(|it| (it.cells, it.into_options()));
+    let rules =
+        cook.as_ref().map(|(cells, (import, options))| Rules::new(import, options).map(|it| it.with_cells(*cells)));
+    let rules = rules.transpose()?;
+    let asset_root = args.asset_root.or(cook.and_then(|(_, (import, _))| import.asset_root));
     let checks = Checks { source: None, rules, budget, gaps: args.gaps, allowed: args.allow };
     // Each file's checks are parallel, so one at a time keeps the cores busy and the memory to one level's.
     let checked = args.files.iter().enumerate().map(|(index, file)| {

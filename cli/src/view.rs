@@ -3,16 +3,17 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use bvhcook::validate::{self, Checks, PlacedLevel};
+use bvhcook::validate::{self, Checks};
 use bvhcook::{Inputs, OutputKind, inspect};
 use bvhcook_loader::OpenOptions;
 
 use crate::failure::{Failure, Result};
+use crate::open::Opened;
 use crate::output::{self, Force};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The cooked level
+    /// The cooked level, or a world's list
     file: PathBuf,
     /// Write the page here, and do not open it [default: the level's name with .html, beside it]
     #[arg(short, long, value_name = "FILE.html")]
@@ -27,11 +28,11 @@ pub fn run(args: Args) -> Result<()> {
     output::require_extension(page, "html")?;
     Inputs::of(&args.file).check_output(&path)?;
     page.check()?;
-    let level = OpenOptions::new().layouts(bvhcook::layouts::views()).open(&args.file)?;
+    let opened = Opened::new(&args.file, OpenOptions::new().layouts(bvhcook::layouts::views()))?;
+    let names = Vec::from_iter(opened.list(&args.file)?.into_iter().flat_map(|it| it.list.levels).map(|it| it.file));
     let report = validate::validate_file(&args.file, &Checks { gaps: true, ..Checks::default() });
     let title = args.file.file_name().unwrap_or_default().to_string_lossy();
-    let parts = inspect::viewer_page(&level, &PlacedLevel::alone(&level), &title, &report)
-        .map_err(output::unsound(&args.file))?;
+    let parts = inspect::viewer_page(opened.levels(), &title, &names, &report).map_err(output::unsound(&args.file))?;
     page.write(parts.iter().map(String::as_bytes))?;
 
     let findings = output::count((report.errors + report.warnings) as u64, "finding");

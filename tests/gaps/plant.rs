@@ -1,6 +1,6 @@
 //! Plants faults in glTF levels, and counts how many of them `validate --gaps` finds.
 
-use bvhcook::validate::{Code, PlacedLevel, find_gaps};
+use bvhcook::validate::{Code, find_gaps};
 use bvhcook::{ImportOptions, Options};
 use bvhcook_loader::{Cull, Level};
 use bvhcook_tests::faults::{Fault, Patch};
@@ -75,7 +75,7 @@ fn main() {
             let plant = |all, &site: &Patch| Patch { half, ..site }.plant(fault, all);
             let planted = cook(&sites.iter().flatten().fold(triangles.clone(), plant));
             let planted = Level::from_bytes(&planted).unwrap();
-            let findings = find_gaps(&planted, &PlacedLevel::alone(&planted)).unwrap();
+            let findings = find_gaps(&planted).unwrap();
             let is_found = |site: &&Patch| {
                 let mut positions = findings.iter().filter(|it| it.code == code).filter_map(|it| it.place.position);
                 positions.any(|position| site.centre.distance(position.map(f64::from).into()) < 0.4)

@@ -13,7 +13,7 @@ use crate::{Error, Result};
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Budget {
-    /// The size of the whole file.
+    /// The size of the whole file, or of all a world's files.
     pub bytes: Option<u64>,
     /// The placed triangles.
     pub triangles: Option<u64>,
@@ -59,20 +59,25 @@ impl Budget {
         self.targets.values().filter_map(|target| target.cost).chain(self.cost)
     }
 
-    pub(super) fn check_file(&self, container: &Container, triangles: u64) -> Vec<Finding> {
-        let unused = self.targets.keys().filter(|&name| !container.targets().any(|target| target == name));
-        let unused = unused.map(|name| Finding::new(Code::UnusedBudget, format!("it has no target {name:?}")));
+    /// Of all the files together.
+    pub(super) fn check_sizes(&self, files: &[Container], triangles: u64) -> Vec<Finding> {
+        let of_targets = self.targets.iter().filter_map(|(name, own)| {
+            let having = files.iter().filter(|file| file.targets().any(|target| target == name));
+            match having.map(|file| file.target_bytes(name)).reduce(u64::saturating_add) {
+                Some(bytes) => over(Code::OverBytes, "bytes", bytes, own.bytes).map(|found| found.in_target(name)),
+                None => Some(Finding::new(Code::UnusedBudget, format!("it has no target {name:?}"))),
+            }
+        });
         let over = [
-            over(Code::OverBytes, "bytes", container.header().file_bytes, self.bytes),
+            over(Code::OverBytes, "bytes", files.iter().map(|file| file.header().file_bytes).sum(), self.bytes),
             over(Code::OverTriangles, "triangles", triangles, self.triangles),
         ];
-        over.into_iter().flatten().chain(unused).collect()
+        over.into_iter().flatten().chain(of_targets).collect()
     }
 
-    pub(super) fn check_target(&self, container: &Container, name: &str, depth: u32, cost: f64) -> Vec<Finding> {
+    pub(super) fn check_target(&self, name: &str, depth: u32, cost: f64) -> Vec<Finding> {
         let own = self.targets.get(name).copied().unwrap_or_default();
         let over = [
-            over(Code::OverBytes, "bytes", container.target_bytes(name), own.bytes),
             over(Code::OverDepth, "levels", depth, own.depth.or(self.depth)),
             over(Code::OverCost, "steps a ray", cost, own.cost.or(self.cost)),
         ];

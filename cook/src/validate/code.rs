@@ -70,6 +70,9 @@ codes! {
     WrongTotals "wrong-totals" Error "The summary's counts or bounds are not those of the geometry." BAD_WRITER;
     TargetsDiffer "targets-differ" Error "Two targets hold different triangles." BAD_WRITER;
     RaysDiffer "rays-differ" Error "Two targets answer a ray differently." BAD_WRITER;
+    BadList "bad-list" Error "A world's list is malformed, or places a level where it cannot stand." "Correct the list.";
+    StaleList "stale-list" Error "A file has not the checksum or the bounds that its world lists."
+        "Cook the world again, or copy its list and all its cells together.";
     StaleSource "stale-source" Error "It is not the cook of the source as that is now." "Cook the level again.";
     StaleRules "stale-rules" Error "It was cooked with other options than these." "Cook the level again with them.";
     OverBytes "over-bytes" Error "The file or a target is larger than its budget."
@@ -102,8 +105,11 @@ codes! {
 }
 
 impl Code {
-    pub(super) fn is_over_budget(self) -> bool {
-        matches!(self, Self::OverBytes | Self::OverTriangles | Self::OverDepth | Self::OverCost)
+    /// Whether the geometry cannot be trusted.
+    pub(super) fn is_damage(self) -> bool {
+        let is_stale = matches!(self, Self::StaleSource | Self::StaleRules | Self::StaleList);
+        let is_over = matches!(self, Self::OverBytes | Self::OverTriangles | Self::OverDepth | Self::OverCost);
+        self.severity() == Severity::Error && !is_stale && !is_over
     }
 }
 

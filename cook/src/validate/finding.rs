@@ -31,6 +31,12 @@ pub struct Finding {
 /// Where a finding is. With no field set, it is about the whole file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Place {
+    /// A level of a world, by its index in the list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub level: Option<usize>,
+    /// That level's file, as it is listed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// A target.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
@@ -81,6 +87,11 @@ impl Finding {
     pub(crate) fn new(code: Code, message: impl ToString) -> Self {
         let (severity, remedy) = (code.severity(), code.remedy());
         Self { code, severity, place: Box::default(), message: message.to_string(), remedy }
+    }
+
+    pub(crate) fn in_level(mut self, index: usize) -> Self {
+        self.place.level = Some(index);
+        self
     }
 
     pub(crate) fn in_target(mut self, target: &str) -> Self {
@@ -161,10 +172,11 @@ impl fmt::Display for NodeName {
 /// The place and the message.
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Place { target, section, piece, node, position, .. } = &*self.place;
+        let Place { level, file, target, section, piece, node, position, .. } = &*self.place;
         // The container's own messages name their section and offset.
         let section = section.as_ref().filter(|name| !self.message.contains(&format!("section {name}")));
         let parts = [
+            level.map(|index| file.iter().fold(format!("level {index}"), |level, file| format!("{level} {file:?}"))),
             target.as_ref().map(|name| format!("target {name}")),
             section.map(|name| format!("section {name}")),
             piece.map(|index| format!("piece {index}")),

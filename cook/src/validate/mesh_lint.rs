@@ -8,7 +8,7 @@ use bvhcook_loader::decoded::StoredTriangle;
 use glam::Vec3;
 
 use super::stored::{Object, OpenPiece, Placer, Stored};
-use super::strays::{Extent, Stray, strays};
+use super::strays::{Extent, strays};
 use super::{Code, Finding};
 use crate::build::Aabb;
 
@@ -87,9 +87,11 @@ impl Tally<Object> {
 }
 
 impl Defects {
-    pub fn of(piece: &OpenPiece) -> Self {
+    /// `cell_of` has the bounds of the whole, if the file is only a cell.
+    pub fn of(piece: &OpenPiece, cell_of: Option<Bounds>) -> Self {
         let (mut found, stored, first) = (Self::default(), piece.stored, piece.first_placement());
-        let rounded_below = f64::from(FEW_STEPS * coarse_step(stored.level.summary().bounds).unwrap_or(0.0));
+        let rounded_below =
+            f64::from(FEW_STEPS * coarse_step(cell_of.unwrap_or(stored.level.summary().bounds)).unwrap_or(0.0));
         let is_rounded = |triangle: &StoredTriangle| longest_side_squared(triangle) < rounded_below * rounded_below;
 
         let mut faces = Vec::with_capacity(piece.indexed.triangles().len());
@@ -184,7 +186,8 @@ fn face_digest(corners: [[f32; 3]; 3], flipped: bool) -> u64 {
     checksum(bytemuck::bytes_of(&turned))
 }
 
-pub fn warnings(stored: &Stored, pieces: Vec<Defects>) -> Vec<Finding> {
+/// A cell cannot tell what is a stray.
+pub fn warnings(stored: &Stored, pieces: Vec<Defects>, cell_of: Option<Bounds>) -> Vec<Finding> {
     let mut all = Defects::default();
     for piece in pieces {
         all.slivers.extend(piece.slivers.0);
@@ -202,7 +205,7 @@ pub fn warnings(stored: &Stored, pieces: Vec<Defects>) -> Vec<Finding> {
         Finding::new(code, message).at_node(stored.node(run)).at_position(position)
     };
     let rounded = all.rounded.0.into_values().map(|Faults { count, position, .. }| {
-        let step = coarse_step(stored.level.summary().bounds).unwrap_or_default();
+        let step = coarse_step(cell_of.unwrap_or(stored.level.summary().bounds)).unwrap_or_default();
         let message = format!("coordinates here are {step} apart, which has collapsed or merged triangles: {count}");
         Finding::new(Code::FarFromOrigin, message).at_position(position)
     });
@@ -215,13 +218,7 @@ pub fn warnings(stored: &Stored, pieces: Vec<Defects>) -> Vec<Finding> {
         let message = format!("doubled faces: {count}; {} repeats {} of {other}", name(id), name(original));
         warn(Code::DuplicateFaces, run, position, message)
     });
-    let strays = strays(all.objects).into_iter().map(|(run, Stray { position, gap, size })| {
-        warn(
-            Code::StrayObject,
-            run,
-            position,
-            format!("it lies {gap} from the rest of the level, which is {size} across"),
-        )
-    });
+    let objects = if cell_of.is_some() { Vec::new() } else { all.objects };
+    let strays = strays(objects).into_iter().map(|(run, stray)| stray.finding().at_node(stored.node(run)));
     rounded.chain(strays).chain(slivers).chain(duplicates).collect()
 }

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::finding::LISTED;
 use super::{Code, Finding};
-use crate::{ImportOptions, Options, Result, layouts};
+use crate::{CellSize, ImportOptions, Options, Result, layouts};
 
 /// A value is cut after this many characters in a message.
 const SHOWN_CHARS: usize = 200;
@@ -40,6 +40,12 @@ impl Rules {
         let layouts =
             options.targets.iter().filter(|target| layouts::is_path(target)).map(load).collect::<Result<_>>()?;
         Ok(Self { options: options.record()?.into_iter().chain(import.record()).collect(), layouts })
+    }
+
+    /// For a world that should have been cooked as cells of this size.
+    pub fn with_cells(mut self, size: Option<CellSize>) -> Self {
+        self.options.extend(size.map(|size| ("cells".into(), size.get().into())));
+        self
     }
 
     pub(super) fn compare(&self, level: &Level) -> Vec<Finding> {

@@ -1,46 +1,15 @@
 //! One target of a level whose records are sound, piece by piece. It costs the level's stored size, not its placed one.
 
-use std::collections::HashMap;
-
 use bvhcook_format::{Placement, Run, Transform};
 use bvhcook_loader::Level;
 use bvhcook_loader::Tables;
 use bvhcook_loader::decoded::StoredTriangle;
-use glam::{DAffine3, DMat4};
+use glam::DAffine3;
 use rayon::prelude::*;
 
 use super::finding::require;
 use super::{Finding, IndexedTree, NodeName, records};
 use crate::build::Aabb;
-
-/// A level, and where it stands in a world.
-#[derive(Clone, Copy)]
-pub struct PlacedLevel<'a> {
-    /// The level.
-    pub level: &'a Level<'a>,
-    /// From its own space to the world's.
-    pub pose: DMat4,
-}
-
-impl<'a> PlacedLevel<'a> {
-    /// A level that is the whole world.
-    pub fn alone(level: &'a Level<'a>) -> [Self; 1] {
-        [Self { level, pose: DMat4::IDENTITY }]
-    }
-
-    /// Each distinct level once, with its places in the list and its poses.
-    pub(crate) fn by_level(all: &[Self]) -> Vec<(&'a Level<'a>, Vec<(usize, DAffine3)>)> {
-        let (mut distinct, mut numbers) = (Vec::new(), HashMap::new());
-        for (index, &Self { level, pose }) in all.iter().enumerate() {
-            let number = *numbers.entry(level.container().bytes().as_ptr()).or_insert_with(|| {
-                distinct.push((level, Vec::new()));
-                distinct.len() - 1
-            });
-            distinct[number].1.push((index, DAffine3::from_mat4(pose)));
-        }
-        distinct
-    }
-}
 
 pub struct Stored<'a> {
     pub level: &'a Level<'a>,

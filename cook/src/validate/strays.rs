@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use glam::DVec3;
 
 use super::stored::Object;
+use super::{Code, Finding};
 use crate::build::Aabb;
 
 /// A stray is further from the level than this many times the level's size, and its own.
@@ -23,10 +24,17 @@ impl Extent {
 }
 
 pub struct Stray {
-    pub position: [f32; 3],
-    pub gap: f32,
+    position: [f32; 3],
+    gap: f32,
     /// Of the rest of the level.
-    pub size: f32,
+    size: f32,
+}
+
+impl Stray {
+    pub fn finding(self) -> Finding {
+        let message = format!("it lies {} from the rest of the level, which is {} across", self.gap, self.size);
+        Finding::new(Code::StrayObject, message).at_position(self.position)
+    }
 }
 
 /// Gathers objects from the middle of the level outward. Once most are in, one beyond a wide gap is a stray.

@@ -1,5 +1,6 @@
 //! Checks each target's geometry, and that all targets hold the same.
 
+use bvhcook_format::Bounds;
 use bvhcook_loader::{Hit, Ray};
 use rayon::prelude::*;
 
@@ -27,6 +28,8 @@ pub struct Duties {
     pub placements: bool,
     /// The mesh lint, and this many spots for rays.
     pub spots: Option<usize>,
+    /// The bounds of the whole, if the file is only a cell.
+    pub cell_of: Option<Bounds>,
 }
 
 pub fn examine(stored: Stored, duties: Duties) -> Result<Examined, Finding> {
@@ -38,7 +41,8 @@ pub fn examine(stored: Stored, duties: Duties) -> Result<Examined, Finding> {
             Vec::from_iter(found.into_iter().map(|found| stored.locate(piece.index, found)))
         };
         let contents = || {
-            let looks = duties.spots.map(|count| (Defects::of(piece), rays::spots(piece, count, placed)));
+            let looks =
+                duties.spots.map(|count| (Defects::of(piece, duties.cell_of), rays::spots(piece, count, placed)));
             (piece.indexed.digest(), duties.placements.then(|| totals::Ids::of(piece)), looks)
         };
         (piece.indexed.tree.depth, rayon::join(boxes, contents))
@@ -61,7 +65,7 @@ pub fn examine(stored: Stored, duties: Duties) -> Result<Examined, Finding> {
         let name = target.stored.level.target();
         target.findings.extend(found.into_iter().filter_map(Result::err).map(|found| found.in_target(name)));
     }
-    target.findings.extend(mesh_lint::warnings(&target.stored, all_defects));
+    target.findings.extend(mesh_lint::warnings(&target.stored, all_defects, duties.cell_of));
     Ok(target)
 }
 

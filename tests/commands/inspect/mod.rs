@@ -6,3 +6,4 @@ mod export;
 mod render;
 mod survey;
 mod view;
+mod worlds;

@@ -111,7 +111,13 @@ fn against_others() -> Cases {
     let of_target =
         |name: &str, limits| within(Budget { targets: [(name.into(), limits)].into(), ..Budget::default() });
     let source = Some(Source { path: SAMPLE.into(), asset_root: None });
+    let listed = |list: &str| {
+        let folder = Folder::new();
+        validate_file(folder.write("a.bvh", &bytes).write("a.json", list).path("a.json"), &Checks::default())
+    };
     vec![
+        (Code::BadList, listed(r#"{"levels": 1}"#)),
+        (Code::StaleList, listed(r#"{"levels": [{"file": "a.bvh", "bounds": {"min": [0, 0, 0], "max": [1, 1, 1]}}]}"#)),
         (Code::StaleSource, validate(&bytes, &Checks { source, ..Checks::default() })),
         (Code::StaleRules, validate(&bytes, &Checks { rules, ..Checks::default() })),
         (Code::FarFromOrigin, check(&cook(&earth_centred(), "gpu"))),

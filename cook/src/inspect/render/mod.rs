@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use bvhcook_loader::{Cull, Hit, Level};
+use bvhcook_loader::{Cull, Hit};
 pub use camera::Camera;
 pub(super) use camera::{Lens, choose, subject};
 use glam::{DVec2, DVec3, Vec3};
@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use shade::Shader;
 
 use super::palette::{self, BACK_FACE, GOLDEN, SLOPES};
-use crate::validate::Finding;
+use crate::validate::{Finding, Levels};
 
 /// The spots that a camera is chosen by.
 pub(super) const SPOTS: usize = 2048;
@@ -89,19 +89,19 @@ impl Default for RenderOptions {
     }
 }
 
-/// Draws a level, on the current `rayon` pool.
-pub fn render(level: &Level, options: &RenderOptions) -> Result<Picture, Finding> {
-    render_with_progress(level, options, &|_| {})
+/// Draws a level or a world, on the current `rayon` pool.
+pub fn render<'a>(levels: impl Into<Levels<'a>>, options: &RenderOptions) -> Result<Picture, Finding> {
+    render_with_progress(levels.into(), options, &|_| {})
 }
 
 /// As [`render`], telling `progress` what fraction is done.
 pub fn render_with_progress(
-    level: &Level,
+    levels: Levels,
     options: &RenderOptions,
     progress: &(dyn Fn(f32) + Sync),
 ) -> Result<Picture, Finding> {
-    let view = &level.view().cull(options.cull);
-    let (spots, size) = (super::spots(level, SPOTS)?, options.size);
+    let (view, files) = (&levels.view().view().cull(options.cull), levels.files());
+    let (spots, size) = (super::placed_spots(&files, SPOTS)?, options.size);
     let [min, max] = camera::subject(view, &spots);
     let is_cutaway = options.cut.is_some() || options.cull == Cull::Back;
     let (camera, cut) = match options.eye {
@@ -115,12 +115,17 @@ pub fn render_with_progress(
     let shader = Shader { view, cull: options.cull, lens, size, samples: options.samples, reach };
     let mut painter = Painter { picture: Picture { size, pixels: Vec::new(), camera, cut }, shader, progress };
     match options.mode {
-        Mode::Heat => painter.heat(level.target(), options.max_steps),
+        Mode::Heat => painter.heat(view.target(), options.max_steps),
         Mode::Shaded => painter.shade(&|hit| clay(view.source(hit).material().map_or(0, |it| it.index + 1))),
-        Mode::Node => painter.classes(&|hit| view.source(hit).node_index().into(), |hit| {
-            let source = view.source(hit);
-            source.node_name().map_or(format!("node {}", source.node_index()), String::from)
-        }),
+        Mode::Node => {
+            let cooks =
+                BTreeMap::from_iter(files.iter().flat_map(|file| file.poses.iter().map(|it| (it.0, file.cook))));
+            let cook = |hit: &Hit| view.level_of(hit).map_or(0, |level| u64::from(cooks[&level.index()]));
+            painter.classes(&|hit| cook(hit) << 32 | u64::from(view.source(hit).node_index()), |hit| {
+                let source = view.source(hit);
+                source.node_name().map_or(format!("node {}", source.node_index()), String::from)
+            });
+        }
         Mode::Layer => painter.classes(&|hit| view.layers_of(hit).into(), |hit| {
             let names = view.layer_names().enumerate().filter(|(bit, _)| view.layers_of(hit) >> bit & 1 != 0);
             Vec::from_iter(names.map(|(_, name)| name)).join(" + ")

@@ -8,14 +8,14 @@ use super::geometry::{Geometry, Mesh, Swatch};
 use crate::inspect::palette::{BACK_FACE, SLOPES};
 use crate::inspect::{placed_spots, render};
 use crate::validate::rays::{self, Spot};
-use crate::validate::{Code, Finding, PlacedLevel, Report, Severity};
+use crate::validate::{Code, Finding, Levels, Report, Severity};
 
 type Point = [f32; 3];
 
 #[derive(Serialize)]
 pub struct Contents {
     title: String,
-    levels: usize,
+    levels: Vec<String>,
     meshes: Vec<Mesh>,
     words: [usize; 4],
     nodes: Vec<Swatch>,
@@ -67,25 +67,29 @@ struct Mark {
 
 /// The contents, and the arrays of vertices, triangles, surfaces and instances.
 pub fn gather(
-    view: &View,
-    levels: &[PlacedLevel],
+    levels: Levels,
     title: &str,
+    names: &[String],
     report: &Report,
 ) -> Result<(Contents, [Vec<u32>; 4]), Finding> {
-    let spots = placed_spots(levels, render::SPOTS)?;
+    let (view, files) = (levels.view(), levels.files());
+    let spots = placed_spots(&files, render::SPOTS)?;
     let [min, max] = render::subject(view, &spots);
     let from_gltf = DMat3::from_cols_array_2d(&view.summary().from_gltf).transpose();
     let to_level = DAffine3::from_mat3_translation(from_gltf, min.midpoint(max));
     let to_page = to_level.inverse();
     let point = |point: DVec3| to_page.transform_point3(point).as_vec3().to_array();
 
-    let all = Geometry::of(view, levels, to_page)?;
+    let all = Geometry::of(view, &files, to_page)?;
     let camera = render::choose(view, &spots, [4, 3], None);
     let listed = report.findings.iter().map(|found| Listed {
         code: found.code,
         severity: found.severity,
         message: found.message.clone(),
-        place: found.place.node.as_ref().map(ToString::to_string).unwrap_or_default(),
+        place: Vec::from_iter(
+            found.place.file.clone().into_iter().chain(found.place.node.as_ref().map(ToString::to_string)),
+        )
+        .join(", "),
         remedy: found.remedy,
         mark: found.place.position.map(|position| {
             let wide = |point: Point| Vec3::from(point).as_dvec3();
@@ -120,7 +124,7 @@ pub fn gather(
         all_findings: report.errors + report.warnings,
         meshes: all.meshes,
         parts: all.parts,
-        levels: levels.len(),
+        levels: names.into(),
     };
     Ok((contents, [all.vertices, all.triangles, all.surfaces, all.instances]))
 }

@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use bvhcook_format::NONE;
-use bvhcook_loader::{Level, View};
+use bvhcook_loader::View;
 use foldhash::HashMap;
 use glam::{DAffine3, DMat4, Vec3};
 use rayon::prelude::*;
@@ -12,7 +12,7 @@ use serde::Serialize;
 use crate::inspect::palette;
 use crate::validate::rays;
 use crate::validate::stored::{OpenPiece, Stored, matrix_of};
-use crate::validate::{Code, Finding, PlacedLevel};
+use crate::validate::{Code, Finding, PlacedFile};
 
 /// A triangle's last word has its cost in a byte, and its surface in the rest.
 const MOST_STEPS: u32 = 255;
@@ -74,12 +74,13 @@ impl<K: Clone + Eq + Hash> Classes<K> {
     }
 }
 
-/// An index and a name. The cells of one cook so share their nodes and materials.
+/// An index and a name.
 type Named<'a> = (u32, Option<&'a str>);
 
-impl<'a> Classes<Named<'a>> {
-    fn add_named(&mut self, noun: &str, (index, name): Named<'a>, area: f64) -> u32 {
-        self.add((index, name), area, || label(noun, (index, name)))
+/// By [`PlacedFile::cook`] and index.
+impl Classes<[u32; 2]> {
+    fn add_named(&mut self, noun: &str, cook: u32, named: Named, area: f64) -> u32 {
+        self.add([if named.0 == NONE { 0 } else { cook }, named.0], area, || label(noun, named))
     }
 }
 
@@ -142,21 +143,20 @@ pub struct Geometry<'a> {
     pub surfaces: Vec<u32>,
     pub instances: Vec<u32>,
     pub meshes: Vec<Mesh>,
-    pub nodes: Classes<Named<'a>>,
-    pub materials: Classes<Named<'a>>,
+    pub nodes: Classes<[u32; 2]>,
+    pub materials: Classes<[u32; 2]>,
     pub layers: Numbering<&'a str>,
     pub layer_sets: Classes<Vec<u32>>,
     pub parts: Vec<String>,
 }
 
 impl<'a> Geometry<'a> {
-    pub fn of(view: &View, levels: &[PlacedLevel<'a>], to_page: DAffine3) -> Result<Self, Finding> {
+    pub fn of(view: &View, files: &[PlacedFile<'a>], to_page: DAffine3) -> Result<Self, Finding> {
         let mut all = Self::default();
-        for (level, mut poses) in PlacedLevel::by_level(levels) {
+        for file @ PlacedFile { level, poses, .. } in files {
             let pieces = Stored::new(level)?.each_piece(|piece| Piece::of(piece, view, poses[0].1))?;
-            poses.iter_mut().for_each(|(_, pose)| *pose = to_page * *pose);
             for piece in pieces.into_iter().filter(|piece| !piece.triangles.is_empty()) {
-                all.add(level, &poses, piece);
+                all.add(file, to_page, piece);
             }
             all.parts.extend(level.parts().map(|part| match label("node", (part.node().index(), part.name())) {
                 name if part.instance() == 0 => name,
@@ -169,7 +169,7 @@ impl<'a> Geometry<'a> {
         }
     }
 
-    fn add(&mut self, level: &'a Level<'a>, poses: &[(usize, DAffine3)], piece: Piece) {
+    fn add(&mut self, &PlacedFile { level, ref poses, cook }: &PlacedFile<'a>, to_page: DAffine3, piece: Piece) {
         let node = |index| (index, level.node(index).and_then(|node| node.name()));
         let material = |index| (index, level.material(index).and_then(|material| material.name));
         self.meshes.push(Mesh {
@@ -179,11 +179,11 @@ impl<'a> Geometry<'a> {
             instances: poses.len() * piece.placements.len(),
         });
         let (area, mut growths) = (piece.surfaces.iter().map(|it| it.1).sum::<f64>(), 0.0);
-        for &(entry, pose) in poses {
+        for (entry, pose) in poses.iter().map(|&(entry, pose)| (entry, to_page * pose)) {
             for &(matrix, layers, part, owner) in &piece.placements {
                 let growth = (pose * matrix).matrix3.determinant().abs().cbrt().powi(2);
                 growths += growth;
-                let owner = owner.map_or(NONE, |index| self.nodes.add_named("node", node(index), area * growth));
+                let owner = owner.map_or(NONE, |index| self.nodes.add_named("node", cook, node(index), area * growth));
                 let names = || level.layer_names().enumerate().filter(|(bit, _)| layers >> bit & 1 != 0).map(|it| it.1);
                 let set = names().map(|name| self.layers.number(name)).collect();
                 let set = self.layer_sets.add(set, area * growth, || Vec::from_iter(names()).join(" + "));
@@ -197,8 +197,8 @@ impl<'a> Geometry<'a> {
         let is_shared = piece.placements[0].3.is_some();
         for ((own_node, own_material), area) in piece.surfaces {
             self.surfaces.extend([
-                self.nodes.add_named("node", node(own_node), if is_shared { 0.0 } else { area * growths }),
-                self.materials.add_named("material", material(own_material), area * growths),
+                self.nodes.add_named("node", cook, node(own_node), if is_shared { 0.0 } else { area * growths }),
+                self.materials.add_named("material", cook, material(own_material), area * growths),
             ]);
         }
         self.vertices.extend(piece.vertices.as_flattened());

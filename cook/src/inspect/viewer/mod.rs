@@ -7,12 +7,11 @@ use std::io::Write;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use bvhcook_loader::View;
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use rayon::prelude::*;
 
-use crate::validate::{Finding, PlacedLevel, Report};
+use crate::validate::{Finding, Levels, Report};
 
 /// In the order in which they must run.
 const MODULES: [&str; 7] = [
@@ -27,11 +26,11 @@ const MODULES: [&str; 7] = [
 /// The geometry is cut into parts of this many words, since a browser limits the length of a string.
 const CHUNK: usize = 1 << 20;
 
-/// The parts of a page that shows some levels and their findings, in order. It needs no server and no network.
+/// The parts of a page that shows a level or a world and its findings, in order. It needs no server and no network.
 ///
-/// `view` sees the `levels` where they stand.
-pub fn viewer_page(view: &View, levels: &[PlacedLevel], title: &str, report: &Report) -> Result<Vec<String>, Finding> {
-    let (contents, arrays) = contents::gather(view, levels, title, report)?;
+/// `names` are those of a world's levels, by index.
+pub fn viewer_page(levels: Levels, title: &str, names: &[String], report: &Report) -> Result<Vec<String>, Finding> {
+    let (contents, arrays) = contents::gather(levels, title, names, report)?;
     // Only a `<` can end a script early, and JSON has one only in a string.
     let contents = serde_json::to_string(&contents).expect("it has no maps").replace('<', "\\u003c");
     let lines = MODULES.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));

@@ -9,15 +9,16 @@ mod probe;
 use std::cmp::Ordering;
 
 use bvhcook_format::{AlphaMode, NONE};
-use bvhcook_loader::{Source, View};
+use bvhcook_loader::{Hit, Level, Source, View};
 use edges::{Edge, Face};
+use foldhash::HashMap;
 use glam::{DAffine3, DMat3, DVec3, Vec3};
 use outline::{Outline, Stretch};
 use probe::{Beyond, Brink, Kind, Prober};
 use rayon::prelude::*;
 
 use super::stored::{OpenPiece, Stored, matrix_of};
-use super::{Code, Finding, NodeName, PlacedLevel};
+use super::{Code, Finding, Levels, NodeName, PlacedFile};
 
 /// An edge is probed once in this many metres, and at most this often.
 const SPACING: f64 = 1.0;
@@ -32,33 +33,43 @@ struct Mesh {
     faces: Vec<Face>,
     ids: Vec<u32>,
     edges: Vec<Edge>,
-    /// Each one's matrix to the world in metres, its level and its first id.
-    placements: Vec<(DAffine3, usize, u32)>,
+    placements: Vec<Placed>,
+}
+
+#[derive(Clone, Copy)]
+struct Placed {
+    /// To the world, in metres.
+    matrix: DAffine3,
+    /// The index of its level in the world, and the largest coordinate of that level's origin.
+    level: usize,
+    level_offset: f64,
+    first_id: u32,
 }
 
 /// Every crack, hole and patch of flipped faces: those in the ground first, and then the widest first.
 ///
-/// `view` sees the `levels` where they stand. It runs on the current `rayon` pool, and fails where a level's records or
-/// trees are not sound.
-pub fn find_gaps(view: &View, levels: &[PlacedLevel]) -> Result<Vec<Finding>, Finding> {
+/// It runs on the current `rayon` pool, and fails where a level's records or trees are not sound.
+pub fn find_gaps<'a>(levels: impl Into<Levels<'a>>) -> Result<Vec<Finding>, Finding> {
+    let levels = levels.into();
+    let (view, files) = (levels.view(), levels.files());
     let to_level = DMat3::from_cols_array_2d(&view.summary().from_gltf).transpose();
     let scale = to_level.y_axis.length();
-    let (prober, to_metres) = (Prober::new(view, scale, to_level.y_axis / scale), DVec3::splat(1.0 / scale));
-    let mut stretches = Vec::new();
-    for (level, mut poses) in PlacedLevel::by_level(levels) {
-        poses.iter_mut().for_each(|(_, pose)| *pose = DAffine3::from_scale(to_metres) * *pose);
-        let search = |piece: &OpenPiece| Mesh::of(piece, &poses).search(&prober);
-        stretches.extend(Stored::new(level)?.each_piece(search)?.into_iter().flatten());
-    }
-    let mut gaps = outline::join(stretches);
+    let prober = Prober::new(view, scale, to_level.y_axis / scale);
+    let search = |file: &PlacedFile| {
+        Stored::new(file.level)?.each_piece(|piece| Mesh::of(piece, &file.poses, scale).search(view, &prober))
+    };
+    let stretches = files.par_iter().map(search).collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
+    let mut gaps = outline::join(stretches.into_iter().flatten().flatten().collect());
     gaps.sort_by(|a, b| b.harm().partial_cmp(&a.harm()).unwrap_or(Ordering::Equal));
-    Ok(gaps.iter().map(|gap| report(view, levels, gap, scale)).collect())
+    let by_index = HashMap::from_iter(files.iter().flat_map(|file| file.poses.iter().map(|it| (it.0, file.level))));
+    Ok(gaps.iter().map(|gap| report(view, by_index[&gap.worst().level], gap, scale)).collect())
 }
 
-fn report(view: &View, levels: &[PlacedLevel], outline: &Outline, scale: f64) -> Finding {
+/// `own` is the level of the outline's worst stretch.
+fn report(view: &View, own: &Level, outline: &Outline, scale: f64) -> Finding {
     let Stretch { gap, level, id, normal, .. } = *outline.worst();
     let name = |source: Source| NodeName::new(source.node_index(), source.node_name());
-    let (near, far) = (levels[level].level.source_of_id(id).map(name), name(view.source(&gap.beyond)));
+    let (near, far) = (own.source_of_id(id).map(name), name(view.source(&gap.beyond)));
     let (width, surface) = (metres(gap.width), if gap.is_in_ground { "the ground" } else { "a wall or a ceiling" });
     let near = near.unwrap_or_else(|| far.clone());
     let (code, node, other, size) = match gap.kind {
@@ -70,6 +81,8 @@ fn report(view: &View, levels: &[PlacedLevel], outline: &Outline, scale: f64) ->
     let beside = if other == node { String::new() } else { format!(", beside {other}") };
     let message = format!("{size}, in {surface}{beside}");
     let mut found = Finding::new(code, message).at_node(node).at_position(in_level(gap.middle));
+    found.place.level =
+        view.level_of(&gap.beyond).map(|far| if gap.kind == Kind::Flipped { far.index() } else { level });
     found.place.width = Some((gap.width * scale) as f32);
     found.place.front = Some(normal.as_vec3().into());
     found.place.outline = outline.ends().map(|ends| ends.map(in_level)).collect();
@@ -81,7 +94,7 @@ fn metres(length: f64) -> String {
 }
 
 impl Mesh {
-    fn of(piece: &OpenPiece, poses: &[(usize, DAffine3)]) -> Self {
+    fn of(piece: &OpenPiece, poses: &[(usize, DAffine3)], scale: f64) -> Self {
         // Leaves, fences and glass are cut out or see-through, so their edges mean nothing.
         let is_solid = |material| {
             material == NONE
@@ -96,12 +109,19 @@ impl Mesh {
             })
             .unzip();
         let placements = poses.iter().flat_map(|&(level, pose)| {
-            piece.placements().map(move |placement| (pose * matrix_of(placement), level, placement.first_id))
+            let pose = DAffine3::from_scale(DVec3::splat(1.0 / scale)) * pose;
+            let level_offset = pose.translation.abs().max_element();
+            piece.placements().map(move |it| Placed {
+                matrix: pose * matrix_of(it),
+                level,
+                level_offset,
+                first_id: it.first_id,
+            })
         });
         Self { edges: edges::exposed(&faces), faces, ids, placements: placements.collect() }
     }
 
-    fn search(&self, prober: &Prober) -> Vec<Stretch> {
+    fn search(&self, view: &View, prober: &Prober) -> Vec<Stretch> {
         let along_edge = |(turn, &edge): (usize, &Edge)| {
             let (mut stretches, count) = (Vec::new(), self.placements.len());
             let (mut probes, mut meetings) = (0, 0);
@@ -111,13 +131,16 @@ impl Mesh {
                 if tried == TRIALS && meetings * TRIALS < probes.max(1) {
                     break;
                 }
-                let (matrix, level, first_id) = self.placements[at];
-                let own = first_id..=first_id + self.ids[self.ids.len() - 1];
-                for (brink, ends) in self.brinks(edge, matrix, turn).filter(|it| prober.is_worth_probing(&it.0)) {
+                let placed @ Placed { level, first_id, .. } = self.placements[at];
+                let is_own = |hit: Hit| {
+                    (first_id..=first_id + self.ids[self.ids.len() - 1]).contains(&hit.triangle.id())
+                        && view.level_of(&hit).is_none_or(|id| id.index() == level)
+                };
+                for (brink, ends) in self.brinks(edge, placed, turn).filter(|it| prober.is_worth_probing(&it.0)) {
                     let id = first_id + self.ids[edge.face as usize];
                     probes += 1;
                     match prober.probe(brink) {
-                        Beyond::Joint(hit) => meetings += usize::from(!own.contains(&hit.triangle.id())),
+                        Beyond::Joint(hit) => meetings += usize::from(!is_own(hit)),
                         Beyond::Gap(gap) => {
                             meetings += 1;
                             let ends = gap.spine.unwrap_or(ends);
@@ -133,7 +156,8 @@ impl Mesh {
     }
 
     /// The points at which to probe an edge, each with the stretch that it stands for.
-    fn brinks(&self, edge: Edge, matrix: DAffine3, turn: usize) -> impl Iterator<Item = (Brink, [DVec3; 2])> {
+    fn brinks(&self, edge: Edge, placed: Placed, turn: usize) -> impl Iterator<Item = (Brink, [DVec3; 2])> {
+        let Placed { matrix, level_offset, .. } = placed;
         let corner = |step: u8| Vec3::from(self.faces[edge.face as usize][usize::from(edge.corner + step) % 3]);
         let [from, to, third] = [0, 1, 2].map(|step| matrix.transform_point3(corner(step).as_dvec3()));
         let winding = (to - from).cross(third - from).normalize_or_zero();
@@ -146,7 +170,8 @@ impl Mesh {
             let ends = [index, index + 1].map(|end| from.lerp(to, f64::from(end) / probes));
             // Off the middle, where the joints of a regular floor lie.
             let point = ends[0].lerp(ends[1], 0.48);
-            (Brink { point, normal, out, length, size, is_open: edge.is_open }, ends)
+            let coordinate = point.abs().max_element() + level_offset;
+            (Brink { point, coordinate, normal, out, length, size, is_open: edge.is_open }, ends)
         })
     }
 }

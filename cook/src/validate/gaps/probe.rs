@@ -37,6 +37,8 @@ pub enum Kind {
 #[derive(Clone, Copy)]
 pub struct Brink {
     pub point: DVec3,
+    /// None of its coordinates is larger, in the world or in its level.
+    pub coordinate: f64,
     /// The unit normal of the edge's face, and the way out of that face in its plane.
     pub normal: DVec3,
     pub out: DVec3,
@@ -98,7 +100,7 @@ impl<'a> Prober<'a> {
     }
 
     pub fn probe(&self, brink: Brink) -> Beyond {
-        let hair = HAIR.max(ROUNDING * (brink.point.abs().max_element() + brink.size));
+        let hair = HAIR.max(ROUNDING * (brink.coordinate + brink.size));
         Site { prober: self, brink, hair, is_ground: self.is_ground(brink.normal) }.beyond()
     }
 }

@@ -10,7 +10,7 @@
 /**
  * @typedef {object} Contents
  * @property {string} title
- * @property {number} levels
+ * @property {string[]} levels The files of a world, by index.
  * @property {Mesh[]} meshes
  * @property {number[]} words The lengths of the arrays of `Geometry`, in its order.
  * @property {Class[]} nodes
@@ -85,7 +85,7 @@ export function describe(level, { instance, triangle, weights }) {
   const local = [0, 1, 2].map((axis) => corners.reduce((sum, corner, at) => sum + corner[axis] * weights[at], 0));
   const point = transform(floats(level.instances, 16 * instance, 12), local);
   const facts = {
-    Level: level.levels > 1 ? `${entry} of the list` : undefined,
+    Level: level.levels[entry],
     Node: level.nodes[ownNode === NONE ? node : ownNode].name,
     Material: level.materials[material].name,
     Layers: level.layer_sets[layerSet].name,
