@@ -46,7 +46,7 @@ fn no_ray_passes_a_t_junction_and_each_crosses_once() {
 
 #[test]
 fn no_ray_passes_between_the_files_of_a_world_wherever_its_origin_is() {
-    let (rng, scratch, mut folds) = (&mut Rng::with_seed(4), &mut Scratch::new(), 0);
+    let (rng, scratch) = (&mut Rng::with_seed(4), &mut Scratch::new());
     for round in 0..30 {
         let room = Room::random(rng);
         for mut world in room.worlds(["soa", "q16"][round % 2]) {
@@ -55,16 +55,11 @@ fn no_ray_passes_between_the_files_of_a_world_wherever_its_origin_is() {
                 let rays = with_packets(&room.seen_from(origin).rays(rng, 150));
                 for (&ray, hit) in rays.iter().zip(agree::trace(&world, &rays)) {
                     assert!(hit.is_some_and(|hit| (hit.t - 1.0).abs() < 0.5), "{ray:?} from {origin} leaks to {hit:?}");
-                    // Rounding can tilt a panel until a grazing ray sees its back, and the room then has a fold.
-                    let all = world.all_hits(ray, scratch);
-                    let is_fold = all.iter().any(|hit| !hit.front_face);
-                    assert!(all == [hit.unwrap()] || is_fold, "{ray:?} from {origin}: {all:?}");
-                    folds += usize::from(is_fold);
+                    assert_eq!(world.all_hits(ray, scratch), [hit.unwrap()], "{ray:?} from {origin}");
                 }
             }
         }
     }
-    assert!(folds < 50, "{folds} of 30,000 rays");
 }
 
 #[test]

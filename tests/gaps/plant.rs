@@ -66,7 +66,7 @@ fn main() {
             if (b - a).cross(c - a).dot(it.normal) > 0.0 { [a, b, c] } else { [a, c, b] }
         };
         let triangles = Vec::from_iter(oracle::place(&scene).into_iter().map(facing_front));
-        let (bytes, rng) = (cook(&triangles), &mut Rng::with_seed(1));
+        let (bytes, rng) = (cook(&triangles), &mut Rng::with_seed(2));
         let level = Level::from_bytes(&bytes).unwrap();
         let sites = [true, false].map(|in_floors| sites(&level, &triangles, in_floors, rng));
         println!("{path}");

@@ -59,7 +59,11 @@ impl Room {
 
     /// As one mesh in the world, and as an instance of a square for each panel.
     pub fn scenes(&self) -> [Scene; 2] {
-        [scenes::of([scenes::loose(self.placed().flat_map(halves))]), scenes::instanced(square(), self.rounded())]
+        let facing_in = |[a, b, c]: [DVec3; 3]| if self.matrix.determinant() < 0.0 { [a, c, b] } else { [a, b, c] };
+        [
+            scenes::of([scenes::loose(self.placed().flat_map(halves).map(facing_in))]),
+            scenes::instanced(square(), self.rounded()),
+        ]
     }
 
     /// As cells, of which some hold a mesh and some instances; and as one small file that is posed for each panel.

@@ -9,6 +9,8 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
 
+import { chooseInstances } from "../../cook/src/inspect/viewer/page/choose.mjs";
+
 const HOSTILE = `</script><img src=x onerror="document.title='owned'"><!-- \u2028é`;
 const folder = mkdtempSync(join(tmpdir(), "viewer"));
 const { chromium } = createRequire(import.meta.url)("playwright-core");
@@ -142,4 +144,53 @@ test("a finding takes the camera to its place, and the camera orbits and flies",
   await page.keyboard.down("KeyD");
   await page.waitForFunction(() => Number(document.getElementById("ring").getAttribute("cx")) < 150);
   await page.keyboard.up("KeyD");
+});
+
+test("a world's levels stand where its list puts them, and are named", async (context) => {
+  bvhcook("level.gltf", "--exclude", "Roof", "-o", "floor.bvh");
+  bvhcook("level.gltf", "--include", "Roof", "-o", "roof.bvh");
+  const levels = [{ file: "floor.bvh" }, { file: "roof.bvh", translation: [0, -1, 0] }];
+  writeFileSync(join(folder, "world.json"), JSON.stringify({ levels }));
+  const page = await open("world.json", context);
+  const roof = await pick(page);
+  assert.deepEqual([roof.Level, roof.Node, numbers(roof)[1]], ["roof.bvh", "Roof", 3]);
+  assert.match(await page.textContent("#findings"), /hole.*floor\.bvh/s);
+});
+
+test("a million triangles are drawn, and picked in the right place", async (context) => {
+  const SIDE = 709;
+  const height = (x, z) => 20 * Math.sin(x / 50) * Math.cos(z / 70);
+  const points = Array.from({ length: SIDE * SIDE }, (_, at) => [at % SIDE, Math.floor(at / SIDE)]);
+  const vertices = new Float32Array(points.flatMap(([x, z]) => [x, height(x, z), z]));
+  const indices = new Uint32Array(points.flatMap(([x, z], at) => (
+    Math.max(x, z) < SIDE - 1 ? [at, at + SIDE, at + 1, at + 1, at + SIDE, at + SIDE + 1] : []
+  )));
+  writeFileSync(join(folder, "hills.bin"), Buffer.concat([vertices, indices].map(({ buffer }) => Buffer.from(buffer))));
+  writeFileSync(join(folder, "hills.gltf"), JSON.stringify({
+    asset: { version: "2.0" },
+    scenes: [{ nodes: [0] }],
+    nodes: [{ name: "Hills", mesh: 0 }],
+    meshes: [{ primitives: [{ attributes: { POSITION: 0 }, indices: 1 }] }],
+    accessors: [
+      { bufferView: 0, componentType: 5126, type: "VEC3", count: points.length },
+      { bufferView: 0, byteOffset: vertices.byteLength, componentType: 5125, type: "SCALAR", count: indices.length },
+    ],
+    bufferViews: [{ buffer: 0, byteLength: vertices.byteLength + indices.byteLength }],
+    buffers: [{ byteLength: vertices.byteLength + indices.byteLength, uri: "hills.bin" }],
+  }));
+  bvhcook("hills.gltf", "--targets", "soa", "--quality", "fast");
+  const page = await open("hills.bvh", context);
+  assert.equal(await page.textContent("#totals"), "1,002,528 triangles, 0 findings");
+  const facts = await pick(page);
+  const [x, y, z] = numbers(facts);
+  assert.ok(facts.Node === "Hills" && Math.abs(y - height(x, z)) < 0.01 && Math.hypot(x - 354, z - 354) < 40, facts.Position);
+  assert.notDeepEqual(await middle(page), (await row(page))[0]);
+});
+
+test("past the budget, the furthest copies of a shared mesh are left out", () => {
+  const at = (x, scale = 1) => [scale, 0, 0, x, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0];
+  const instances = new Uint32Array(new Float32Array([at(900), at(30), at(10, -1), at(20)].flat()).buffer);
+  const meshes = [{ first_instance: 0, instances: 1, triangles: 500 }, { first_instance: 1, instances: 3, triangles: 100 }];
+  const { order, counts, leftOut } = chooseInstances({ meshes, instances }, () => true, [0, 0, 0], 200);
+  assert.deepEqual([[...order.subarray(0, 3)], counts, leftOut], [[0, 2 * 2 + 1, 2 * 3], [1, 2], 1]);
 });

@@ -186,7 +186,6 @@ fn face_digest(corners: [[f32; 3]; 3], flipped: bool) -> u64 {
     checksum(bytemuck::bytes_of(&turned))
 }
 
-/// A cell cannot tell what is a stray.
 pub fn warnings(stored: &Stored, pieces: Vec<Defects>, cell_of: Option<Bounds>) -> Vec<Finding> {
     let mut all = Defects::default();
     for piece in pieces {
@@ -218,7 +217,8 @@ pub fn warnings(stored: &Stored, pieces: Vec<Defects>, cell_of: Option<Bounds>) 
         let message = format!("doubled faces: {count}; {} repeats {} of {other}", name(id), name(original));
         warn(Code::DuplicateFaces, run, position, message)
     });
-    let objects = if cell_of.is_some() { Vec::new() } else { all.objects };
+    // A cell cannot tell what is a stray.
+    let objects = if stored.is_cell { Vec::new() } else { all.objects };
     let strays = strays(objects).into_iter().map(|(run, stray)| stray.finding().at_node(stored.node(run)));
     rounded.chain(strays).chain(slivers).chain(duplicates).collect()
 }

@@ -112,8 +112,8 @@ fn runs(Tables { runs, primitives, nodes, .. }: &Tables) -> Result<(), Finding> 
     let (falls, mut next_id, mut next_node) = (Vec::from_iter(falls), 0u64, 0);
     for (index, run) in runs.iter().enumerate() {
         let ids = u64::from(run.ids_per_instance) * u64::from(run.instances);
-        require!(u64::from(run.first_id) == next_id && ids > 0, BadRecord, "run {index} does not follow the last");
-        next_id += ids;
+        require!(u64::from(run.first_id) >= next_id && ids > 0, BadRecord, "run {index} does not follow the last");
+        next_id = u64::from(run.first_id) + ids;
         require!(next_id <= u32::MAX.into(), BadRecord, "run {index} ends past the last id");
         let node = run.node as usize;
         require!((next_node..nodes.len()).contains(&node), BadRecord, "the node of run {index} is out of order");

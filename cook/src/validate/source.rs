@@ -30,6 +30,19 @@ struct Recorded {
     xxh3: String,
 }
 
+/// Whether a cook's record is that of one cell of a level.
+pub fn is_cell(json: &str) -> bool {
+    #[derive(Deserialize)]
+    struct Options {
+        cells: Option<f64>,
+    }
+    #[derive(Deserialize)]
+    struct Record {
+        options: Options,
+    }
+    serde_json::from_str(json).is_ok_and(|record: Record| record.options.cells.is_some())
+}
+
 impl Record {
     pub fn parse(json: &str) -> Result<Self, Finding> {
         // The parser's own message may quote the record.

@@ -8,12 +8,14 @@ use glam::DAffine3;
 use rayon::prelude::*;
 
 use super::finding::require;
-use super::{Finding, IndexedTree, NodeName, records};
+use super::{Finding, IndexedTree, NodeName, records, source};
 use crate::build::Aabb;
 
 pub struct Stored<'a> {
     pub level: &'a Level<'a>,
     pub records: &'a Tables<'a>,
+    /// A cell keeps its whole level's ids, and has only some of them.
+    pub is_cell: bool,
     /// Each placement's box in the world.
     pub boxes: Vec<Aabb>,
     /// The placements of each piece: at least one.
@@ -48,14 +50,20 @@ impl<'a> Stored<'a> {
             }
             let unused = uses.iter().position(Vec::is_empty);
             require!(unused.is_none(), Unreachable, "piece {} has no placement", unused.unwrap_or_default());
-            Ok(Self { level, records, boxes, uses })
+            Ok(Self { level, records, is_cell: source::is_cell(level.record()), boxes, uses })
         };
         check().map_err(|found| found.in_target(level.target()))
     }
 
-    /// The ids that the runs give out.
+    /// How many ids the runs give out.
     pub fn ids(&self) -> u32 {
-        self.records.runs.last().map_or(0, |run| run.first_id + run.ids_per_instance * run.instances)
+        self.records.runs.iter().map(|run| run.ids_per_instance * run.instances).sum()
+    }
+
+    /// The end of the run that gives out an id.
+    fn end_of_run(&self, id: u32) -> Option<u32> {
+        let run = self.records.runs[..self.records.runs.partition_point(|run| run.first_id <= id)].last()?;
+        Some(run.first_id + run.ids_per_instance * run.instances).filter(|&end| id < end)
     }
 
     /// The triangles in the world, as the pieces' records have it.
@@ -69,7 +77,7 @@ impl<'a> Stored<'a> {
         self.uses.len() == self.records.placements.len()
     }
 
-    /// The object that an id below [`Stored::ids`] belongs to.
+    /// The object that an open piece's id belongs to.
     pub fn object(&self, id: u32) -> Object {
         let run = self.records.runs.partition_point(|run| run.first_id <= id) - 1;
         let Run { first_id, ids_per_instance, .. } = self.records.runs[run];
@@ -121,14 +129,21 @@ impl OpenPiece<'_> {
         let Some(&StoredTriangle { id, .. }) = self.indexed.triangles().next_back() else { return Ok(()) };
         let (stored, mut mesh) = (self.stored, None);
         for &Placement { first_id, .. } in self.placements() {
-            let exists = first_id.checked_add(id).is_some_and(|id| id < stored.ids());
-            require!(exists, BadTriangle, "triangle {id} comes from no node");
+            let end_of_run = |id: u32| stored.end_of_run(first_id.checked_add(id)?);
+            require!(end_of_run(id).is_some(), BadTriangle, "triangle {id} comes from no node");
             if self.is_shared() {
+                require!(end_of_run(0).is_some(), BadPlacement, "the ids from {first_id} are of no node");
                 let object = stored.object(first_id);
                 let Run { first_primitive, ids_per_instance, .. } = stored.records.runs[object.run];
                 let is_instance = object.first_id == first_id && id < ids_per_instance;
                 let same_mesh = *mesh.get_or_insert(first_primitive) == first_primitive;
                 require!(is_instance && same_mesh, BadPlacement, "the ids from {first_id} are not those of its mesh");
+                continue;
+            }
+            let mut end = Some(0);
+            for &StoredTriangle { id, .. } in self.indexed.triangles() {
+                end = end.filter(|&end| first_id + id < end).or_else(|| end_of_run(id));
+                require!(end.is_some(), BadTriangle, "triangle {id} comes from no node");
             }
         }
         Ok(())

@@ -13,7 +13,7 @@ pub fn check_summary(stored: &Stored) -> Result<(), Finding> {
     let (placed, stated) = (stored.placed_triangles(), summary.triangles);
     require!(placed == stated, WrongTotals, "it places {placed} triangles, and the summary says {stated}");
     let (ids, dropped) = (u64::from(stored.ids()), summary.degenerate_triangles);
-    let add_up = placed.checked_add(dropped) == Some(ids);
+    let add_up = placed.checked_add(dropped).is_some_and(|sum| sum == ids || stored.is_cell && sum < ids);
     require!(add_up, WrongTotals, "it has {ids} ids, for {placed} triangles and {dropped} dropped ones");
     let area = summary.surface_area;
     require!(area.is_finite() && area >= 0.0, WrongTotals, "the summary gives an area of {area}");

@@ -46,7 +46,7 @@ fn each_mode_tells_apart_what_it_should() {
     let [left, right, _] = floors(Mode::Node, 0);
     assert_ne!(left, right);
     let [[left, right, _], [other_left, other_right, _]] = [0, 2].map(|layers| floors(Mode::Layer, layers));
-    assert!(left == right && other_left == left && other_right != left);
+    assert!(left == right && other_left != other_right);
     let [left, right, beside] = floors(Mode::Heat, 2).map(brightness);
     assert!(beside < left && left < right);
 }
@@ -138,12 +138,12 @@ fn a_room_without_sun_is_smooth_and_its_walls_differ() {
 
 #[test]
 fn backs_and_slopes_have_their_colours_and_the_largest_nodes_differ() {
-    let from = |mode, y: f64| {
-        let (eye, look_at) = (Some([0.0, y, 0.0]), Some([0.0, 2.0 * y, 0.0]));
+    let from = |mode, y: f64, rise: f64| {
+        let (eye, look_at) = (Some([0.0, y, 0.0]), Some([0.0, y + rise, 0.0]));
         draw(&closed_room(), RenderOptions { mode, eye, look_at, size: [300, 300], ..small() }).pixels[150 * 300 + 200]
     };
     let ([front, back], [ground, ceiling]) =
-        ([0.5, -0.5].map(|y| from(Mode::BackFace, y)), [-0.1, 0.1].map(|y| from(Mode::Slope, y)));
+        ([0.5, -0.5].map(|y| from(Mode::BackFace, y, 1.0)), [-0.1, 0.1].map(|y| from(Mode::Slope, y, y)));
     assert!(front[0] < front[1] + 30 && back[0] / 2 > back[1], "{front:?}, {back:?}");
     assert!(ground[1] > ground[2] && ceiling[2] > ceiling[1], "{ground:?}, {ceiling:?}");
 

@@ -137,7 +137,7 @@ fn the_command_names_the_node_and_lists_the_worst_first() {
     folder.run("validate level.bvh --strict --gaps --allow crack", 0);
     let text = folder.run("validate level.bvh --strict --gaps", 1).stdout;
     assert!(text.contains("warning[crack] node 0 \"Floor\", at ") && text.contains(" mm wide"), "{text}");
-    let report = folder.json("validate level.bvh --gaps --json", 0);
+    let report = folder.json("validate level.bvh --gaps", 0);
     let places = report["files"][0]["findings"].as_array().unwrap().iter().map(|found| &found["place"]);
     assert_eq!(Vec::from_iter(places.map(|it| (it["width"].as_f64().unwrap() * 100.0).round())), [4.0, 2.0, 1.0]);
     Folder::with_sample("").run("validate level.bvh --gaps --strict", 0);

@@ -14,8 +14,9 @@ use rayon::prelude::*;
 use crate::validate::{Finding, Levels, Report};
 
 /// In the order in which they must run.
-const MODULES: [&str; 7] = [
+const MODULES: [&str; 8] = [
     include_str!("page/level.mjs"),
+    include_str!("page/choose.mjs"),
     include_str!("page/camera.mjs"),
     include_str!("page/controls.mjs"),
     include_str!("page/shaders.mjs"),

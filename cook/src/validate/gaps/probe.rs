@@ -69,7 +69,8 @@ pub enum Beyond {
 }
 
 pub struct Prober<'a> {
-    view: &'a View<'a>,
+    /// Both sides of each face, only fronts, and only backs.
+    views: [View<'a>; 3],
     /// From metres to the view's units.
     scale: f64,
     up: DVec3,
@@ -77,7 +78,7 @@ pub struct Prober<'a> {
 
 impl<'a> Prober<'a> {
     pub fn new(view: &'a View<'a>, scale: f64, up: DVec3) -> Self {
-        Self { view, scale, up }
+        Self { views: [Cull::None, Cull::Back, Cull::Front].map(|cull| view.view().cull(cull).alpha(false)), scale, up }
     }
 
     /// Solids have gaps between them by design, except where they are slabs of a floor.
@@ -92,11 +93,12 @@ impl<'a> Prober<'a> {
     /// The distance along a unit direction to the first hit.
     fn cast(&self, from: DVec3, along: DVec3, reach: f64, cull: Cull) -> Option<(f64, Hit)> {
         let ray = Ray::new((from * self.scale).as_vec3(), (along * self.scale).as_vec3()).range(0.0, reach as f32);
-        self.view.view().cull(cull).alpha(false).raycast(ray).map(|hit| (hit.t.into(), hit))
+        let view = &self.views[usize::from(cull == Cull::Back) + 2 * usize::from(cull == Cull::Front)];
+        view.raycast(ray).map(|hit| (hit.t.into(), hit))
     }
 
     fn normal(&self, hit: &Hit) -> DVec3 {
-        Vec3::from(self.view.normal(hit)).as_dvec3()
+        Vec3::from(self.views[0].normal(hit)).as_dvec3()
     }
 
     pub fn probe(&self, brink: Brink) -> Beyond {
@@ -146,7 +148,9 @@ impl Site<'_> {
         let is_flipped = is_open && self.prober.normal(&back).dot(normal) < -GROUND_COSINE && self.faces_as_most_do();
         is_flipped.then(|| {
             let width = self.far_side(point + out * hair, out).map_or(self.brink.length, |(across, _)| across + hair);
-            self.gap(Kind::Flipped, point + out * width.min(self.brink.length) / 2.0, width, back)
+            let middle = point + out * width / 2.0;
+            let near = point + out * width.min(self.brink.length) / 2.0;
+            self.gap(Kind::Flipped, self.span(middle).map_or(near, |(centre, _)| centre), width, back)
         })
     }
 
@@ -170,8 +174,8 @@ impl Site<'_> {
         let (across, along) = (across + hair, normal.cross(out));
         let middle = Some(point + out * across / 2.0).filter(|&middle| self.leaks(middle))?;
         let reach = |direction: DVec3| self.far_side(middle, direction).map(|(distance, _)| distance);
-        let length = reach(along).and_then(|one| Some(one + reach(-along)?)).unwrap_or(f64::INFINITY);
-        let (width, length) = (across.min(length), across.max(length));
+        let (centre, length) = self.span(middle).unwrap_or((middle, f64::INFINITY));
+        let (width, length) = (Some(across.min(length)).filter(|&width| width >= hair)?, across.max(length));
         let diagonals = [out + along, out - along, along - out, -along - out].map(DVec3::normalize);
         if width <= WIDEST_CRACK && length >= CRACK_RATIO * width {
             // From its end, its long sides may be parts of edges that are far longer.
@@ -181,8 +185,16 @@ impl Site<'_> {
             // A round hole through a slab was made on purpose, and a missing block was not.
             let is_drilled = !self.brink.is_open && self.brink.length < width / 2.0;
             (length.is_finite() && !is_drilled && diagonals.into_iter().all(|direction| reach(direction).is_some()))
-                .then(|| self.gap(Kind::Hole, middle, width, beyond))
+                .then(|| self.gap(Kind::Hole, centre, width, beyond))
         }
+    }
+
+    /// The centre and the length of a gap along the edge, through a point in it. Each side of a gap then tells of one
+    /// centre, which joins them.
+    fn span(&self, through: DVec3) -> Option<(DVec3, f64)> {
+        let along = self.brink.normal.cross(self.brink.out);
+        let ((ahead, _), (behind, _)) = (self.far_side(through, along)?, self.far_side(through, -along)?);
+        Some((through + along * (ahead - behind) / 2.0, ahead + behind))
     }
 
     /// The front of a surface that passes within `slack` of a point.

@@ -100,7 +100,10 @@ impl View<'_> {
 
     /// Whether both hits are on edges, and at one place, to within the seal.
     fn is_same_crossing(&self, ray: &Ray, earlier: &Hit, later: &Hit) -> bool {
-        let (origin, direction) = (Vector::from(ray.origin).largest(), Vector::from(ray.direction));
+        let flags =
+            |hit: &Hit| self.scope().instances.placement(hit.triangle.instance()).map_or(0, |it| it.flags);
+        let shift = Placement::origin_shift(flags(earlier)).max(Placement::origin_shift(flags(later)));
+        let (origin, direction) = (Vector::from(ray.origin).largest() + f64::from(shift), Vector::from(ray.direction));
         let apart = direction * (f64::from(later.t) - f64::from(earlier.t));
         let is_near = apart.largest() <= NEAR * (origin + (direction * later.t.into()).largest());
         if !(is_near || is_by_edge(earlier) || is_by_edge(later)) {
@@ -108,11 +111,8 @@ impl View<'_> {
         }
         let placed = [earlier, later].map(|hit| self.corners(hit));
         let [own, other] = placed.map(|corners| sheared_by(ray, corners));
-        let width = |corners, hit: &Hit| {
-            let flags = self.scope().instances.placement(hit.triangle.instance()).map_or(0, |it| it.flags);
-            seal::width(corners, seal::offset(origin as f32 + Placement::origin_shift(flags)))
-        };
-        let (width, edge) = (2.0 * width(&own, earlier).max(width(&other, later)), NearestEdge::of(&own));
+        let offset = seal::offset(origin as f32);
+        let (width, edge) = (2.0 * seal::width(&own, offset).max(seal::width(&other, offset)), NearestEdge::of(&own));
         // A ray that grazes a face goes far while it stays within rounding of it.
         let is_level = |corners| apart.dot(front_normal(corners, false).into()).abs() <= 2.0 * f64::from(width);
         if edge.distance > width || NearestEdge::of(&other).distance > width || !placed.into_iter().any(is_level) {

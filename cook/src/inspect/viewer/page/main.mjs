@@ -1,13 +1,23 @@
 // Joins the level, the renderer and the panel. A frame is drawn only when something has changed.
 
 import { Camera } from "./camera.mjs";
+import { chooseInstances } from "./choose.mjs";
 import { Controls } from "./controls.mjs";
 import { describe, element, readLevel } from "./level.mjs";
 import { drawMark, listFindings, listSwitches, showFacts, showKey } from "./panel.mjs";
 import { Renderer } from "./renderer.mjs";
-/** @import { Class, Level, Mark, Swatch } from "./level.mjs" */
+/** @import { Class, Level, Mark, Swatch, Vector } from "./level.mjs" */
 
 const KEY_LINES = 10;
+/** The triangles of shared meshes that a frame draws. */
+const BUDGET = 8e6;
+/** They are chosen again once the camera has stood still for this many milliseconds. */
+const REST = 250;
+
+/** @param {number} number @param {string} noun */
+function count(number, noun) {
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
 
 /** The swatch of each of a mode's classes, and those for its key. @param {Level} level @param {string} mode */
 function swatches(level, mode) {
@@ -34,7 +44,9 @@ function start(level) {
   const [renderer, camera] = [new Renderer(canvas, level), new Camera()];
   /** @type {Omit<Mark, "eye"> | undefined} */
   let mark;
-  let [isQueued, lastFrame] = [false, 0];
+  let [isQueued, lastFrame, restTimer] = [false, 0, 0];
+  /** The eye from which instances were left out, if any were. @type {Vector | undefined} */
+  let chosenFrom;
 
   const look = () => {
     const [[, floor], [, roof]] = level.bounds;
@@ -50,6 +62,8 @@ function start(level) {
       if (controls.advance((performance.now() - lastFrame) / 1000)) redraw();
       renderer.draw(camera, look());
       drawMark(camera, mark);
+      clearTimeout(restTimer);
+      if (chosenFrom && chosenFrom !== camera.eye) restTimer = setTimeout(filter, REST);
     });
   };
   const controls = new Controls(canvas, camera, redraw, (event) => {
@@ -67,7 +81,10 @@ function start(level) {
   };
   const filter = () => {
     const sets = level.layers_in_sets.map((set) => set.some((layer) => layers[layer].checked));
-    renderer.show((set, part) => sets[set] && (parts[part]?.checked ?? true));
+    const chosen = chooseInstances(level, (set, part) => sets[set] && (parts[part]?.checked ?? true), camera.eye, BUDGET);
+    chosenFrom = chosen.leftOut > 0 ? camera.eye : undefined;
+    element("left-out").textContent = chosenFrom ? `Not drawn from here: ${count(chosen.leftOut, "distant instance")}` : "";
+    renderer.show(chosen);
     redraw();
   };
   const layers = listSwitches("layers", level.layers, filter);
@@ -90,8 +107,6 @@ function start(level) {
     element("status").textContent = "The browser has taken the GPU away. Reload the page.";
   });
 
-  const count = (/** @type {number} */ number, /** @type {string} */ noun) =>
-    `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
   const placed = level.meshes.reduce((sum, mesh) => sum + mesh.triangles * mesh.instances, 0);
   element("totals").textContent = `${count(placed, "triangle")}, ${count(level.all_findings, "finding")}`;
   const unlisted = level.all_findings - level.findings.length;

@@ -1,17 +1,20 @@
 // Draws a level with WebGL 2, each mesh once for all its instances, and finds what is under a pixel.
 
 import { floats } from "./level.mjs";
-import { PICK, SHADE, VERTEX } from "./shaders.mjs";
+import { PICK, ROW, SHADE, VERTEX } from "./shaders.mjs";
 /** @import { Camera } from "./camera.mjs" */
 /** @import { Level, Pick, Vector } from "./level.mjs" */
 
 /** @typedef {{mode: number, backs: string, wireframe: boolean, cut: number}} Look */
 
-const TABLES = ["vertices", "triangles", "surfaces", "instances", "states", "colours"];
+const TABLES = ["vertices", "triangles", "surfaces", "instances", "order", "colours"];
 /** Nothing is drawn within this share of the distance to the target. */
 export const NEAR = 1 / 200;
 
 export class Renderer {
+  /** The instances to draw of each mesh. @type {number[]} */
+  counts = [];
+
   /** @param {HTMLCanvasElement} canvas @param {Level} level */
   constructor(canvas, level) {
     const gl = canvas.getContext("webgl2", { alpha: false });
@@ -59,15 +62,15 @@ export class Renderer {
   /** @param {string} table @param {Uint32Array} words @param {number} stride The words of a texel. */
   upload(table, words, stride) {
     const gl = this.gl;
-    const width = Math.max(1, Math.ceil(Math.sqrt(words.length / stride)));
-    if (width > gl.getParameter(gl.MAX_TEXTURE_SIZE)) throw new Error(`This GPU cannot hold so many ${table}.`);
-    const square = new Uint32Array(width * width * stride);
-    square.set(words);
+    const rows = Math.max(1, Math.ceil(words.length / stride / ROW));
+    if (rows > gl.getParameter(gl.MAX_TEXTURE_SIZE)) throw new Error(`This GPU cannot hold so many ${table}.`);
+    const padded = new Uint32Array(ROW * rows * stride);
+    padded.set(words);
     const stored = [gl.R32UI, gl.RG32UI, gl.RGB32UI, gl.RGBA32UI][stride - 1];
     const given = [gl.RED_INTEGER, gl.RG_INTEGER, gl.RGB_INTEGER, gl.RGBA_INTEGER][stride - 1];
     gl.activeTexture(gl.TEXTURE0 + TABLES.indexOf(table));
     gl.bindTexture(gl.TEXTURE_2D, this.textures[TABLES.indexOf(table)]);
-    gl.texImage2D(gl.TEXTURE_2D, 0, stored, width, width, 0, given, gl.UNSIGNED_INT, square);
+    gl.texImage2D(gl.TEXTURE_2D, 0, stored, ROW, rows, 0, given, gl.UNSIGNED_INT, padded);
     gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.NEAREST);
     gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MAG_FILTER, gl.NEAREST);
   }
@@ -77,15 +80,10 @@ export class Renderer {
     this.upload("colours", Uint32Array.from(colours, ([r, g, b]) => r | (g << 8) | (b << 16)), 1);
   }
 
-  /** @param {(layerSet: number, part: number) => boolean} isShown */
-  show(isShown) {
-    const instances = this.level.instances;
-    const states = Uint32Array.from({ length: instances.length / 16 }, (_, at) => {
-      const [a, b, c, , d, e, f, , g, h, i] = floats(instances, 16 * at, 12);
-      const isMirrored = a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g) < 0;
-      return isShown(instances[16 * at + 13], instances[16 * at + 14]) ? 1 + Number(isMirrored) : 0;
-    });
-    this.upload("states", states, 1);
+  /** @param {{order: Uint32Array, counts: number[]}} chosen See `chooseInstances`. */
+  show({ order, counts }) {
+    this.counts = counts;
+    this.upload("order", order, 1);
   }
 
   /** @param {Camera} camera @param {Look} look */
@@ -135,9 +133,10 @@ export class Renderer {
     gl.uniform3fv(uniform("back"), this.level.back.map((channel) => channel / 255));
     gl[look.backs === "hidden" ? "enable" : "disable"](gl.CULL_FACE);
     const firstInstance = uniform("first_instance");
-    for (const mesh of this.level.meshes) {
+    for (const [at, mesh] of this.level.meshes.entries()) {
+      if (this.counts[at] === 0) continue;
       gl.uniform1ui(firstInstance, mesh.first_instance);
-      gl.drawArraysInstanced(gl.TRIANGLES, 3 * mesh.first_triangle, 3 * mesh.triangles, mesh.instances);
+      gl.drawArraysInstanced(gl.TRIANGLES, 3 * mesh.first_triangle, 3 * mesh.triangles, this.counts[at]);
     }
   }
 }

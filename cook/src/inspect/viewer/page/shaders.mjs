@@ -1,5 +1,8 @@
 // The vertex shader reads everything from textures, so that it knows its triangle and no vertex is repeated.
 
+/** The texels in a row of a table. A constant power of two spares each read a division. */
+export const ROW = 4096;
+
 const COMMON = `#version 300 es
 precision highp float;
 precision highp int;
@@ -9,8 +12,7 @@ uniform usampler2D colours;
 const int NODE = 0, MATERIAL = 1, LAYER = 2, SLOPE = 3, COST = 4;
 
 uvec4 read(usampler2D table, uint index) {
-  uint width = uint(textureSize(table, 0).x);
-  return texelFetch(table, ivec2(index % width, index / width), 0);
+  return texelFetch(table, ivec2(index % ${ROW}u, index / ${ROW}u), 0);
 }
 
 vec3 colour_of(uint index) {
@@ -19,7 +21,7 @@ vec3 colour_of(uint index) {
 `;
 
 export const VERTEX = `${COMMON}
-uniform usampler2D vertices, triangles, surfaces, instances, states;
+uniform usampler2D vertices, triangles, surfaces, instances, order;
 uniform uint first_instance;
 uniform vec3 eye;
 uniform mat3 axes;
@@ -31,9 +33,9 @@ flat out vec3 class_colour;
 flat out uvec2 identity;
 
 void main() {
-  uint instance = first_instance + uint(gl_InstanceID), triangle = uint(gl_VertexID) / 3u;
-  // 0 is hidden, 1 plain and 2 mirrored, whose corners are taken backward.
-  uint state = read(states, instance).x, corner = uint(gl_VertexID) * state % 3u;
+  uint chosen = read(order, first_instance + uint(gl_InstanceID)).x, instance = chosen / 2u;
+  // A mirrored instance's corners are taken backward.
+  uint triangle = uint(gl_VertexID) / 3u, corner = uint(gl_VertexID) * (1u + chosen % 2u) % 3u;
   uvec4 corners = read(triangles, triangle), owner = read(instances, 4u * instance + 3u);
   vec4 stored = vec4(uintBitsToFloat(read(vertices, corners[corner]).xyz), 1);
   for (uint row = 0u; row < 3u; row++) {
