@@ -147,6 +147,7 @@ fn bvh_seal(ray: BvhLine, start: f32, sheared: BvhSheared, t: f32, is_clockwise:
 
 // Where a line crosses a triangle, or misses it only by rounding, from `start` on. Otherwise the id is BVH_NONE.
 fn bvh_cross(ray: BvhLine, start: f32, placement_index: u32, slot: u32) -> BvhHit {
+    var hit = BvhHit(vec2f(), 0.0, BVH_NONE, 0u, 0u, 0u, 0u);
     var t = 0.0;
     var is_clockwise = false;
     var is_outside = false;
@@ -154,7 +155,8 @@ fn bvh_cross(ray: BvhLine, start: f32, placement_index: u32, slot: u32) -> BvhHi
     loop {
         let sheared = bvh_shear(ray, placement_index, slot);
         if is_outside {
-            return bvh_seal(ray, start, sheared, t, is_clockwise);
+            hit = bvh_seal(ray, start, sheared, t, is_clockwise);
+            break;
         }
         let x = sheared.corners[0];
         let y = sheared.corners[1];
@@ -173,17 +175,18 @@ fn bvh_cross(ray: BvhLine, start: f32, placement_index: u32, slot: u32) -> BvhHi
         ));
         // The line runs along the triangle's plane, or meets it far away.
         if totals.high.y == 0.0 || abs(totals.high.x) > 2.0 * bvh_largest(abs(z)) * abs(totals.high.y) {
-            return BvhHit(vec2f(), 0.0, BVH_NONE, 0u, 0u, 0u, 0u);
+            break;
         }
         t = bvh_depth_to_t(ray, sheared, BvhPair(totals.high.xxx, totals.low.xxx), BvhPair(totals.high.yyy, totals.low.yyy));
         is_clockwise = (totals.high.y < 0.0) == (sheared.advance < 0.0);
         // With both signs the line passes outside.
         is_outside = start <= t && any(edges.high > vec3f()) && any(edges.high < vec3f());
         if !is_outside {
-            return bvh_hit_on(sheared, abs(edges.high.yz / totals.high.y), t, start <= t, is_clockwise);
+            hit = bvh_hit_on(sheared, abs(edges.high.yz / totals.high.y), t, start <= t, is_clockwise);
+            break;
         }
     }
-    return BvhHit();
+    return hit;
 }
 
 // The corners of a hit's triangle in world space, a column each, in glTF's order.
