@@ -95,11 +95,11 @@ fn may_and_must_hit<S: Simd>(
     let reach = a[2].max(b[2]).max(c[2].max(floor));
     let error = spread.mul_add(spread, TINY) * (reach * HEADROOM) * (SLACK / HEADROOM);
 
-    let weights = rough_weights(corners);
-    let sum = weights[0] + weights[1] + weights[2];
+    let weights @ [u, v, w] = rough_weights(corners);
+    let (sum, depth) = (u + v + w, w.mul_add(corners[2][2], v.mul_add(corners[1][2], u * corners[0][2])));
     let sign = sum.bitcast::<u32x8<S>>() & (1 << 31);
+    let depth: f32x8<S> = (depth.bitcast::<u32x8<S>>() ^ (sign ^ (advance.to_bits() & 1 << 31))).bitcast();
     let [u, v, w]: [f32x8<S>; 3] = three!(|edge| (weights[edge].bitcast::<u32x8<S>>() ^ sign).bitcast());
-    let depth = w.mul_add(corners[2][2], v.mul_add(corners[1][2], u * corners[0][2])) * 1f32.copysign(advance);
     let (area, lowest) = (sum.abs(), u.min(v).min(w));
     let excess = area.mul_sub(min * length, depth).max(area.mul_add(-max * length, depth));
     let misses = lowest.simd_lt(margin(spread, reach, offset)) | excess.simd_gt(error);
@@ -199,17 +199,22 @@ impl<S: Simd> RayTriangle<S> {
         Culled { may_hit: may.to_bitmask() as u32, must_hit: must.to_bitmask() as u32 }
     }
 
+    #[inline(always)]
+    fn corners<const INTERLEAVED: bool>(&self, lane: usize) -> [[f32; 3]; 3] {
+        three!(|corner| three!(|row| {
+            let row = &self.sheared[corner][row];
+            match INTERLEAVED {
+                true => row[lane],
+                false => f32::from_bits(permute(row.bitcast(), u32x8::splat(row.simd, lane as u32))[0]),
+            }
+        }))
+    }
+
     /// Where the line crosses a culled triangle, and whether it does.
     #[inline(always)]
     pub fn test_exactly<const INTERLEAVED: bool>(&self, lane: usize, triangle: TriangleRef) -> (Hit, bool) {
-        let corners = three!(|corner| three!(|row| {
-            let row = &self.sheared[corner][row];
-            f64::from(if INTERLEAVED {
-                row[lane]
-            } else {
-                f32::from_bits(permute(row.bitcast(), u32x8::splat(row.simd, lane as u32))[0])
-            })
-        }));
+        let corners = self.corners::<INTERLEAVED>(lane);
+        let corners = three!(|corner| three!(|row| f64::from(corners[corner][row])));
         let Crossing { weights: [u, v, w], facing, t, barycentric } =
             Crossing::of(&corners, self.turned[Self::ADVANCE].into());
         let (lower, higher) = (|a: f64, b: f64| if a < b { a } else { b }, |a: f64, b: f64| if a > b { a } else { b });
@@ -221,8 +226,8 @@ impl<S: Simd> RayTriangle<S> {
 
     /// Moves a hit that is not a crossing onto the nearest edge, and returns whether it is a near miss.
     #[inline(always)]
-    pub fn seal(&self, lane: usize, min: f32, hit: &mut Hit) -> bool {
-        let corners = three!(|corner| three!(|row| self.sheared[corner][row][lane]));
+    pub fn seal<const INTERLEAVED: bool>(&self, lane: usize, min: f32, hit: &mut Hit) -> bool {
+        let corners = self.corners::<INTERLEAVED>(lane);
         let near = seal::near_miss(&corners, self.turned[Self::ADVANCE], self.offset, min, hit.t);
         near.map(|near| (hit.t, hit.barycentric) = near).is_some()
     }
