@@ -100,8 +100,7 @@ impl View<'_> {
 
     /// Whether both hits are on edges, and at one place, to within the seal.
     fn is_same_crossing(&self, ray: &Ray, earlier: &Hit, later: &Hit) -> bool {
-        let flags =
-            |hit: &Hit| self.scope().instances.placement(hit.triangle.instance()).map_or(0, |it| it.flags);
+        let flags = |hit: &Hit| self.scope().instances.placement(hit.triangle.instance()).map_or(0, |it| it.flags);
         let shift = Placement::origin_shift(flags(earlier)).max(Placement::origin_shift(flags(later)));
         let (origin, direction) = (Vector::from(ray.origin).largest() + f64::from(shift), Vector::from(ray.direction));
         let apart = direction * (f64::from(later.t) - f64::from(earlier.t));
