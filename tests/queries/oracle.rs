@@ -78,7 +78,13 @@ impl Hull {
         let [min, max] = self.bounds();
         let noise = 1e-11 * (max - min).length();
         triangles.iter().position(|triangle @ &[a, b, c]| {
+            let is_clear_of_plane = || {
+                let normal = (b - a).cross(c - a).normalize_or_zero();
+                let normal = normal * normal.dot(self.points[0] - a).signum();
+                (self.support(-normal) - furthest(triangle, normal)).dot(normal) > self.radius + noise
+            };
             (a.min(b).min(c) - max).max(min - a.max(b).max(c)).max_element() <= noise
+                && !is_clear_of_plane()
                 && self.gap_up_to(triangle, noise) <= noise
         })
     }

@@ -47,7 +47,11 @@ impl LevelContacts {
 }
 
 /// `pose` takes the body into the level's space. Rapier wants each side's points and normal in that side's own.
-fn converted<M: Default, C: Default + Copy>(found: &Manifold, pose: &Pose, is_level_second: bool) -> ContactManifold<M, C> {
+fn converted<M: Default, C: Default + Copy>(
+    found: &Manifold,
+    pose: &Pose,
+    is_level_second: bool,
+) -> ContactManifold<M, C> {
     let (normal, mut manifold) = (Vector::from(found.normal), ContactManifold::with_data(0, 0, M::default()));
     let of_body = pose.rotation.inverse() * -normal;
     (manifold.local_n1, manifold.local_n2) = if is_level_second { (of_body, normal) } else { (normal, of_body) };

@@ -52,7 +52,7 @@ impl Shape for LevelShape {
 impl RayCast for LevelShape {
     fn cast_local_ray_and_get_normal(&self, ray: &Ray, max: f32, _solid: bool) -> Option<RayIntersection> {
         let hit = self.0.raycast(bvhcook_loader::Ray::new(ray.origin, ray.dir).range(0.0, max))?;
-        let front = Vector::from(self.0.normal(hit));
+        let front = Vector::from(self.0.normal(&hit));
         Some(RayIntersection::new(hit.t, if hit.front_face { front } else { -front }, FeatureId::Unknown))
     }
 }

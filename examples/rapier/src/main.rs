@@ -18,7 +18,8 @@ const GRAVITY: f32 = 9.81;
 const FRICTION: f32 = 0.4;
 /// The ramp rises by this for each metre of x beyond 10.
 const GRADE: f32 = 0.6;
-const PYRAMID: [[f32; 3]; 5] = [[-0.5, 0.0, -0.5], [0.5, 0.0, -0.5], [0.5, 0.0, 0.5], [-0.5, 0.0, 0.5], [0.0, 0.8, 0.0]];
+const PYRAMID: [[f32; 3]; 5] =
+    [[-0.5, 0.0, -0.5], [0.5, 0.0, -0.5], [0.5, 0.0, 0.5], [-0.5, 0.0, 0.5], [0.0, 0.8, 0.0]];
 
 /// A floor and a ramp, cut into squares of 25 cm, so that every body lies across many edges.
 fn floor_and_ramp() -> Scene {
@@ -31,7 +32,10 @@ fn floor_and_ramp() -> Scene {
         let (near, far) = (index + index / SQUARES, index + index / SQUARES + SQUARES + 1);
         [[near, far, far + 1], [near, far + 1, near + 1]]
     };
-    Scene::from_triangles((0..(SQUARES + 1).pow(2)).map(corner).collect(), (0..SQUARES.pow(2)).flat_map(square).collect())
+    Scene::from_triangles(
+        (0..(SQUARES + 1).pow(2)).map(corner).collect(),
+        (0..SQUARES.pow(2)).flat_map(square).collect(),
+    )
 }
 
 /// Sleep would hide a bad contact.

@@ -6,6 +6,7 @@ use bvhcook_format::MAX_COORDINATE;
 
 use super::Vector;
 use super::cone::{Cone, HalfSpace, product};
+use super::hull_support::{Support, Track};
 
 /// A corner this near to a face's plane, beside the hull's size, belongs to the face.
 const COPLANAR: f64 = 1.0 / (1 << 16) as f64;
@@ -30,10 +31,11 @@ pub struct Hull {
     pub(crate) corners: Vec<Vector>,
     pub(crate) rounded_corners: Vec<[f32; 3]>,
     pub(crate) faces: Vec<HullFace>,
-    /// By [`Track::from`].
-    tracks: Vec<Track>,
+    pub(crate) support: Support,
     /// Half of a box around the corners.
     pub(crate) half: [f64; 3],
+    /// From the centre to an end of the rod that erosion leaves, which may be very short.
+    pub(crate) spine: Vector,
     /// A ball of this radius fits around the centre.
     pub(crate) inradius: f64,
     /// The erosion that leaves only the centre.
@@ -46,15 +48,6 @@ pub(crate) struct HullFace {
     pub normal: Vector,
     /// In order around it.
     pub corners: Vec<u32>,
-}
-
-/// A corner of the eroded hull, between two erosions: an arc of the straight skeleton (Aichholzer et al. 1995).
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Track {
-    from: f64,
-    to: f64,
-    start: Vector,
-    velocity: Vector,
 }
 
 /// Why some points make no [`Hull`].
@@ -100,8 +93,8 @@ impl Hull {
             return Err(HullError::BadRadius);
         }
         let points = Vec::from_iter(points.iter().copied().map(Vector::from));
-        let (origin, size) = middle(&points).ok_or(HullError::NoPoints)?;
-        let size = if size > 0.0 { size } else { 1.0 };
+        let (origin, arm) = middle(&points).ok_or(HullError::NoPoints)?;
+        let size = if arm == Vector::ZERO { 1.0 } else { arm.length() };
         let scaled = Vec::from_iter(points.iter().map(|&point| (point - origin) * size.recip()));
         let (used, normals, is_solid) = wrap(&scaled).ok_or(HullError::TooManyCorners)?;
         let scaled = Vec::from_iter(used.iter().map(|&index| scaled[index]));
@@ -112,14 +105,13 @@ impl Hull {
         tracks.retain(|track| track.from <= inradius);
         let rest = Vec::from_iter(tracks.iter().filter(|track| track.to >= inradius).map(|track| track.at(inradius)));
         let rest = if rest.is_empty() { &scaled } else { &rest };
-        let (center, reach) = middle(rest).unwrap_or_default();
-        let last_erosion = inradius + reach.max(INSTANT);
+        let (center, spine) = middle(rest).unwrap_or_default();
+        let last_erosion = inradius + spine.length().max(INSTANT);
         tracks.iter_mut().for_each(|track| track.to = track.to.min(inradius));
         tracks.extend(rest.iter().map(|&point| Track::between((point, inradius), (center, last_erosion))));
         for track in &mut tracks {
             (track.from, track.to, track.start) = (track.from * size, track.to * size, (track.start - center) * size);
         }
-        tracks.sort_by(|a, b| a.from.total_cmp(&b.from));
 
         let center = origin + center * size;
         let corners = Vec::from_iter(used.iter().map(|&index| points[index] - center));
@@ -128,8 +120,9 @@ impl Hull {
             rounded_corners: corners.iter().map(|corner| corner.rounded()).collect(),
             half: [0, 1, 2].map(|axis| corners.iter().fold(0.0, |most, corner| corner.0[axis].abs().max(most))),
             faces: faces(&scaled, &normals),
+            support: Support::new(&corners, tracks, if inradius > 0.0 { &normals } else { &[] }),
             corners,
-            tracks,
+            spine: spine * size,
             inradius: inradius * size,
             last_erosion: last_erosion * size,
             radius: radius.into(),
@@ -145,44 +138,6 @@ impl Hull {
     pub(crate) fn support_corner(&self, direction: Vector) -> usize {
         furthest(&self.corners, direction)
     }
-
-    /// The furthest point along `direction` of what an erosion leaves.
-    pub(crate) fn support(&self, direction: Vector, erosion: f64) -> Vector {
-        if erosion == 0.0 {
-            return self.corners[self.support_corner(direction)];
-        }
-        let (mut best, mut most) = (Vector::ZERO, f64::NEG_INFINITY);
-        for track in self.tracks.iter().take_while(|track| track.from <= erosion) {
-            let point = track.at(erosion);
-            if erosion <= track.to && point.dot(direction) > most {
-                (best, most) = (point, point.dot(direction));
-            }
-        }
-        best
-    }
-
-    /// The erosion after which no point has a greater product with `direction` than `limit`.
-    pub(crate) fn erosion_to(&self, direction: Vector, limit: f64) -> f64 {
-        self.tracks.iter().fold(0.0, |most: f64, track| {
-            let (excess, rate) = (track.start.dot(direction) - limit, -track.velocity.dot(direction));
-            let is_beyond_throughout = excess >= rate * (track.to - track.from);
-            match excess > 0.0 {
-                true => most.max(if is_beyond_throughout { track.to } else { track.from + excess / rate }),
-                false => most,
-            }
-        })
-    }
-}
-
-impl Track {
-    fn between((start, from): (Vector, f64), (end, to): (Vector, f64)) -> Self {
-        Self { from, to, start, velocity: (end - start) * (to - from).recip() }
-    }
-
-    #[inline]
-    fn at(&self, erosion: f64) -> Vector {
-        self.start + self.velocity * (erosion - self.from)
-    }
 }
 
 #[inline]
@@ -196,12 +151,12 @@ fn furthest(points: &[Vector], direction: Vector) -> usize {
     best
 }
 
-/// The point half way between two that are about the furthest apart, and half their distance.
-fn middle(points: &[Vector]) -> Option<(Vector, f64)> {
+/// The point half way between two that are about the furthest apart, and the way from there to one of them.
+fn middle(points: &[Vector]) -> Option<(Vector, Vector)> {
     let away = |from: Vector| points.iter().max_by(|&&a, &&b| (a - from).squared().total_cmp(&(b - from).squared()));
     let one = *away(*points.first()?)?;
     let other = *away(one)?;
-    Some(((one + other) * 0.5, (one - other).length() * 0.5))
+    Some(((one + other) * 0.5, (one - other) * 0.5))
 }
 
 /// The indices of the corners, the normals of the faces, and whether there is a volume. `None` for too many corners.

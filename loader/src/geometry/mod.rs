@@ -8,6 +8,7 @@ mod clip;
 mod cone;
 pub mod convex;
 mod hull;
+mod hull_support;
 pub mod lanes;
 mod pair;
 pub mod probe;

@@ -25,6 +25,8 @@ pub struct Probe<'h> {
     half: [f32; 3],
     radius: f32,
     size: f32,
+    /// See [`ConvexShape::spine`].
+    spine: ([f32; 3], f32),
     /// Half of a box around the one that `axes` and `half` make, and the radius.
     spread: [f32; 3],
     /// The least and the greatest coordinates of the shape.
@@ -38,12 +40,14 @@ fn rounded_outward(bound: f64, sign: f64) -> f32 {
 }
 
 impl<'h> Probe<'h> {
-    #[inline]
+    #[inline(always)]
     pub fn new(shape: &ConvexShape<'h>) -> Self {
         let (center, noise) = (shape.center.rounded(), shape.size() / f64::from(1 << 30));
         let radius = shape.radius + noise + (shape.center - center.into()).abs().dot(Vector([1.0; 3]));
         let ([x, y, z], [low, high]) = (three!(|own| shape.axes[own].abs() * shape.half[own]), shape.bounds());
+        let spine = shape.spine();
         Self {
+            spine: (spine.0.rounded(), spine.1 as f32),
             inner: shape.inner,
             center,
             axes: three!(|own| shape.axes[own].rounded()),
@@ -110,7 +114,7 @@ impl<'h> Volume<'h> {
                 let scaled = Scaled::new(&self.probe, leaf);
                 lanes &= scaled.meets_along(cross(scaled.edges[0], scaled.edges[1]));
                 if lanes != 0 && !matches!(self.probe.inner, Inner::Box) {
-                    lanes &= scaled.meets_along(scaled.way_from(splat(simd, [0.0; 3])));
+                    lanes &= scaled.meets_along(scaled.way_from(splat(simd, [0.0; 3]), &mut scaled.middle_on_spine()));
                 }
                 if lanes != 0 && matches!(self.probe.inner, Inner::Box | Inner::Hull(..)) {
                     for axis in self.probe.axes {
@@ -141,7 +145,7 @@ pub struct Path<'h> {
 pub type Clear = [[f32; 8]; 2];
 
 impl<'h> Path<'h> {
-    #[inline]
+    #[inline(always)]
     pub fn new(probe: Probe<'h>, heading: Vector, inset: f64, limit: f64) -> Self {
         let (heading, [low, high]) = (heading.rounded(), probe.bounds);
         let inset_unless = |leads: bool| if leads { 0.0 } else { inset };
@@ -153,9 +157,10 @@ impl<'h> Path<'h> {
         Self { probe, heading, inverse, facing, inset, limits: [Self::padded(limit), f32::INFINITY] }
     }
 
-    /// The same shape at rest, for what is deeper in it than `inset`.
-    pub fn stop(&mut self, inset: f64) {
-        *self = Self::new(self.probe, Vector::ZERO, inset, 0.0);
+    /// The same shape on another path. Without a heading, only what is deeper in it than `inset` matters.
+    #[inline(never)]
+    pub fn restart(&mut self, heading: Vector, inset: f64, limit: f64) {
+        *self = Self::new(self.probe, heading, inset, limit);
     }
 
     /// Neither shape need go further than this.
@@ -201,16 +206,23 @@ impl<'h> Path<'h> {
                     scaled.scale.mul_add(self.probe.spread[axis], a.max(b).max(c)) + 2.0 * self.heading[axis].abs()
                 });
                 window.narrow(normal, dot(three!(|axis| normal[axis].abs()), terms) * TIGHT_PAD, PAD / 1024.0);
-                let is_box = matches!(self.probe.inner, Inner::Box);
-                for step in 0..if is_box { 6 } else { 3 } {
-                    if window.lanes == 0 {
-                        return 0;
+                let inner = self.probe.inner;
+                // The exact test of one triangle costs less than another axis for all.
+                let is_crowded = |window: &Window<S>| window.lanes.count_ones() > 1;
+                let mut guess = scaled.middle_on_spine();
+                for step in 0..if matches!(inner, Inner::Point | Inner::Segment) { 3 } else { 6 } {
+                    if window.lanes == 0 || (step > 0 && !matches!(inner, Inner::Box) && !is_crowded(&window)) {
+                        break;
                     }
-                    let axis = match (is_box, step) {
-                        (true, 0..3) => splat(simd, self.probe.axes[step]),
-                        (true, _) => cross(scaled.edges[step % 3], heading),
+                    let axis = match (inner, step) {
+                        (Inner::Box, 0..3) | (Inner::Hull(..), 3..) => splat(simd, self.probe.axes[step % 3]),
+                        (Inner::Box, _) => cross(scaled.edges[step % 3], heading),
+                        (Inner::Cylinder, 1) => splat(simd, self.probe.axes[0]),
                         // It looks again from as far as it has surely got (Mirtich 1996).
-                        _ => scaled.way_from(advance(splat(simd, [0.0; 3]), heading, window.enter[0].min(4.0))),
+                        _ => {
+                            let place = advance(splat(simd, [0.0; 3]), heading, window.enter[0].min(4.0));
+                            scaled.way_from(place, &mut guess)
+                        }
                     };
                     window.narrow(axis, f32x8::splat(simd, 0.0), PAD);
                 }
@@ -308,16 +320,23 @@ impl<'p, S: Simd> Scaled<'p, S> {
         low.max(-high).simd_le(0.0).to_bitmask() as u32
     }
 
-    /// About the shortest way to each triangle's edges from the shape's first axis, where it stands at `place`.
+    /// How far along the shape's spine the middle of each triangle is.
     #[inline(always)]
-    fn way_from(&self, place: Points<S>) -> Points<S> {
-        let half = if matches!(self.probe.inner, Inner::Hull(..)) { 0.0 } else { self.probe.half[0] };
-        let (along, half) = (splat(self.scale.simd, self.probe.axes[0]), self.scale * half);
+    fn middle_on_spine(&self) -> f32x8<S> {
         let [a, b, c] = self.corners;
-        let middle = three!(|axis| (a[axis] + b[axis] + c[axis]).mul_sub(1.0 / 3.0, place[axis]));
-        let first_guess = dot(middle, along).min(half).max(-half);
-        let start = advance(place, along, first_guess);
+        dot(three!(|axis| a[axis] + b[axis] + c[axis]), splat(self.scale.simd, self.probe.spine.0)) * (1.0 / 3.0)
+    }
+
+    /// About the shortest way to each triangle's edges from the shape's spine, where it stands at `place`.
+    ///
+    /// `guess` is how far along the spine the way starts, and is improved.
+    #[inline(always)]
+    fn way_from(&self, place: Points<S>, guess: &mut f32x8<S>) -> Points<S> {
+        let (along, half) = (splat(self.scale.simd, self.probe.spine.0), self.scale * self.probe.spine.1);
+        let first = guess.min(half).max(-half);
+        let start = advance(place, along, first);
         let way = wide::nearest_on_edges(&three!(|corner| minus(self.corners[corner], start)), &self.edges).0;
-        advance(way, along, first_guess - (dot(way, along) + first_guess).min(half).max(-half))
+        *guess = (dot(way, along) + first).min(half).max(-half);
+        advance(way, along, first - *guess)
     }
 }

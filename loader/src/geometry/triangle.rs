@@ -71,6 +71,30 @@ impl Triangle {
         (if c < low { c } else { low }, if c > high { c } else { high })
     }
 
+    /// The corner with the greatest product with `direction`.
+    #[inline]
+    pub fn furthest(&self, direction: Vector) -> Vector {
+        self.corners[self.furthest_corner(direction)]
+    }
+
+    /// Its index.
+    #[inline]
+    pub fn furthest_corner(&self, direction: Vector) -> usize {
+        let [a, b, c] = three!(|corner| self.corners[corner].dot(direction));
+        select_unpredictable((c > a) & (c > b), 2, usize::from(b > a))
+    }
+
+    /// Whether it is wholly outside the box from `low` to `high` along some axis.
+    #[inline]
+    pub fn is_outside(&self, [low, high]: &[Vector; 2]) -> bool {
+        let [x, y, z] = three!(|axis| {
+            let [a, b, c] = three!(|corner| self.corners[corner].0[axis]);
+            let (low, high) = (low.0[axis], high.0[axis]);
+            ((a < low) & (b < low) & (c < low)) | ((a > high) & (b > high) & (c > high))
+        });
+        x | y | z
+    }
+
     /// The size of the longest coordinate.
     #[inline]
     pub fn largest(&self) -> f64 {

@@ -22,6 +22,12 @@ impl Vector {
         Self([b * z - c * y, c * x - a * z, a * y - b * x])
     }
 
+    /// The first part of the cross product: twice the signed area of a triangle with the origin, seen along x.
+    #[inline]
+    pub fn turn(self, other: Self) -> f64 {
+        self.0[1] * other.0[2] - self.0[2] * other.0[1]
+    }
+
     #[inline]
     pub fn squared(self) -> f64 {
         self.dot(self)
@@ -45,11 +51,11 @@ impl Vector {
 
     #[inline]
     pub fn max(self, other: Self) -> Self {
-        Self(three!(|axis| self.0[axis].max(other.0[axis])))
+        Self(three!(|axis| if self.0[axis] > other.0[axis] { self.0[axis] } else { other.0[axis] }))
     }
 
     /// This unit vector, and two more at right angles (Duff et al. 2017).
-    #[inline]
+    #[inline(always)]
     pub fn basis(self) -> [Self; 3] {
         let [x, y, z] = self.0;
         let (sign, bend) = (1.0_f64.copysign(z), -1.0 / (1.0_f64.copysign(z) + z));

@@ -14,7 +14,7 @@ pub const PAD: f32 = 1.0 / (1 << 17) as f32;
 pub struct Leaf<S: Simd>(pub [Points<S>; 3]);
 
 /// One triangle that culling let through.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Found {
     pub triangle: TriangleRef,
     pub corners: [[f32; 3]; 3],

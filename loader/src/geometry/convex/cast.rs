@@ -49,7 +49,8 @@ impl ConvexShape<'_> {
             }?;
             (distance, self.to_world(normal))
         };
-        let normal = normal.unit().unwrap_or(-heading);
+        // No rounding may put it before the plane, which is all that a smaller limit would have looked at.
+        let (distance, normal) = (distance.max(start.0), normal.unit().unwrap_or(-heading));
         (-normal.dot(heading) > GRAZING).then(|| Impact { distance, normal, is_face: triangle.has_normal(normal) })
     }
 }

@@ -5,6 +5,7 @@ use core::f64::consts::FRAC_1_SQRT_2;
 use bvhcook_format::three;
 
 use super::{ConvexShape, Inner};
+use crate::geometry::lanes::each;
 use crate::geometry::{Triangle, Vector};
 
 /// A face with more corners is thinned out.
@@ -36,10 +37,11 @@ pub struct FacePoint {
     pub of_triangle: Option<u8>,
 }
 
-/// Twice the signed area of a triangle with the origin, as seen along the normal.
-#[inline]
-fn turn(from: Vector, to: Vector) -> f64 {
-    from.0[1] * to.0[2] - from.0[2] * to.0[1]
+/// Of a flattened triangle's corners, up to a factor, at the point that is in line with `point` along the normal.
+#[inline(always)]
+fn weights(flat: &[Vector; 3], point: Vector) -> [f64; 3] {
+    let [a, b, c] = three!(|at| flat[at] - point);
+    [b.turn(c), c.turn(a), a.turn(b)]
 }
 
 impl Face {
@@ -129,32 +131,49 @@ impl Face {
 
     /// The face's own corners that are over the triangle.
     #[inline]
-    pub fn each_corner(&self, triangle: &Triangle, mut visit: impl FnMut(FacePoint)) -> usize {
-        let (flat, mut count) = (self.flatten(triangle), 0);
-        for (&corner, &id) in self.corners[..self.len].iter().zip(&self.ids) {
-            let [a, b, c] = three!(|at| flat[at] - corner);
-            let weights @ [u, v, w] = [turn(b, c), turn(c, a), turn(a, b)];
-            if (((u >= 0.0) & (v >= 0.0) & (w >= 0.0)) | ((u <= 0.0) & (v <= 0.0) & (w <= 0.0))) && u + v + w != 0.0 {
-                let place = triangle.at(weights);
-                let depth = place.dot(self.basis[0]) - corner.0[0] + self.radius;
-                visit(FacePoint { place, depth, of_shape: id.into(), of_triangle: None });
-                count += 1;
-            }
-        }
-        count
+    pub fn each_corner(&self, triangle: &Triangle, visit: impl FnMut(FacePoint)) {
+        let flat = self.flatten(triangle);
+        self.visit_corners(triangle, &flat, self.corners_over(&flat), visit);
     }
 
-    /// Those, the triangle's corners that are under the face, and the crossings of their edges.
+    /// A bit for each.
+    #[inline(always)]
+    fn corners_over(&self, flat: &[Vector; 3]) -> u64 {
+        self.corners[..self.len].iter().enumerate().fold(0, |bits, (index, &corner)| {
+            let [u, v, w] = weights(flat, corner);
+            let is_over = ((u >= 0.0) & (v >= 0.0) & (w >= 0.0)) != ((u <= 0.0) & (v <= 0.0) & (w <= 0.0));
+            bits | u64::from(is_over) << index
+        })
+    }
+
+    #[inline(always)]
+    fn visit_corners(&self, triangle: &Triangle, flat: &[Vector; 3], bits: u64, mut visit: impl FnMut(FacePoint)) {
+        for index in each::<MOST_CORNERS>(bits) {
+            let place = triangle.at(weights(flat, self.corners[index]));
+            let depth = place.dot(self.basis[0]) - self.corners[index].0[0] + self.radius;
+            visit(FacePoint { place, depth, of_shape: self.ids[index].into(), of_triangle: None });
+        }
+    }
+
+    /// Those, and the points of [`Face::each_border_point`].
     #[inline]
     pub fn each_point(&self, triangle: &Triangle, mut visit: impl FnMut(FacePoint)) {
-        if self.each_corner(triangle, &mut visit) == self.len {
-            return;
+        let flat = self.flatten(triangle);
+        let over = self.corners_over(&flat);
+        self.visit_corners(triangle, &flat, over, &mut visit);
+        if over.count_ones() as usize != self.len {
+            self.each_border_point(triangle, visit);
         }
+    }
+
+    /// The triangle's corners that are under the face, and the crossings of their edges.
+    #[inline]
+    pub fn each_border_point(&self, triangle: &Triangle, mut visit: impl FnMut(FacePoint)) {
         let (flat, mut sides) = (self.flatten(triangle), [0; 3]);
         for index in 0..self.len {
             let next = if index + 1 == self.len { 0 } else { index + 1 };
             let (from, along) = (self.corners[index], self.corners[next] - self.corners[index]);
-            let lefts = three!(|corner| turn(along, flat[corner] - from));
+            let lefts = three!(|corner| along.turn(flat[corner] - from));
             for (corner, other) in [(0, 1), (1, 2), (2, 0)] {
                 sides[corner] |= if lefts[corner] > 0.0 { 1 } else { 2 };
                 if (lefts[corner] > 0.0) == (lefts[other] > 0.0) {
@@ -176,7 +195,7 @@ impl Face {
         }
         for corner in (0..3).filter(|&corner| sides[corner] == 1 || sides[corner] == 2) {
             let depth = (flat[corner] - self.corners[0]).dot(self.slant) / self.slant.0[0] + self.radius;
-            if turn(self.corners[1] - self.corners[0], self.corners[2] - self.corners[0]) != 0.0 && depth.is_finite() {
+            if (self.corners[1] - self.corners[0]).turn(self.corners[2] - self.corners[0]) != 0.0 && depth.is_finite() {
                 visit(FacePoint {
                     place: triangle.corners[corner],
                     depth,

@@ -83,8 +83,7 @@ impl Simplex {
 
 #[inline]
 fn support(shape: &ConvexShape, triangle: &Triangle, direction: Vector) -> (Vector, usize) {
-    let [a, b, c] = triangle.corners.map(|corner| corner.dot(direction));
-    let corner = if c > a.max(b) { 2 } else { usize::from(b > a) };
+    let corner = triangle.furthest_corner(direction);
     (triangle.corners[corner] - shape.local_support(-direction), corner)
 }
 

@@ -15,7 +15,7 @@ use bvhcook_format::{MAX_COORDINATE, three};
 pub use cast::Impact;
 pub use epa::Polytope;
 pub use face::{Face, FacePoint};
-pub use penetration::{Deepest, Penetration};
+pub use penetration::Penetration;
 
 use super::{Convex, Hull, PosedHull, Shape, Triangle, Vector};
 
@@ -55,19 +55,14 @@ impl<'h> ConvexShape<'h> {
         let within = |numbers: &[f32], least: f32| numbers.iter().all(|n| (least..=2.0 * MAX_COORDINATE).contains(n));
         let place = |point: [f32; 3]| within(&point, -2.0 * MAX_COORDINATE).then(|| Vector::from(point));
         let size = |size: f32| within(&[size], 0.0).then(|| f64::from(size));
-        let rod = |a: Vector, b: Vector| {
-            let length = (b - a).length();
-            let axes = if length > 0.0 { Vector((b - a).0.map(|part| part / length)).basis() } else { Vector::AXES };
-            Self { inner: Inner::Segment, center: (a + b) * 0.5, axes, half: [length * 0.5, 0.0, 0.0], radius: 0.0 }
-        };
         Some(match *convex {
             Convex::Shape(Shape::Sphere { center, radius }) => Self::ball(place(center)?, size(radius)?),
             Convex::Shape(Shape::Capsule { a, b, radius }) if a == b => Self::ball(place(a)?, size(radius)?),
             Convex::Shape(Shape::Capsule { a, b, radius }) => {
-                Self { radius: size(radius)?, ..rod(place(a)?, place(b)?) }
+                Self { radius: size(radius)?, ..Self::segment(place(a)?, place(b)?) }
             }
             Convex::Shape(Shape::Cylinder { a, b, radius }) => {
-                let (rod, radius) = (rod(place(a)?, place(b).filter(|_| a != b)?), size(radius)?);
+                let (rod, radius) = (Self::segment(place(a)?, place(b).filter(|_| a != b)?), size(radius)?);
                 Self { inner: Inner::Cylinder, half: [rod.half[0], radius, radius], ..rod }
             }
             Convex::Shape(Shape::Box { center, half_extents: [x, y, z], rotation }) => {
@@ -82,6 +77,15 @@ impl<'h> ConvexShape<'h> {
         })
     }
 
+    /// The ends differ.
+    #[inline(always)]
+    fn segment(a: Vector, b: Vector) -> Self {
+        let length = (b - a).length();
+        let axes = Vector(three!(|axis| (b - a).0[axis] / length)).basis();
+        Self { inner: Inner::Segment, center: (a + b) * 0.5, axes, half: [length * 0.5, 0.0, 0.0], radius: 0.0 }
+    }
+
+    #[inline]
     pub fn ball(center: Vector, radius: f64) -> Self {
         Self { inner: Inner::Point, center, axes: Vector::AXES, half: [0.0; 3], radius }
     }
@@ -133,6 +137,12 @@ impl<'h> ConvexShape<'h> {
             }
     }
 
+    /// Erosions that differ by less are a tie, so that rounding does not choose among the triangles of one floor.
+    #[inline]
+    pub fn resolution(&self) -> f64 {
+        self.size() / f64::from(1 << 26) + f64::from(f32::MIN_POSITIVE)
+    }
+
     /// How far rounding to `f32` may have moved it and a triangle: four to eight units in the last place.
     pub fn slop(&self, triangle: &Triangle) -> f64 {
         (self.center.largest().max(triangle.seen_from(-self.center).largest()) + self.size()) / f64::from(1 << 21)
@@ -156,12 +166,40 @@ impl<'h> ConvexShape<'h> {
     }
 
     /// The furthest point of the inner shape along `direction`.
-    #[inline]
+    #[inline(always)]
     pub fn support(&self, direction: Vector) -> Vector {
         match self.inner {
             Inner::Point => Vector::ZERO,
             Inner::Segment => self.axes[0] * self.half[0].copysign(self.axes[0].dot(direction)),
             _ => self.to_world(self.local_support(self.to_local(direction))),
+        }
+    }
+
+    /// The unit direction and the half length of a segment down its middle.
+    #[inline]
+    pub fn spine(&self) -> (Vector, f64) {
+        match self.inner {
+            Inner::Hull(hull, _) => (self.to_world(hull.spine.unit().unwrap_or_default()), hull.spine.length()),
+            _ => (self.axes[0], self.half[0]),
+        }
+    }
+
+    /// Of a hull or a cylinder, in its own space: the unit normal and the offset of the side that `point` is least far
+    /// behind, or furthest before.
+    #[inline]
+    fn nearest_side(&self, point @ Vector([x, y, z]): Vector) -> Option<(Vector, f64)> {
+        match self.inner {
+            Inner::Hull(hull, erosion) => {
+                hull.support.nearest_side(point).filter(|_| erosion < hull.inradius).map(|it| (it.0, it.1 - erosion))
+            }
+            Inner::Cylinder => {
+                let across = libm::sqrt(y * y + z * z);
+                Some(match x.abs() - self.half[0] >= across - self.half[1] {
+                    true => (Vector([1.0_f64.copysign(x), 0.0, 0.0]), self.half[0]),
+                    false => (Vector([0.0, y, z]).unit()?, self.half[1]),
+                })
+            }
+            _ => None,
         }
     }
 
@@ -174,7 +212,7 @@ impl<'h> ConvexShape<'h> {
     #[inline]
     fn local_support(&self, direction @ Vector([x, y, z]): Vector) -> Vector {
         match self.inner {
-            Inner::Hull(hull, erosion) => hull.support(direction, erosion),
+            Inner::Hull(hull, erosion) => hull.support.point(direction, erosion),
             Inner::Cylinder => {
                 let across = libm::sqrt(y * y + z * z);
                 let scale = if across > 0.0 { self.half[1] / across } else { 0.0 };

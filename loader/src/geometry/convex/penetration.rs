@@ -43,7 +43,11 @@ impl ConvexShape<'_> {
                     || reaches(self.nearest_to_round(triangle).1)
             }
             Inner::Box => sat::touches(self.half, &self.local_triangle(triangle)),
-            _ => gjk::distance(self, &self.local_triangle(triangle), self.radius).is_some(),
+            _ => {
+                let corner = self.to_local(triangle.corners[0]);
+                self.nearest_side(corner).is_some_and(|(outward, offset)| outward.dot(corner) < offset)
+                    || gjk::distance(self, &self.local_triangle(triangle), self.radius).is_some()
+            }
         }
     }
 
@@ -83,14 +87,27 @@ impl ConvexShape<'_> {
     fn erode_until_clear(&self, triangle: &Triangle, least: f64) -> Option<(f64, Vector)> {
         let triangle = &self.local_triangle(triangle);
         let tolerance = gjk::tolerance(self, triangle);
-        let enough = |normal: Vector| self.erosion_to_clear(normal, -triangle.span(normal).1, least, tolerance);
         let mut normal = triangle.facing().unwrap_or_default();
+        let (by_side, outward, is_exact) = self.erosion_by_sides(triangle, least - tolerance, tolerance)?;
+        if is_exact {
+            let normal = if (normal + outward).largest() < NOISE { normal } else { -outward };
+            return Some((by_side.max(least), self.to_world(normal)));
+        }
+        let enough = |normal: Vector| self.erosion_to_clear(normal, -triangle.span(normal).1, least, tolerance);
         let mut erosion = if normal == Vector::ZERO { self.last_erosion() } else { enough(normal)? };
-        for step in 0..16 {
+        if triangle.covers(self.eroded(erosion.max(self.radius)).local_support(-normal)) {
+            return Some((erosion.max(least), self.to_world(normal)));
+        }
+        if by_side < erosion - tolerance {
+            (erosion, normal) = (by_side, -outward);
+        }
+        if erosion > self.radius && erosion > least + self.size() / 64.0 {
+            // Most triangles whose planes it is deep in are beside it, which shows in a step or two.
+            let thick = self.eroded(least);
+            gjk::distance(&thick, triangle, thick.radius)?;
+        }
+        for _ in 0..16 {
             let thin = self.eroded(erosion.max(self.radius));
-            if step == 0 && triangle.covers(thin.local_support(-normal)) {
-                break;
-            }
             let limit = if erosion <= self.radius { self.radius - least } else { f64::INFINITY };
             let way = gjk::distance(&thin, triangle, limit)?.0;
             let Some(better) = way.unit().filter(|_| way.length() > tolerance) else { break };
@@ -110,6 +127,27 @@ impl ConvexShape<'_> {
         (erosion >= least - tolerance).then(|| (erosion.max(least), self.to_world(normal)))
     }
 
+    /// An erosion that puts the triangle before one of the shape's sides, the side's normal, and whether no less will do.
+    ///
+    /// That is so where a flat side rests on the triangle. `None` if it is below `least`.
+    #[inline]
+    fn erosion_by_sides(&self, triangle: &Triangle, least: f64, tolerance: f64) -> Option<(f64, Vector, bool)> {
+        let (mut enough, mut needed, mut point) = ((f64::INFINITY, Vector::ZERO), 0.0, triangle.nearest());
+        for _ in 0..2 {
+            let Some((outward, offset)) = self.nearest_side(point) else { break };
+            needed = f64::max(needed, offset - outward.dot(point));
+            point = triangle.furthest(-outward);
+            let erosion = self.radius + (offset - outward.dot(point));
+            if erosion < enough.0.min(self.half_width()) {
+                enough = (erosion >= least).then_some((erosion, outward))?;
+            }
+            if needed > 0.0 && enough.0 <= self.radius + needed + tolerance {
+                return Some((enough.0, enough.1, true));
+            }
+        }
+        Some((enough.0, enough.1, false))
+    }
+
     /// The erosion that puts the shape before a plane, `gap` behind its centre. `None` if it is clearly below `least`.
     fn erosion_to_clear(
         &self,
@@ -125,7 +163,7 @@ impl ConvexShape<'_> {
         }
         let of_inner = match self.inner {
             _ if overlap <= tolerance => overlap,
-            Inner::Hull(hull, eroded) => hull.erosion_to(-normal, gap) - eroded,
+            Inner::Hull(hull, eroded) => hull.support.erosion_to(-normal, gap) - eroded,
             Inner::Cylinder => erosion_of_sides(self.half, Vector([x.abs(), libm::sqrt(y * y + z * z), 0.0]), gap),
             _ => erosion_of_sides(self.half, normal.abs(), gap),
         };
@@ -161,43 +199,5 @@ impl ConvexShape<'_> {
     pub fn witness(&self, triangle: &Triangle) -> Vector {
         let nearest = gjk::distance(self, &self.local_triangle(triangle), f64::INFINITY);
         nearest.map_or(triangle.corners[0], |(_, weights)| triangle.at(weights))
-    }
-}
-
-/// Finds the triangle that a shape is deepest in, in whatever order they come.
-///
-/// Erosions are compared in steps, so that rounding does not choose among the triangles of one floor. Within a step a
-/// face goes before an edge, and then the lowest key.
-pub struct Deepest {
-    step: f64,
-    /// No less erosion matters.
-    pub least: f64,
-    pub best: Option<(Penetration, u64)>,
-    /// The next step up from `least`, once there is a best.
-    pub above: f64,
-}
-
-impl Deepest {
-    #[inline]
-    pub fn new(shape: &ConvexShape, least: f64) -> Self {
-        Self { step: shape.size() / f64::from(1 << 26) + f64::from(f32::MIN_POSITIVE), least, best: None, above: least }
-    }
-
-    /// Returns whether the triangle is the deepest so far.
-    #[inline]
-    pub fn offer(&mut self, shape: &ConvexShape, triangle: &Triangle, key: u64) -> bool {
-        let loses_ties = self.best.is_some_and(|(best, own)| best.is_face && own <= key);
-        // A little lower, so that no early exit depends on a rounding.
-        let least = if loses_ties { self.above - self.step / 256.0 } else { self.least };
-        let Some(penetration) = shape.penetration(triangle, least) else { return false };
-        let wins_tie = |(best, own): (Penetration, u64)| (!penetration.is_face, key) < (!best.is_face, own);
-        let steps = libm::floor(penetration.erosion / self.step + 0.5);
-        let above = (steps + 0.5) * self.step;
-        let is_best = self.best.is_none_or(|best| above > self.above || (above == self.above && wins_tie(best)));
-        if is_best {
-            self.least = self.least.max(above - self.step * (1.0 + 1.0 / 256.0));
-            (self.best, self.above) = (Some((penetration, key)), above);
-        }
-        is_best
     }
 }

@@ -1,5 +1,7 @@
 //! A box against a triangle, on the 13 axes that could separate them (Akenine-Möller 2001), in the box's own space.
 
+use core::hint::select_unpredictable;
+
 use bvhcook_format::three;
 
 use super::penetration::erosion_of_sides;
@@ -21,13 +23,16 @@ fn each_axis(
     }
     for (opposite, (from, to)) in triangle.corners.into_iter().zip(triangle.edges()) {
         let Vector([x, y, z]) = to - from;
-        let mut across = |axis: Vector, j: usize, k: usize| {
-            let product = |point: Vector| axis.0[j] * point.0[j] + axis.0[k] * point.0[k];
-            test(axis, ordered(product(from), product(opposite)), axis.0[j].abs() * half[j] + axis.0[k].abs() * half[k])
-        };
-        across(Vector([0.0, -z, y]), 1, 2)?;
-        across(Vector([z, 0.0, -x]), 2, 0)?;
-        across(Vector([-y, x, 0.0]), 0, 1)?;
+        macro_rules! across {
+            ($axis:expr, $j:literal, $k:literal) => {{
+                let product = |point: Vector| $axis[$j] * point.0[$j] + $axis[$k] * point.0[$k];
+                let reach = $axis[$j].abs() * half[$j] + $axis[$k].abs() * half[$k];
+                test(Vector($axis), ordered(product(from), product(opposite)), reach)?
+            }};
+        }
+        across!([0.0, -z, y], 1, 2);
+        across!([z, 0.0, -x], 2, 0);
+        across!([-y, x, 0.0], 0, 1);
     }
     Some(())
 }
@@ -40,33 +45,47 @@ pub fn touches(half: [f64; 3], triangle: &Triangle) -> bool {
 ///
 /// The erosion is infinite if the centre is on the triangle.
 pub fn erosion(half: [f64; 3], triangle: &Triangle, least: f64) -> Option<(f64, Vector)> {
-    let mut best = (f64::INFINITY, Vector::ZERO);
-    each_axis(half, triangle, |axis, (low, high), _| {
-        let (gap, sign) = if low > -high { (low, -1.0) } else { (-high, 1.0) };
-        let erosion = if gap > 0.0 { erosion_of_sides(half, axis.abs(), gap) } else { f64::INFINITY };
-        if erosion < best.0 {
-            best = (erosion, axis * sign);
-        }
-        (erosion >= least).then_some(())
-    })?;
+    let (mut best, mut thin) = ((f64::INFINITY, Vector::ZERO), Vector::ZERO);
+    each_axis(
+        half,
+        triangle,
+        #[inline(always)]
+        |axis, (low, high), _| {
+            // Only an axis that parts them at the least erosion so far can lower it.
+            let gap = if low > -high { low } else { -high };
+            if gap > axis.abs().dot(thin) {
+                let erosion = erosion_of_sides(half, axis.abs(), gap);
+                (erosion >= least).then_some(())?;
+                best = (erosion, axis * -low.signum());
+                thin = Vector(three!(|own| half[own] - erosion)).max(Vector::ZERO);
+            }
+            Some(())
+        },
+    )?;
     Some(best)
 }
 
 /// How far the box moves along `heading` to touch the triangle, if within `limit`, and a normal of any length.
 pub fn cast(half: [f64; 3], triangle: &Triangle, heading: Vector, limit: f64) -> Option<(f64, Vector)> {
-    let (mut enter, mut leave, mut normal) = (f64::NEG_INFINITY, limit, -heading);
-    each_axis(half, triangle, |axis, (low, high), reach| {
-        let (low, high, speed) = (low - reach, high + reach, axis.dot(heading));
-        if speed == 0.0 {
-            return (low <= 0.0 && high >= 0.0).then_some(());
-        }
-        let (one, other) = (low / speed, high / speed);
-        let (first, last) = if one < other { (one, other) } else { (other, one) };
-        if first > enter {
-            (enter, normal) = (first, axis * -speed.signum());
-        }
-        leave = if last < leave { last } else { leave };
-        ((enter <= leave) & (leave >= 0.0)).then_some(())
-    })?;
-    Some((enter.max(0.0), normal))
+    let (mut enter, mut leave) = (f64::NEG_INFINITY, limit);
+    let (mut normals, mut count, mut last_entered) = ([-heading; 14], 0, 0);
+    each_axis(
+        half,
+        triangle,
+        #[inline(always)]
+        |axis, (low, high), reach| {
+            let (low, high, speed) = (low - reach, high + reach, axis.dot(heading));
+            count += 1;
+            if speed == 0.0 {
+                return (low <= 0.0 && high >= 0.0).then_some(());
+            }
+            let (one, other) = (low / speed, high / speed);
+            let (first, last) = (if one < other { one } else { other }, if one > other { one } else { other });
+            normals[count] = axis * -1.0_f64.copysign(speed);
+            last_entered = select_unpredictable(first > enter, count, last_entered);
+            (enter, leave) = (if first > enter { first } else { enter }, if last < leave { last } else { leave });
+            Some(())
+        },
+    )?;
+    (enter <= leave && leave >= 0.0).then(|| (enter.max(0.0), normals[last_entered]))
 }

@@ -115,7 +115,7 @@ fn gather(
         candidates.iter().any(|point| point.depth >= surface.depth - surface.slop - face.error)
     };
     candidates.clear();
-    for Nearby { triangle, source } in group {
+    for Nearby { triangle, source, .. } in group {
         face.each_corner(triangle, |point| {
             candidates.extend((point.depth >= least).then(|| Candidate::new(point, *source)))
         });
@@ -128,10 +128,9 @@ fn gather(
     if near.all(is_held) && has_deepest(candidates) {
         return;
     }
-    for Nearby { triangle, source } in group {
-        face.each_point(triangle, |point| {
-            let counts = point.depth >= least && point.of_triangle.is_some();
-            candidates.extend(counts.then(|| Candidate::new(point, *source)));
+    for Nearby { triangle, source, .. } in group {
+        face.each_border_point(triangle, |point| {
+            candidates.extend((point.depth >= least).then(|| Candidate::new(point, *source)));
         });
     }
     if !has_deepest(candidates) {
@@ -172,7 +171,13 @@ fn reduce(shape: &ConvexShape, surface: &Surface, candidates: &[Candidate], tie:
 /// The point with the highest score, if that rounds to 1 or more. Ties go to the lowest id, so noise does not choose.
 #[inline]
 fn furthest(candidates: &[Candidate], score: impl Fn(&Candidate) -> f64) -> Option<Candidate> {
-    let ranks = candidates.iter().map(|point| ((score(point) + 0.5) as i32, !point.id, point.depth, point.place));
-    let (steps, id, depth, place) = ranks.reduce(|best, rank| if rank > best { rank } else { best })?;
-    (steps > 0).then_some(Candidate { place, depth, id: !id })
+    let mut best = (1, 0, f64::NEG_INFINITY, Vector::ZERO);
+    for point in candidates {
+        let score = score(point) + 0.5;
+        if score >= f64::from(best.0) && (score as i32, !point.id, point.depth, point.place) > best {
+            best = (score as i32, !point.id, point.depth, point.place);
+        }
+    }
+    let (_, id, depth, place) = best;
+    (depth > f64::NEG_INFINITY).then_some(Candidate { place, depth, id: !id })
 }

@@ -7,7 +7,8 @@
 use alloc::vec::Vec;
 use core::ops::ControlFlow::Continue;
 
-use crate::geometry::convex::{ConvexShape, Deepest, Penetration, Polytope};
+use crate::geometry::convex::{ConvexShape, Penetration, Polytope};
+use crate::geometry::wide::Found;
 use crate::geometry::{Triangle, TriangleRef, Vector};
 use crate::query::{Contact, View};
 
@@ -23,6 +24,8 @@ const MOST_ESCAPES: usize = 3;
 pub struct Nearby {
     pub triangle: Triangle,
     pub source: TriangleRef,
+    /// The shape is no deeper in it.
+    most_erosion: f64,
 }
 
 /// All is as seen from the shape's centre.
@@ -72,6 +75,9 @@ impl Plane {
 /// Room to find surfaces in.
 #[derive(Clone, Debug, Default)]
 pub struct Surfaces {
+    found: Vec<Found>,
+    /// The key and the index of each.
+    order: Vec<(u64, usize)>,
     nearby: Vec<Nearby>,
     planes: Vec<Plane>,
     polytope: Polytope,
@@ -80,30 +86,39 @@ pub struct Surfaces {
 impl Surfaces {
     /// Gives `visit` each surface within `margin` of the shape, and the triangles that it speaks for.
     ///
-    /// Those come in no fixed order, and may include repeats and some that are beyond the margin.
+    /// Those come in no fixed order, and may include some that are beyond the margin.
     pub fn each(&mut self, view: &View, shape: &ConvexShape, margin: f64, visit: &mut dyn FnMut(&Surface, &[Nearby])) {
-        let Self { nearby, planes, polytope } = self;
-        nearby.clear();
-        planes.clear();
-        view.near_shape(&shape.eroded(-margin - shape.size() / f64::from(1 << 18)), &mut |found| {
-            let triangle = found.seen_from(shape.center);
-            if !view.culls(found.triangle, triangle.shows_front()) {
-                nearby.push(Nearby { triangle, source: found.triangle });
-            }
+        let Self { found, order, nearby, planes, polytope } = self;
+        found.clear();
+        view.near_shape(&shape.eroded(-margin - shape.size() / f64::from(1 << 18)), &mut |one| {
+            found.push(*one);
             Continue(())
         });
+        // From here on, nothing depends on the tree.
+        order.clear();
+        order.extend(found.iter().enumerate().map(|(index, found)| (found.triangle.key(), index)));
+        order.sort_unstable_by_key(|&(key, _)| key);
+        order.dedup_by_key(|&mut (key, _)| key);
+        nearby.clear();
+        nearby.extend(order.iter().map(|&(_, index)| &found[index]).map(|found| Nearby {
+            triangle: found.seen_from(shape.center),
+            source: found.triangle,
+            most_erosion: f64::INFINITY,
+        }));
+        nearby.retain(|nearby| !view.culls(nearby.source, nearby.triangle.shows_front()));
+        planes.clear();
         let mut left = &mut nearby[..];
         while planes.len() < MOST_PLANES {
             let Some((index, Penetration { erosion, normal, is_face })) = deepest(shape, left, -margin) else { return };
             let leader @ Nearby { triangle, .. } = left[index];
             let point = shape.eroded(erosion.max(0.0)).contact_point(&triangle, normal);
             let plane = Plane { point, normal, slop: shape.slop(&triangle) };
-            left.swap(0, index);
-            let mut count = 1;
-            for index in 1..left.len() {
-                if plane.hides_all(&left[index].triangle) {
-                    left.swap(count, index);
-                    count += 1;
+            // Those that are left keep their order.
+            let mut count = left.len();
+            for at in (0..left.len()).rev() {
+                if at != index && !plane.hides_all(&left[at].triangle) {
+                    count -= 1;
+                    left.swap(at, count);
                 }
             }
             let group;
@@ -119,7 +134,7 @@ impl Surfaces {
                 // No move frees the shape that is shorter than the erosion.
                 if depth > erosion.clamp(0.0, shape.half_width()) + plane.slop && !is_enclosed(shape, &surface) {
                     (surface.normal, surface.depth) =
-                        escape(view, shape, &plane, depth, group, polytope).unwrap_or((normal, depth));
+                        escape(view, shape, &plane, &surface, group, polytope).unwrap_or((normal, depth));
                 }
                 visit(&surface, group);
             }
@@ -128,15 +143,34 @@ impl Surfaces {
     }
 }
 
+/// Of those that tie, a face goes before an edge, and then the first.
 #[inline]
-fn deepest(shape: &ConvexShape, nearby: &[Nearby], least: f64) -> Option<(usize, Penetration)> {
-    let (mut deepest, mut at) = (Deepest::new(shape, least), 0);
-    for (index, Nearby { triangle, source }) in nearby.iter().enumerate() {
-        if deepest.offer(shape, triangle, source.key()) {
-            at = index;
+fn deepest(shape: &ConvexShape, nearby: &mut [Nearby], least: f64) -> Option<(usize, Penetration)> {
+    let (mut best, mut bounds, tie) = (None, None, shape.resolution());
+    for (index, Nearby { triangle, most_erosion, .. }) in nearby.iter_mut().enumerate() {
+        let (mut deeper, mut wanted) = (least, least);
+        if let Some((_, Penetration { erosion, normal, is_face }, height)) = best {
+            // The eroded shape is before the best's plane, so it is no deeper in anything behind that.
+            if triangle.span(normal).1 <= height + tie && (is_face || !triangle.has_normal(normal)) {
+                continue;
+            }
+            if erosion > shape.half_width() / 8.0
+                && triangle.is_outside(bounds.get_or_insert_with(|| shape.eroded(erosion - 2.0 * tie).bounds()))
+            {
+                continue;
+            }
+            deeper = erosion + tie;
+            wanted = if is_face { deeper } else { least.max(erosion - tie) };
+        }
+        if *most_erosion >= wanted {
+            let penetration = shape.penetration(triangle, wanted);
+            *most_erosion = penetration.map_or(wanted.next_down(), |it| it.erosion);
+            if let Some(it) = penetration.filter(|it| it.is_face || it.erosion >= deeper) {
+                (best, bounds) = (Some((index, it, triangle.span(it.normal).1)), None);
+            }
         }
     }
-    Some((at, deepest.best?.0))
+    best.map(|(index, penetration, _)| (index, penetration))
 }
 
 /// Whether the shape is so far inside the triangle's edges that its plane is surely the shortest way out.
@@ -158,13 +192,13 @@ fn escape(
     view: &View,
     shape: &ConvexShape,
     plane: &Plane,
-    depth: f64,
+    &Surface { nearby: leader, depth, .. }: &Surface,
     group: &[Nearby],
     polytope: &mut Polytope,
 ) -> Option<(Vector, f64)> {
     polytope.points.clear();
-    let touched = group.iter().enumerate().filter(|(index, nearby)| *index == 0 || shape.touches(&nearby.triangle));
-    polytope.points.extend(touched.flat_map(|(_, nearby)| nearby.triangle.corners));
+    let touched = group.iter().filter(|nearby| nearby.source == leader.source || shape.touches(&nearby.triangle));
+    polytope.points.extend(touched.flat_map(|nearby| nearby.triangle.corners));
     for _ in 0..MOST_ESCAPES {
         let (normal, depth) = polytope.way_out(shape, depth - plane.slop)?;
         // The surface may carry on where the shape does not yet touch it.

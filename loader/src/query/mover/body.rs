@@ -22,6 +22,11 @@ pub const SLIGHT: f64 = 1.0 / 16.0;
 /// A surface whose normal rises by less than this is a wall, whatever the slope limit.
 const UPRIGHT: f64 = 1e-2;
 const MOST_PUSHES: usize = 12;
+/// A shape that is stuck is left so once this many pushes have not helped.
+const MOST_FAILURES: u32 = 3;
+/// A push heeds only what is nearly the deepest, to within this part of the shape's width. A shape that is buried in
+/// detail then looks at little of it.
+const LAYER: f64 = 1.0 / 16.0;
 
 /// Places are relative to where the move starts.
 pub struct Body<'b> {
@@ -139,15 +144,17 @@ impl<'b> Body<'b> {
     ///
     /// Leaves in the scratch what the skin is more than `least` deep in there.
     pub fn push_out(&self, mut place: Vector, least: f64, scratch: &mut Scratch) -> (Vector, bool) {
-        let mut best = (f64::INFINITY, place);
+        let (mut best, mut failures, layer) = ((f64::INFINITY, place), 0, self.width() * LAYER + self.skin);
         for _ in 0..MOST_PUSHES {
             place = self.rounded(place);
-            self.touch(place, least, scratch);
+            let depth = Search::depth(self.view, &self.shape.moved(place), 2.0 * layer);
+            self.touch(place, depth.map_or(least, |depth| least.max(depth.min(self.width() / 2.0) - layer)), scratch);
             let planes = &scratch.planes;
             let deepest = planes.iter().fold(0.0, |deepest, plane| plane.offset.max(deepest));
             if deepest <= self.skin * WORN {
                 return (place, true);
             }
+            failures += u32::from(deepest > layer && deepest > best.0 - self.skin);
             best = if deepest < best.0 { (deepest, place) } else { best };
             // Between surfaces that leave it no room, it makes for the middle.
             let middle = || {
@@ -156,7 +163,7 @@ impl<'b> Body<'b> {
             };
             let exact = project(Vector::ZERO, planes.iter().copied(), deepest / 1024.0);
             let push = exact.filter(|push| push.length() <= 8.0 * deepest).unwrap_or_else(middle);
-            if push.length() < self.skin * SLIGHT {
+            if push.length() < self.skin * SLIGHT || failures == MOST_FAILURES {
                 break;
             }
             // Its centre cannot then jump over a surface that it did not touch.

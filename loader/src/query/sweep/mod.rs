@@ -1,5 +1,6 @@
 //! The first contact of a moving shape.
 
+mod deepest;
 mod query;
 mod search;
 

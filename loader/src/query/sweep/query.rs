@@ -25,7 +25,13 @@ impl Kernel for &mut Search<'_> {
         single::run::<S, L, _>(
             simd,
             scope,
-            &mut SweepQuery { search: self, leaf: Leaf::blank(simd), clear: Clear::default() },
+            &mut SweepQuery {
+                search: self,
+                leaf: Leaf::blank(simd),
+                clear: Clear::default(),
+                pending: Default::default(),
+                lanes: 0,
+            },
         );
     }
 }
@@ -34,6 +40,9 @@ struct SweepQuery<'q, 's, S: Simd> {
     search: &'q mut Search<'s>,
     leaf: Leaf<S>,
     clear: Clear,
+    /// The leaf's triangles that await the exact test, and a bit for each.
+    pending: [TriangleRef; 8],
+    lanes: u32,
 }
 
 impl<S: Simd> Query<S> for SweepQuery<'_, '_, S> {
@@ -57,11 +66,15 @@ impl<S: Simd> Query<S> for SweepQuery<'_, '_, S> {
 
     #[inline(always)]
     fn test_exactly(&mut self, _: S, _: &Scope, lane: usize, triangle: TriangleRef) -> Verdict {
-        let ([whole, thin], limits) = (self.clear.map(|row| row[lane % 8]), self.search.path.limits);
-        let is_near = whole <= limits[0] && thin <= limits[1];
-        match is_near && self.search.consider(&self.leaf.found(lane, triangle), whole <= 0.0, thin <= 0.0) {
-            true => Verdict::Narrowed,
-            false => Verdict::Unchanged,
+        (self.pending[lane % 8], self.lanes) = (triangle, self.lanes | 1 << lane);
+        Verdict::Narrowed
+    }
+
+    #[inline(always)]
+    fn settle(&mut self) {
+        let Self { search, leaf, clear, pending, lanes } = self;
+        if *lanes != 0 {
+            search.consider_leaf(core::mem::take(lanes), clear, &|lane| leaf.found(lane, pending[lane % 8]));
         }
     }
 }

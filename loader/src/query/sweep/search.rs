@@ -8,9 +8,11 @@
 //! measuring how deep, and a second does the sweep.
 
 use super::SweepHit;
+use super::deepest::Deepest;
 use crate::View;
-use crate::geometry::convex::{ConvexShape, Deepest, Impact};
-use crate::geometry::probe::{Path, Probe};
+use crate::geometry::convex::{ConvexShape, Impact};
+use crate::geometry::lanes::each;
+use crate::geometry::probe::{Clear, Path, Probe};
 use crate::geometry::wide::Found;
 use crate::geometry::{Triangle, Vector};
 
@@ -58,20 +60,21 @@ pub struct Search<'s> {
 }
 
 impl<'s> Search<'s> {
-    /// Sweeps a shape that may sink by the allowance, or by `tolerance` if that is more.
-    pub fn run(view: &View, shape: &ConvexShape, direction: Vector, max: f32, tolerance: f64) -> Option<Stop> {
-        let (length, max, (allowance, largest)) =
-            (direction.length(), if max > f32::MAX { f32::MAX } else { max }, allowance(shape));
-        if !(length > 0.0 && length.is_finite() && max >= 0.0) {
-            return None;
-        }
-        let (heading, limit) = (direction * length.recip(), f64::from(max.next_up()) * length);
-        let (probe, ceiling) = (Probe::new(shape), allowance.max(tolerance));
+    #[inline(always)]
+    fn new(
+        view: &'s View,
+        shape: &'s ConvexShape,
+        heading: Vector,
+        (length, max, limit): (f64, f32, f64),
+        tolerance: f64,
+    ) -> Self {
+        let (allowance, largest) = allowance(shape);
+        let ceiling = allowance.max(tolerance);
         let too_deep = ceiling - allowance / 2.0;
-        let mut search = Search {
+        Search {
             view,
             shape,
-            path: Path::new(probe, heading, too_deep, limit),
+            path: Path::new(Probe::new(shape), heading, too_deep, limit),
             heading,
             length,
             max,
@@ -81,7 +84,25 @@ impl<'s> Search<'s> {
             largest: 2.0 * largest,
             start: Some((Deepest::new(shape, too_deep), Vector::ZERO)),
             best: None,
-        };
+        }
+    }
+
+    /// The shape's erosion depth, if that is more than about `tolerance`.
+    pub fn depth(view: &View, shape: &ConvexShape, tolerance: f64) -> Option<f64> {
+        let mut search = Search::new(view, shape, Vector::ZERO, (1.0, 0.0, 0.0), tolerance);
+        search.traverse(view);
+        search.start.and_then(|(deepest, _)| deepest.best).map(|(deepest, _)| deepest.erosion)
+    }
+
+    /// Sweeps a shape that may sink by the allowance, or by `tolerance` if that is more.
+    pub fn run(view: &View, shape: &ConvexShape, direction: Vector, max: f32, tolerance: f64) -> Option<Stop> {
+        let (length, max) = (direction.length(), if max > f32::MAX { f32::MAX } else { max });
+        if !(length > 0.0 && length.is_finite() && max >= 0.0) {
+            return None;
+        }
+        let (heading, limit) = (direction * length.recip(), f64::from(max.next_up()) * length);
+        let mut search = Search::new(view, shape, heading, (length, max, limit), tolerance);
+        let ceiling = search.ceiling;
         search.traverse(view);
         let Some((Deepest { best: Some((deepest, _)), above, .. }, coordinates)) = search.start.take() else {
             return search.stop(true);
@@ -90,18 +111,30 @@ impl<'s> Search<'s> {
         let roughness = deepest.normal.abs().dot(coordinates) * (ALLOWANCE / 4.0);
         search.ceiling = ceiling.max(above + roughness.min(shape.half_width() / 8.0));
         (search.thin, search.heading, search.best) =
-            (shape.eroded(search.ceiling), heading + deepest.normal * LIFT, None);
-        search.path = Path::new(probe, search.heading, search.ceiling.min(shape.half_width()), limit);
+            (shape.eroded(search.ceiling), (heading + deepest.normal * LIFT).unit()?, None);
+        search.path.restart(search.heading, search.ceiling.min(shape.half_width()), limit);
         search.traverse(view);
         search.stop(search.ceiling == ceiling)
     }
 
-    /// Returns whether the path has changed. The shape does not start in the triangle unless `may_touch`.
+    /// Takes some triangles of a leaf, the nearest first: that often leaves nothing to do for the others.
     #[inline(never)]
-    pub(super) fn consider(&mut self, found: &Found, may_touch: bool, may_be_deep: bool) -> bool {
+    pub(super) fn consider_leaf(&mut self, mut lanes: u32, [whole, thin]: &Clear, found: &dyn Fn(usize) -> Found) {
+        while let Some(key) = each::<8>(lanes.into()).map(|lane| thin[lane].to_bits() & !7 | lane as u32).min() {
+            let lane = key as usize % 8;
+            lanes &= !(1 << lane);
+            if whole[lane] <= self.path.limits[0] && thin[lane] <= self.path.limits[1] {
+                self.consider(&found(lane), whole[lane] <= 0.0, thin[lane] <= 0.0);
+            }
+        }
+    }
+
+    /// The shape does not start in the triangle unless `may_touch`.
+    #[inline]
+    fn consider(&mut self, found: &Found, may_touch: bool, may_be_deep: bool) {
         let triangle = &found.seen_from(self.shape.center);
         if self.view.culls(found.triangle, triangle.shows_front()) {
-            return false;
+            return;
         }
         if let Some((deepest, coordinates)) = &mut self.start {
             if may_be_deep
@@ -109,14 +142,13 @@ impl<'s> Search<'s> {
                 && deepest.offer(self.shape, triangle, found.triangle.key())
             {
                 *coordinates = found.coordinates().max(self.shape.center.abs()) + Vector([self.shape.size(); 3]);
-                self.path.stop(deepest.least.min(self.shape.half_width()));
-                return true;
+                self.path.restart(Vector::ZERO, deepest.least.min(self.shape.half_width()), 0.0);
             }
-            if deepest.best.is_some() {
-                return false;
+            if deepest.best.is_some() || self.heading == Vector::ZERO {
+                return;
             }
         }
-        let Some(impact) = self.cast_thin(triangle, found.coordinates().largest()) else { return false };
+        let Some(impact) = self.cast_thin(triangle, found) else { return };
         let rank = |impact: &Impact, found: &Found| (impact.distance as f32, !impact.is_face, found.triangle.key());
         let is_reached = |distance: f64| (distance / self.length) as f32 <= self.max;
         let is_best = self.best.is_none_or(|(best, own, _)| rank(&impact, found) < rank(&best, &own))
@@ -125,12 +157,22 @@ impl<'s> Search<'s> {
             self.best = Some((impact, *found, may_touch));
             self.path.end_at(impact.distance);
         }
-        is_best
     }
 
     #[inline]
-    fn cast_thin(&self, triangle: &Triangle, largest: f64) -> Option<Impact> {
-        let limit = self.path.limits[1].into();
+    fn cast_thin(&self, triangle: &Triangle, found: &Found) -> Option<Impact> {
+        // Beyond this, a distance rounds to one that loses. A wall has many triangles that tie.
+        let limit = match &self.best {
+            None => f64::INFINITY,
+            Some((_, own, _)) if own.triangle.key() == found.triangle.key() => return None,
+            Some((best, own, _)) => {
+                let (rounded, wins_ties) =
+                    (best.distance as f32, best.is_face && own.triangle.key() < found.triangle.key());
+                let next = if wins_ties { rounded.next_down() } else { rounded.next_up() };
+                f64::from(rounded).midpoint(next.into()) * (1.0 + 4.0 * f64::EPSILON)
+            }
+        };
+        let largest = found.coordinates().largest();
         if largest <= self.largest {
             return self.thin.cast(triangle, self.heading, limit);
         }
