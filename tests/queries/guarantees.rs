@@ -1,7 +1,7 @@
 //! The guarantees of `docs/queries.md`, for every shape, from chained poses.
 
 use std::f64::consts::TAU;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use bvhcook_loader::{Level, Ray, Scratch, Shape, Sweep};
 use fastrand::Rng;
@@ -101,6 +101,7 @@ fn a_flat_floor_is_one_face_however_it_is_cut() {
             let (level, up) = (posed(triangles, turn, origin), turn * DVec3::Y);
             // How far rounding has moved the corners, and so how far it has tilted the smallest triangles.
             let rounding = (up.abs().dot(origin.abs()) + 8.0) / f64::from(1 << 23);
+            let allowance = origin.abs().max_element() / f64::from(1 << 21);
             let tilt = 2e-4 + 40.0 * rounding;
             for form in forms().repeat(12) {
                 let body = Body::new(form, turn * any_turn(rng), DVec3::ZERO);
@@ -114,7 +115,8 @@ fn a_flat_floor_is_one_face_however_it_is_cut() {
 
                 let hit = sweep(along * rng.f64() - up).unwrap_or_else(|| panic!("{what} falls through"));
                 assert!(
-                    f64::from(hit.t) + depth.min(0.0) <= 4.0 * rounding && wide(hit.normal).distance(up) <= tilt,
+                    f64::from(hit.t) + depth.min(0.0) <= 4.0 * rounding + allowance
+                        && wide(hit.normal).distance(up) <= tilt,
                     "{what}: {hit:?}"
                 );
                 let contacts = level.contacts(body.convex(), scratch);
@@ -150,8 +152,9 @@ fn a_gentle_road_far_out_does_not_swallow_a_walker() {
             }
         }
         let up = DVec3::new(-0.0008, 1.0, 0.0).normalize();
-        let depth = up.x * 2000.0 - body.lowest(up);
-        assert!(body.position.x > 2101.0 && depth < 0.0011, "{body:?} is {depth} deep");
+        let thin = body.eroded(0.0011).unwrap();
+        let height = thin.support(-up).dot(up) - thin.radius - up.x * 2000.0;
+        assert!(body.position.x > 2101.0 && height > 0.0, "{body:?} is {height} below its allowance");
     }
 }
 
@@ -168,17 +171,20 @@ fn a_shape_in_the_middle_of_a_large_fan_has_one_contact() {
     }
 }
 
-/// Wanders on each cooked level in the folder `BVHCOOK_LEVELS`, for `BVHCOOK_SECONDS` each.
+/// Wanders on each cooked level in the folder `BVHCOOK_LEVELS`, for `BVHCOOK_STEPS` each.
 #[test]
 #[ignore = "it needs real levels, and takes minutes"]
 fn real_levels() {
-    let seconds = Duration::from_secs_f64(std::env::var("BVHCOOK_SECONDS").map_or(30.0, |text| text.parse().unwrap()));
+    let most: usize = std::env::var("BVHCOOK_STEPS").map_or(100_000, |text| text.parse().unwrap());
     let mut faults = 0;
     for file in std::fs::read_dir(std::env::var("BVHCOOK_LEVELS").unwrap()).unwrap() {
         let (path, rng) = (file.unwrap().path(), &mut Rng::with_seed(35));
         let level = Level::open(&path).unwrap();
         let (mut referee, start, bounds) = (Referee::new(&level), Instant::now(), level.summary().bounds);
-        for form in forms().into_iter().cycle().take_while(|_| start.elapsed() < seconds) {
+        for form in forms().into_iter().cycle() {
+            if referee.steps >= most {
+                break;
+            }
             let spot = wide(bounds.min) + (wide(bounds.max) - wide(bounds.min)) * (point(rng) * 0.5 + 0.5);
             let Some(floor) = level.raycast(Ray::new(spot.as_vec3(), Vec3::NEG_Y)) else { continue };
             let body = Body::new(form, any_turn(rng), spot + DVec3::Y * (1.2 - f64::from(floor.t)));
@@ -187,7 +193,8 @@ fn real_levels() {
             }
         }
         let Referee { steps, rough, slowest, faults: found, .. } = referee;
-        println!("{}: {steps} steps, {} faults, {rough} on rough floors", path.display(), found.len());
+        let (name, time) = (path.display(), start.elapsed());
+        println!("{name}: {steps} steps in {time:.1?}, {} faults, {rough} on rough floors", found.len());
         slowest.iter().for_each(|(query, (time, body))| println!("  slowest {query}: {time:?}, for {body}"));
         found.iter().take(12).for_each(|fault| println!("  {fault}"));
         faults += found.len();

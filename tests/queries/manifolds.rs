@@ -52,7 +52,9 @@ fn a_resting_body_keeps_its_points_as_it_rocks_and_slides() {
                 assert_near(manifold.normal, Vec3::Y, 1e-6);
                 assert_eq!(manifold.count, count, "{body:?}: {manifold:?}");
                 assert_eq!(*first.get_or_insert_with(|| ids(&manifold)), ids(&manifold), "{body:?}");
-                assert!((f64::from(manifold.points[0].depth) + height).abs() < 5e-5, "{body:?}: {manifold:?}");
+                // Four points that stay put on a rim may miss its very lowest.
+                let tolerance = if matches!(form, Form::Cylinder(..)) { 1.5e-4 } else { 5e-5 };
+                assert!((f64::from(manifold.points[0].depth) + height).abs() < tolerance, "{body:?}: {manifold:?}");
                 for point in manifold.points() {
                     let own = wide(point.point) - DVec3::Y * f64::from(point.depth);
                     assert!(

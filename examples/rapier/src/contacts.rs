@@ -8,7 +8,7 @@ use rapier3d::parry::query::details::NormalConstraints;
 use rapier3d::parry::query::{
     ClosestPoints, Contact, ContactManifold, ContactManifoldsWorkspace, NonlinearRigidMotion,
     PersistentQueryDispatcher, QueryDispatcher, ShapeCastHit, ShapeCastOptions, ShapeDistance, ShapeIntersection,
-    TrackedContact, Unsupported,
+    TrackedContact, TypedWorkspaceData, Unsupported, WorkspaceData,
 };
 use rapier3d::parry::shape::{ConvexPolyhedron, PackedFeatureId, Shape, TypedShape};
 
@@ -46,6 +46,19 @@ impl LevelContacts {
     }
 }
 
+/// A pair with a workspace is one whose list of manifolds Rapier expects to be made anew in each step.
+struct Rebuilt;
+
+impl WorkspaceData for Rebuilt {
+    fn as_typed_workspace_data(&self) -> TypedWorkspaceData<'_> {
+        TypedWorkspaceData::Custom
+    }
+
+    fn clone_dyn(&self) -> Box<dyn WorkspaceData> {
+        Box::new(Self)
+    }
+}
+
 /// `pose` takes the body into the level's space. Rapier wants each side's points and normal in that side's own.
 fn converted<M: Default, C: Default + Copy>(
     found: &Manifold,
@@ -71,7 +84,7 @@ impl<M: Default, C: Default + Copy> PersistentQueryDispatcher<M, C> for LevelCon
         second: &dyn Shape,
         margin: f32,
         manifolds: &mut Vec<ContactManifold<M, C>>,
-        _: &mut Option<ContactManifoldsWorkspace>,
+        workspace: &mut Option<ContactManifoldsWorkspace>,
     ) -> Result<(), Unsupported> {
         let (LevelShape(level), body, pose, is_level_second) = match (first.as_shape(), second.as_shape()) {
             (Some(level), _) => (level, second, *second_in_first, false),
@@ -79,6 +92,7 @@ impl<M: Default, C: Default + Copy> PersistentQueryDispatcher<M, C> for LevelCon
             _ => return Err(Unsupported),
         };
         let convex = self.convex(body, &pose).ok_or(Unsupported)?;
+        workspace.get_or_insert_with(|| Rebuilt.into());
         let last_step: Vec<_> = manifolds.drain(..).flat_map(|manifold| manifold.points).collect();
         SCRATCH.with_borrow_mut(|scratch| {
             let found = level.manifolds(convex, margin, scratch);

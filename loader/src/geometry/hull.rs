@@ -34,8 +34,8 @@ pub struct Hull {
     pub(crate) support: Support,
     /// Half of a box around the corners.
     pub(crate) half: [f64; 3],
-    /// From the centre to an end of the rod that erosion leaves, which may be very short.
-    pub(crate) spine: Vector,
+    /// The unit direction in which it is longest, and the half length of a capsule that is roughly like it.
+    pub(crate) spine: (Vector, f64),
     /// A ball of this radius fits around the centre.
     pub(crate) inradius: f64,
     /// The erosion that leaves only the centre.
@@ -105,8 +105,8 @@ impl Hull {
         tracks.retain(|track| track.from <= inradius);
         let rest = Vec::from_iter(tracks.iter().filter(|track| track.to >= inradius).map(|track| track.at(inradius)));
         let rest = if rest.is_empty() { &scaled } else { &rest };
-        let (center, spine) = middle(rest).unwrap_or_default();
-        let last_erosion = inradius + spine.length().max(INSTANT);
+        let (center, arm) = middle(rest).unwrap_or_default();
+        let last_erosion = inradius + arm.length().max(INSTANT);
         tracks.iter_mut().for_each(|track| track.to = track.to.min(inradius));
         tracks.extend(rest.iter().map(|&point| Track::between((point, inradius), (center, last_erosion))));
         for track in &mut tracks {
@@ -121,8 +121,8 @@ impl Hull {
             half: [0, 1, 2].map(|axis| corners.iter().fold(0.0, |most, corner| corner.0[axis].abs().max(most))),
             faces: faces(&scaled, &normals),
             support: Support::new(&corners, tracks, if inradius > 0.0 { &normals } else { &[] }),
+            spine: spine(&corners, inradius * size),
             corners,
-            spine: spine * size,
             inradius: inradius * size,
             last_erosion: last_erosion * size,
             radius: radius.into(),
@@ -157,6 +157,15 @@ fn middle(points: &[Vector]) -> Option<(Vector, Vector)> {
     let one = *away(*points.first()?)?;
     let other = *away(one)?;
     Some(((one + other) * 0.5, (one - other) * 0.5))
+}
+
+/// Along the corners' principal axis, which power iteration finds.
+fn spine(corners: &[Vector], inradius: f64) -> (Vector, f64) {
+    let mut axis = middle(corners).and_then(|(_, arm)| arm.unit()).unwrap_or_default();
+    for _ in 0..8 {
+        axis = corners.iter().fold(Vector::ZERO, |sum, &it| sum + it * it.dot(axis)).unit().unwrap_or(axis);
+    }
+    (axis, corners.iter().fold(0.0, |most, corner| (corner.dot(axis).abs() - inradius).max(most)))
 }
 
 /// The indices of the corners, the normals of the faces, and whether there is a volume. `None` for too many corners.

@@ -179,7 +179,7 @@ impl<'h> ConvexShape<'h> {
     #[inline]
     pub fn spine(&self) -> (Vector, f64) {
         match self.inner {
-            Inner::Hull(hull, _) => (self.to_world(hull.spine.unit().unwrap_or_default()), hull.spine.length()),
+            Inner::Hull(hull, _) => (self.to_world(hull.spine.0), hull.spine.1),
             _ => (self.axes[0], self.half[0]),
         }
     }

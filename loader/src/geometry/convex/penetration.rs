@@ -44,9 +44,16 @@ impl ConvexShape<'_> {
             }
             Inner::Box => sat::touches(self.half, &self.local_triangle(triangle)),
             _ => {
-                let corner = self.to_local(triangle.corners[0]);
-                self.nearest_side(corner).is_some_and(|(outward, offset)| outward.dot(corner) < offset)
-                    || gjk::distance(self, &self.local_triangle(triangle), self.radius).is_some()
+                let triangle = &self.local_triangle(triangle);
+                match self.nearest_side(triangle.corners[0]) {
+                    Some((outward, offset)) if triangle.corners[0].dot(outward) < offset => true,
+                    Some((outward, offset))
+                        if triangle.span(outward).0 > offset + self.radius + gjk::tolerance(self, triangle) =>
+                    {
+                        false
+                    }
+                    _ => gjk::distance(self, triangle, self.radius).is_some(),
+                }
             }
         }
     }

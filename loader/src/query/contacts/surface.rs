@@ -107,7 +107,8 @@ impl Surfaces {
         }));
         nearby.retain(|nearby| !view.culls(nearby.source, nearby.triangle.shows_front()));
         planes.clear();
-        let mut left = &mut nearby[..];
+        // No move that frees the shape is shorter than `needed`, so a contact that is no deeper is honest.
+        let (mut left, mut needed) = (&mut nearby[..], 0.0);
         while planes.len() < MOST_PLANES {
             let Some((index, Penetration { erosion, normal, is_face })) = deepest(shape, left, -margin) else { return };
             let leader @ Nearby { triangle, .. } = left[index];
@@ -131,11 +132,12 @@ impl Surfaces {
                     shape.overlap(&triangle, normal)
                 };
                 let mut surface = Surface { nearby: leader, point, normal, depth, slop: plane.slop };
-                // No move frees the shape that is shorter than the erosion.
-                if depth > erosion.clamp(0.0, shape.half_width()) + plane.slop && !is_enclosed(shape, &surface) {
+                needed = erosion.min(shape.half_width()).max(needed);
+                if depth > needed + plane.slop && !is_enclosed(shape, &surface) {
                     (surface.normal, surface.depth) =
                         escape(view, shape, &plane, &surface, group, polytope).unwrap_or((normal, depth));
                 }
+                needed = needed.max(surface.depth - plane.slop);
                 visit(&surface, group);
             }
             planes.push(plane);

@@ -91,6 +91,11 @@ impl<'b> Body<'b> {
         2.0 * self.shape.half_width()
     }
 
+    /// The part of a vector that is at right angles to `up`.
+    pub fn level(&self, vector: Vector) -> Vector {
+        vector - self.up * vector.dot(self.up)
+    }
+
     pub fn is_walkable(&self, normal: Vector) -> bool {
         normal.dot(self.up) >= self.footing
     }
@@ -101,10 +106,10 @@ impl<'b> Body<'b> {
         Some(Landing { place: from + stop.travel, normal: stop.normal, hit: stop.hit(&shape) })
     }
 
-    /// As far as it gets.
-    pub fn advance(&self, from: Vector, by: Vector) -> Vector {
+    /// As far as it gets, and the normal of what stops it.
+    pub fn advance(&self, from: Vector, by: Vector) -> (Vector, Option<Vector>) {
         let stop = Search::run(self.view, &self.shape.moved(from), by, 1.0, self.skin * SOFT);
-        from + stop.map_or(by, |stop| stop.travel)
+        (from + stop.map_or(by, |stop| stop.travel), stop.map(|stop| stop.normal))
     }
 
     /// What it comes to stand on within `reach` below.
@@ -183,7 +188,10 @@ impl<'b> Body<'b> {
             let (normal, offset) = (surface.normal, surface.depth + least - slight);
             // A ledge that it is passing is not in the way of what a sweep keeps clear.
             let gap = self.skin * SOFT - offset;
-            let blocks = |nearby: &Nearby| core.cast(&nearby.triangle, -normal, gap + slight).is_some();
+            let is_steep = normal.dot(self.up) > 0.0 && !self.is_walkable(normal);
+            let inward = self.level(-normal).unit().filter(|_| is_steep).unwrap_or(-normal);
+            let reach = (gap + slight) / -inward.dot(normal);
+            let blocks = |nearby: &Nearby| core.cast(&nearby.triangle, inward, reach).is_some();
             if offset > least && (gap <= 0.0 || group.iter().any(blocks)) {
                 let Contact { point, normal: rounded, barycentric, front_face, triangle, .. } = surface.contact(&shape);
                 let hit = SweepHit { t: 0.0, point, normal: rounded, barycentric, front_face, triangle };

@@ -53,11 +53,6 @@ impl Body<'_> {
         place
     }
 
-    /// The part of a vector that is at right angles to `up`.
-    fn level(&self, vector: Vector) -> Vector {
-        vector - self.up * vector.dot(self.up)
-    }
-
     /// Ground lifts the target straight up, so a body neither slides down a slope nor is slowed by one. Walls turn it
     /// aside, but never upward. `floor` is the height of an edge that the body stands on.
     fn goal(&self, place: Vector, target: Vector, planes: &[Plane], floor: Option<f64>) -> Option<Vector> {
@@ -81,18 +76,33 @@ impl Body<'_> {
         if self.step == 0.0 || rest.dot(inward) <= self.rounding || (target - place).dot(self.up) > self.step {
             return None;
         }
-        let below = self.ground(place, self.skin)?;
-        let raised = self.advance(place, self.up * (self.step + self.skin));
-        let land = |forward: Vector| {
-            let over = self.advance(raised, forward);
-            let is_on = (over - raised).dot(inward) >= forward.dot(inward).min(self.skin) / 2.0;
-            let top = is_on.then(|| self.ground(over, (raised - place).dot(self.up) + self.skin))??;
+        // In a long move, the nose of the last step may have lifted it off the ground.
+        let is_rising = (target - place).dot(self.up) > self.rounding;
+        let below = self.ground(place, self.skin + if is_rising { 0.0 } else { self.step })?;
+        let raised = self.advance(place, self.up * (self.step + self.skin)).0;
+        let cross = |forward: Vector| {
+            let over = self.advance_along_wall(raised, forward);
+            ((over - raised).dot(inward) >= forward.dot(inward).min(self.skin) / 2.0).then_some(over)
+        };
+        let land = |over: Vector| {
+            let top = self.ground(over, (raised - place).dot(self.up) + self.skin)?;
             (self.height_of(&top) - self.height_of(&below) <= self.step + self.skin).then_some(top)
         };
-        // No further than onto the step, and further than a slow move goes if the shape would then drop back.
+        // No further than onto the step. A round foot may by then be on the nose of the next.
         let forward = rest * (self.width() / 2.0 / rest.dot(inward)).min(1.0);
-        let (top, short) = (land(forward)?, 2.0 * self.skin - forward.dot(inward));
+        let over = cross(forward)?;
+        let top = land(over).or_else(|| land(cross(forward * 0.5)?))?;
+        // Further than a slow move goes, if the shape would then drop back.
+        let short = 2.0 * self.skin - forward.dot(inward);
         let drops_back = (top.place - place).dot(self.up) < forward.dot(inward) / 2.0;
-        if short > 0.0 && drops_back { land(forward + inward * short) } else { Some(top) }
+        if short > 0.0 && drops_back { land(cross(forward + inward * short)?) } else { Some(top) }
+    }
+
+    /// As far as it gets on the level, if the first wall that it meets turns it aside.
+    fn advance_along_wall(&self, from: Vector, by: Vector) -> Vector {
+        let (place, wall) = self.advance(from, by);
+        let Some(wall) = wall.and_then(|normal| self.level(normal).unit()) else { return place };
+        let rest = by - (place - from);
+        self.advance(place, rest - wall * rest.dot(wall)).0
     }
 }
