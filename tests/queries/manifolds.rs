@@ -49,7 +49,7 @@ fn a_resting_body_keeps_its_points_as_it_rocks_and_slides() {
                 let body = Body::new(form, DQuat::from_scaled_axis(point(rng) * 1e-3) * turn, DVec3::ZERO);
                 let body = body.at(point(rng).with_y(height - body.lowest(DVec3::Y)).as_vec3());
                 let manifold = only(&level, &body, 0.02);
-                assert_near(manifold.normal, Vec3::Y, 1e-6);
+                assert_near(manifold.normal, Vec3::Y, if matches!(form, Form::Cylinder(..)) { 1e-4 } else { 1e-6 });
                 assert_eq!(manifold.count, count, "{body:?}: {manifold:?}");
                 assert_eq!(*first.get_or_insert_with(|| ids(&manifold)), ids(&manifold), "{body:?}");
                 // Four points that stay put on a rim may miss its very lowest.

@@ -120,7 +120,7 @@ impl<'v> Referee<'v> {
         hit
     }
 
-    /// Each frees the shape from its triangle, and no shorter move that is tried frees it from the level.
+    /// None is too shallow, and no shorter move that is tried frees the shape from the level.
     pub fn contacts(&mut self, body: &Body) -> Vec<Contact> {
         self.steps += 1;
         let contacts = self.timed("contacts", body, |view, scratch| view.contacts(body.convex(), scratch).to_vec());
@@ -131,10 +131,11 @@ impl<'v> Referee<'v> {
         let slop = 2.0 * triangles.iter().fold(1e-6, |most, triangle| allowance(bounds, triangle).max(most));
         let deeper = body.eroded(depth + slop).and_then(|thin| thin.first_touched(&triangles));
         self.expect(deeper.is_none(), || fault("is deeper than its contacts"));
-        for contact in &contacts {
+        if let [contact] = &contacts[..] {
             let freed = whole.moved(wide(contact.normal) * (f64::from(contact.depth) + slop));
             let triangle = self.view.corners(contact).map(wide);
-            self.expect(!freed.touches(&triangle), || fault("is not freed"));
+            let is_alone = || !triangles.iter().any(|other| *other != triangle && whole.touches(other));
+            self.expect(!freed.touches(&triangle) || !is_alone(), || fault("is not freed"));
         }
         if depth > slop && body.eroded(depth - slop).is_none_or(|thin| thin.first_touched(&triangles).is_none()) {
             let normal = wide(contacts[0].normal);

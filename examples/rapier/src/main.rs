@@ -95,8 +95,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut failures = 0;
     for (name, body, expected, tolerance) in checks {
         let error = world.bodies[body].translation().distance(expected);
-        let verdict = if error <= tolerance { "ok" } else { "FAILED" };
-        println!("{name:<26} {:6.1} mm from where it should be: {verdict}", error * 1e3);
+        // All but the one on the ramp must be still.
+        let speed = world.bodies[body].linvel().length() + world.bodies[body].angvel().length();
+        let verdict = if error <= tolerance && (speed < 0.01 || body == sledge) { "ok" } else { "FAILED" };
+        println!("{name:<26} {:6.1} mm from where it should be, at speed {speed:.3}: {verdict}", error * 1e3);
         failures += usize::from(verdict != "ok");
     }
     if failures > 0 { Err(format!("{failures} bodies are out of place").into()) } else { Ok(()) }

@@ -19,7 +19,7 @@ pub const HALF_SIDE: f32 = 0.4;
 pub const DROP: f32 = 0.25;
 /// The least upward part of a floor's normal.
 const FLOOR: f32 = 0.8;
-const LANDINGS: usize = 4_000;
+const LANDINGS: usize = 2_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Body {

@@ -71,14 +71,14 @@ static void mover(const BvhLevel *level, BvhScratch *scratch) {
     OK(bvh_move(level, &body, {8, 0.5f, 6}, {0, -0.1f, 0}, nullptr, scratch, &moved));
     CHECK(about(moved.position.y, 0.4f) && !moved.grounded && moved.ground.triangle.id == BVH_NONE && !moved.hit_count);
 
-    // It falls to the floor, and then walks into the door.
+    // It falls to the floor, and then walks into the door's iron band, at x = 9.21.
     BvhMover options = bvh_mover();
     CHECK(options.max_slope == 45);
     options.skin = 0.01f;
     OK(bvh_move(level, &body, moved.position, {0, -1, 0}, &options, scratch, &moved));
     CHECK(moved.grounded && is_of(level, moved.ground.triangle, "Floor") && fabsf(moved.position.y - 0.01f) < 0.005f);
     OK(bvh_move(level, &body, moved.position, {2, 0, 0}, &options, scratch, &moved));
-    CHECK(moved.grounded && fabsf(moved.position.x - 8.91f) < 0.005f);
+    CHECK(moved.grounded && fabsf(moved.position.x - 8.9f) < 0.005f);
     CHECK(moved.hit_count && is_of(level, moved.hits[0].triangle, "Door") && about(moved.hits[0].normal.x, -1));
 
     options.up = {-1, 0, 0};

@@ -1,6 +1,7 @@
 //! The pushes that free a shape from the level.
 
 mod manifold;
+mod plane;
 mod surface;
 
 pub(super) use manifold::Candidate;

@@ -7,6 +7,7 @@
 use alloc::vec::Vec;
 use core::ops::ControlFlow::Continue;
 
+use super::plane::{Floor, Plane};
 use crate::geometry::convex::{ConvexShape, Penetration, Polytope};
 use crate::geometry::wide::Found;
 use crate::geometry::{Triangle, TriangleRef, Vector};
@@ -14,10 +15,6 @@ use crate::query::{Contact, View};
 
 /// Only this many planes are tried, deepest first. It keeps the work linear.
 const MOST_PLANES: usize = 32;
-/// An angle, in radians, that is more than rounding could make.
-const CLEAR_ANGLE: f64 = 1.0 / 1024.0;
-/// How often a way out is tried against the level.
-const MOST_ESCAPES: usize = 3;
 
 /// A triangle as seen from the shape's centre.
 #[derive(Clone, Copy, Debug)]
@@ -53,25 +50,6 @@ impl Surface {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Plane {
-    point: Vector,
-    normal: Vector,
-    slop: f64,
-}
-
-impl Plane {
-    #[inline]
-    fn hides(&self, point: Vector) -> bool {
-        self.normal.dot(point - self.point) <= self.slop + CLEAR_ANGLE * (point - self.point).largest()
-    }
-
-    #[inline]
-    fn hides_all(&self, Triangle { corners: [a, b, c], .. }: &Triangle) -> bool {
-        self.hides(*a) & self.hides(*b) & self.hides(*c)
-    }
-}
-
 /// Room to find surfaces in.
 #[derive(Clone, Debug, Default)]
 pub struct Surfaces {
@@ -81,6 +59,7 @@ pub struct Surfaces {
     nearby: Vec<Nearby>,
     planes: Vec<Plane>,
     polytope: Polytope,
+    floor: Floor,
 }
 
 impl Surfaces {
@@ -88,7 +67,7 @@ impl Surfaces {
     ///
     /// Those come in no fixed order, and may include some that are beyond the margin.
     pub fn each(&mut self, view: &View, shape: &ConvexShape, margin: f64, visit: &mut dyn FnMut(&Surface, &[Nearby])) {
-        let Self { found, order, nearby, planes, polytope } = self;
+        let Self { found, order, nearby, planes, polytope, floor } = self;
         found.clear();
         view.near_shape(&shape.eroded(-margin - shape.size() / f64::from(1 << 18)), &mut |one| {
             found.push(*one);
@@ -108,8 +87,9 @@ impl Surfaces {
         nearby.retain(|nearby| !view.culls(nearby.source, nearby.triangle.shows_front()));
         planes.clear();
         // No move that frees the shape is shorter than `needed`, so a contact that is no deeper is honest.
-        let (mut left, mut needed) = (&mut nearby[..], 0.0);
+        let (mut done, mut needed) = (0, 0.0);
         while planes.len() < MOST_PLANES {
+            let left = &mut nearby[done..];
             let Some((index, Penetration { erosion, normal, is_face })) = deepest(shape, left, -margin) else { return };
             let leader @ Nearby { triangle, .. } = left[index];
             let point = shape.eroded(erosion.max(0.0)).contact_point(&triangle, normal);
@@ -122,8 +102,6 @@ impl Surfaces {
                     left.swap(at, count);
                 }
             }
-            let group;
-            (group, left) = left.split_at_mut(count);
             // An edge that lies in a deeper surface, as the foot of a ramp does in a floor, is a seam too.
             if is_face || !planes.iter().any(|deeper| deeper.hides(point)) {
                 let depth = if erosion <= shape.radius && shape.is_round() {
@@ -133,14 +111,25 @@ impl Surfaces {
                 };
                 let mut surface = Surface { nearby: leader, point, normal, depth, slop: plane.slop };
                 needed = erosion.min(shape.half_width()).max(needed);
-                if depth > needed + plane.slop && !is_enclosed(shape, &surface) {
+                if depth > needed + plane.slop
+                    && !plane.encloses(shape, depth, &triangle)
+                    && let Some((aside, shorter)) = polytope.way_out(shape, &triangle, depth - plane.slop)
+                    && !floor.encloses(view, shape, depth, &plane)
+                {
+                    // There is a shorter way out of this triangle. If that leads into another, it is no real normal,
+                    // but the shape is still at least that deep.
+                    let moved = aside * (shorter + plane.slop);
+                    let is_blocked = nearby
+                        .iter()
+                        .any(|other| shape.touches(&other.triangle.seen_from(moved)) && shape.touches(&other.triangle));
                     (surface.normal, surface.depth) =
-                        escape(view, shape, &plane, &surface, group, polytope).unwrap_or((normal, depth));
+                        if is_blocked { (normal, needed.max(shorter)) } else { (aside, shorter) };
                 }
                 needed = needed.max(surface.depth - plane.slop);
-                visit(&surface, group);
+                visit(&surface, &nearby[done..done + count]);
             }
             planes.push(plane);
+            done += count;
         }
     }
 }
@@ -173,49 +162,4 @@ fn deepest(shape: &ConvexShape, nearby: &mut [Nearby], least: f64) -> Option<(us
         }
     }
     best.map(|(index, penetration, _)| (index, penetration))
-}
-
-/// Whether the shape is so far inside the triangle's edges that its plane is surely the shortest way out.
-///
-/// After any shorter move, the line from the shape's centre to its lowest point still passes through the triangle.
-fn is_enclosed(shape: &ConvexShape, &Surface { nearby: Nearby { triangle, .. }, normal, depth, .. }: &Surface) -> bool {
-    let lowest = shape.support(-normal) - normal * shape.radius;
-    let height = -lowest.dot(normal);
-    let room = depth * (1.0 + 2.0 * lowest.cross(normal).length() / height);
-    let is_inside = |(from, to): (Vector, Vector)| {
-        let inward = triangle.area.cross(to - from);
-        inward.dot(lowest - from) >= room * inward.length()
-    };
-    triangle.has_normal(normal) && height >= 2.0 * depth && triangle.edges().into_iter().all(is_inside)
-}
-
-/// A way out of the triangles behind a plane that is shorter than `depth`, as past the edge of a small one.
-fn escape(
-    view: &View,
-    shape: &ConvexShape,
-    plane: &Plane,
-    &Surface { nearby: leader, depth, .. }: &Surface,
-    group: &[Nearby],
-    polytope: &mut Polytope,
-) -> Option<(Vector, f64)> {
-    polytope.points.clear();
-    let touched = group.iter().filter(|nearby| nearby.source == leader.source || shape.touches(&nearby.triangle));
-    polytope.points.extend(touched.flat_map(|nearby| nearby.triangle.corners));
-    for _ in 0..MOST_ESCAPES {
-        let (normal, depth) = polytope.way_out(shape, depth - plane.slop)?;
-        // The surface may carry on where the shape does not yet touch it.
-        let (step, known) = (normal * (depth + plane.slop / 16.0), polytope.points.len());
-        view.near_shape(&shape.moved(step), &mut |found| {
-            let triangle = found.seen_from(shape.center);
-            let counts = plane.hides_all(&triangle) && !view.culls(found.triangle, triangle.shows_front());
-            if counts && shape.touches(&triangle.seen_from(step)) {
-                polytope.points.extend(triangle.corners);
-            }
-            Continue(())
-        });
-        if polytope.points.len() == known {
-            return Some((normal, depth));
-        }
-    }
-    None
 }

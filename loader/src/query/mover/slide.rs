@@ -7,7 +7,9 @@ use crate::query::Scratch;
 
 /// A move ends once it has met this many planes since its last step.
 const MOST_PLANES: usize = 8;
-const MOST_STEPS: usize = 64;
+const MOST_STEPS: usize = 16;
+/// After a step, only the first few walls are tried as the next. Each try takes several sweeps.
+const MOST_TRIES: usize = 2;
 
 impl Body<'_> {
     /// The scratch holds what the body touches at `start`.
@@ -32,6 +34,7 @@ impl Body<'_> {
             let is_wall = !self.is_walkable(normal);
             if is_wall
                 && steps < MOST_STEPS
+                && planes.iter().filter(|plane| !self.is_walkable(plane.normal)).count() < MOST_TRIES
                 && let Some(top) = self.step_up(&landing, target)
             {
                 // What is left of the move goes on from there, without its fall.

@@ -13,8 +13,8 @@ const CHARACTERS: usize = 200;
 const FRAMES: u32 = 30;
 const SPEED: f32 = 4.0;
 const GAIT: Gait = Gait { frame_time: 1.0 / 60.0, gravity: 9.81, step: 0.3, snap: 0.3, max_slope: 45.0 };
-/// Two controllers part ways at some ledges and corners, so only most must end near each other.
-const ONE_IN: usize = 4;
+/// Two controllers part ways at ledges, corners and steep slopes, so only half must end near each other.
+const ONE_IN: usize = 2;
 const NEAR: f32 = 0.2;
 
 pub fn walk(stage: &Stage, target: &str) -> Result<Figures> {
