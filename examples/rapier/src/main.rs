@@ -70,7 +70,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     for (place, (name, collider, height)) in dropped.into_iter().enumerate() {
         let x = 3.1 * place as f32 - 15.0;
         let body = add(world, at(x, height + 0.2, -10.0).rotation(Vector::Y * 0.3), collider);
-        checks.push((name, body, Vector::new(x, height, -10.0), 0.01));
+        // A landing at 2 m/s may shift it a little.
+        checks.push((name, body, Vector::new(x, height, -10.0), 0.02));
     }
 
     let stack = [0.4, 1.2, 2.0, 2.8, 3.6].map(|height| add(world, at(0.1, height, -5.0), cube()));

@@ -30,6 +30,8 @@ pub struct Hull {
     pub(crate) center: Vector,
     pub(crate) corners: Vec<Vector>,
     pub(crate) rounded_corners: Vec<[f32; 3]>,
+    /// The unit normal and the offset of each face.
+    pub(crate) rounded_sides: Vec<([f32; 3], f32)>,
     pub(crate) faces: Vec<HullFace>,
     pub(crate) support: Support,
     /// Half of a box around the corners.
@@ -115,11 +117,14 @@ impl Hull {
 
         let center = origin + center * size;
         let corners = Vec::from_iter(used.iter().map(|&index| points[index] - center));
+        let faces = faces(&scaled, &normals);
+        let side = |face: &HullFace| (face.normal.rounded(), corners[face.corners[0] as usize].dot(face.normal) as f32);
         Ok(Self {
             center,
+            rounded_sides: faces.iter().map(side).collect(),
             rounded_corners: corners.iter().map(|corner| corner.rounded()).collect(),
             half: [0, 1, 2].map(|axis| corners.iter().fold(0.0, |most, corner| corner.0[axis].abs().max(most))),
-            faces: faces(&scaled, &normals),
+            faces,
             support: Support::new(&corners, tracks, if inradius > 0.0 { &normals } else { &[] }),
             spine: spine(&corners, inradius * size),
             corners,

@@ -9,7 +9,7 @@ use fearless_simd::{f32x8, mask32x8};
 
 use super::convex::{ConvexShape, Inner};
 use super::wide::{self, Leaf, PAD, advance, cross, dot, minus, splat};
-use super::{Boxes, Costs, Vector};
+use super::{Boxes, Costs, Hull, Vector};
 
 /// Covers 12 roundings of each term of a product with an axis.
 const TIGHT_PAD: f32 = 0.75 / (1 << 20) as f32;
@@ -116,7 +116,12 @@ impl<'h> Volume<'h> {
                 if lanes != 0 && !matches!(self.probe.inner, Inner::Box) {
                     lanes &= scaled.meets_along(scaled.way_from(splat(simd, [0.0; 3]), &mut scaled.middle_on_spine()));
                 }
-                if lanes != 0 && matches!(self.probe.inner, Inner::Box | Inner::Hull(..)) {
+                if lanes != 0
+                    && let Inner::Hull(hull, _) = self.probe.inner
+                {
+                    lanes &= scaled.meets_along(scaled.furthest_side(hull, splat(simd, [0.0; 3])));
+                }
+                if lanes != 0 && matches!(self.probe.inner, Inner::Box) {
                     for axis in self.probe.axes {
                         lanes &= scaled.meets_along(splat(simd, axis));
                     }
@@ -214,15 +219,14 @@ impl<'h> Path<'h> {
                     if window.lanes == 0 || (step > 0 && !matches!(inner, Inner::Box) && !is_crowded(&window)) {
                         break;
                     }
+                    // It looks again from as far as it has surely got (Mirtich 1996).
+                    let place = advance(splat(simd, [0.0; 3]), heading, window.enter[0].min(4.0));
                     let axis = match (inner, step) {
-                        (Inner::Box, 0..3) | (Inner::Hull(..), 3..) => splat(simd, self.probe.axes[step % 3]),
+                        (Inner::Box, 0..3) => splat(simd, self.probe.axes[step]),
                         (Inner::Box, _) => cross(scaled.edges[step % 3], heading),
                         (Inner::Cylinder, 1) => splat(simd, self.probe.axes[0]),
-                        // It looks again from as far as it has surely got (Mirtich 1996).
-                        _ => {
-                            let place = advance(splat(simd, [0.0; 3]), heading, window.enter[0].min(4.0));
-                            scaled.way_from(place, &mut guess)
-                        }
+                        (Inner::Hull(hull, _), 1 | 3 | 4) => scaled.furthest_side(hull, place),
+                        _ => scaled.way_from(place, &mut guess),
                     };
                     window.narrow(axis, f32x8::splat(simd, 0.0), PAD);
                 }
@@ -318,6 +322,21 @@ impl<'p, S: Simd> Scaled<'p, S> {
     fn meets_along(&self, axis: Points<S>) -> u32 {
         let (low, high, _) = self.span(axis, PAD);
         low.max(-high).simd_le(0.0).to_bitmask() as u32
+    }
+
+    /// The normal of the hull's side that each triangle is furthest before, where the hull stands at `place`.
+    #[inline(always)]
+    fn furthest_side(&self, hull: &Hull, place: Points<S>) -> Points<S> {
+        let simd = self.scale.simd;
+        let axes = three!(|own| splat(simd, self.probe.axes[own]));
+        let [a, b, c] = three!(|corner| three!(|own| dot(minus(self.corners[corner], place), axes[own])));
+        let (mut best, mut most) = (splat(simd, [1.0, 0.0, 0.0]), f32x8::splat(simd, f32::MIN));
+        for &(normal, offset) in &hull.rounded_sides {
+            let normal = splat(simd, normal);
+            let gap = self.scale.mul_add(-offset, dot(a, normal).min(dot(b, normal)).min(dot(c, normal)));
+            (best, most) = (three!(|own| gap.simd_gt(most).select(normal[own], best[own])), most.max(gap));
+        }
+        three!(|axis| dot(best, three!(|own| axes[own][axis])))
     }
 
     /// How far along the shape's spine the middle of each triangle is.
