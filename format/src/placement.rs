@@ -1,11 +1,9 @@
 //! Pieces, which own trees, and placements, which put them in the world.
 
-use core::array::from_fn;
-
 use bytemuck::{Pod, Zeroable};
 
 use crate::transform::low_part;
-use crate::{Bounds, Grid, MAX_ARRAYS, NONE, Transform};
+use crate::{Bounds, Grid, MAX_ARRAYS, NONE, Transform, three};
 
 /// A record of a target's `pieces`: a tree over some triangles, whose indices are relative to its own ranges.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -91,19 +89,21 @@ impl Placement {
     }
 
     /// The same placement with this [`Placement::origin_shift`], rounded up to the 16 bits that its flags have spare.
+    #[inline(always)]
     pub fn with_origin_shift(self, shift: f32) -> Self {
         let transformed = if shift > 0.0 { Self::TRANSFORMED } else { 0 };
         Self { flags: self.flags | transformed | shift.to_bits().next_multiple_of(1 << 16), ..self }
     }
 
     /// The same placement with another matrix, which must have an inverse.
+    #[inline(always)]
     pub fn with_transform(self, transform: &Transform) -> Self {
-        let (to_world, steps) = transform.split();
+        let ((to_world, steps), inverse) = (transform.split(), transform.inverse());
         let flag = |set: bool, flag: u32| if set { flag } else { 0 };
         Self {
             to_world,
             to_world_low: low_part(&to_world, &steps),
-            to_piece: transform.inverse().0.map(|row| from_fn(|column| row[column] as f32)),
+            to_piece: three!(|row| three!(|column| inverse.0[row][column] as f32)),
             flags: flag(*transform != Transform::IDENTITY, Self::TRANSFORMED)
                 | flag(transform.determinant() < 0.0, Self::MIRRORED),
             ..self

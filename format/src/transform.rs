@@ -2,7 +2,7 @@
 
 use core::array::from_fn;
 
-use crate::Bounds;
+use crate::{Bounds, three};
 
 /// The rows of an affine matrix.
 ///
@@ -40,8 +40,9 @@ impl Transform {
     }
 
     /// From the columns of a matrix, whose last row is ignored.
-    pub fn from_matrix<T: Copy + Into<f64>>(columns: [[T; 4]; 4]) -> Self {
-        Self::from_columns(&from_fn(|index| columns.as_flattened()[index].into()))
+    #[inline(always)]
+    pub fn from_matrix<T: Copy + Into<f64>>([x, y, z, shift]: [[T; 4]; 4]) -> Self {
+        Self(three!(|row| [x[row].into(), y[row].into(), z[row].into(), shift[row].into()]))
     }
 
     /// Its columns, with a last row of 0, 0, 0, 1.
@@ -51,13 +52,19 @@ impl Transform {
 
     /// A box around every vertex that [`Transform::apply`] moves out of `bounds`. Rounding is monotonic, so that is the
     /// box around its moved corners.
-    #[inline]
-    pub fn enclose(&self, bounds: &Bounds) -> Bounds {
-        let end = |axis: usize, from: &[f32; 3], to: &[f32; 3]| {
-            self.coordinate(axis, from_fn(|column| if self.0[axis][column] < 0.0 { from[column] } else { to[column] }))
-        };
-        let Bounds { min, max } = bounds;
-        Bounds { min: from_fn(|axis| end(axis, max, min)), max: from_fn(|axis| end(axis, min, max)) }
+    #[inline(always)]
+    pub fn enclose(&self, Bounds { min, max }: &Bounds) -> Bounds {
+        let [mut lowest, mut highest] = [[0.0; 3]; 2];
+        for (axis, row) in self.0.iter().enumerate() {
+            let ends = three!(|column| (row[column] * f64::from(min[column]), row[column] * f64::from(max[column])));
+            let [x, y, z] =
+                three!(|column| if ends[column].0 < ends[column].1 { ends[column].0 } else { ends[column].1 });
+            lowest[axis] = (x + y + z + row[3]) as f32;
+            let [x, y, z] =
+                three!(|column| if ends[column].0 > ends[column].1 { ends[column].0 } else { ends[column].1 });
+            highest[axis] = (x + y + z + row[3]) as f32;
+        }
+        Bounds { min: lowest, max: highest }
     }
 
     /// The matrix as a placement would give it back: to 40 bits.
@@ -67,13 +74,18 @@ impl Transform {
     }
 
     /// Each entry as an `f32`, and what that lost in [steps](step_of) of it.
+    #[inline(always)]
     pub(crate) fn split(&self) -> (Rows, Steps) {
-        let high = self.0.map(|row| row.map(|value| value as f32));
-        let steps = |value: f64, high: f32| {
-            let steps = (value - f64::from(high)) as f32 / step_of(high);
-            (steps + 0.5f32.copysign(steps)) as i16
-        };
-        (high, from_fn(|row| from_fn(|column| steps(self.0[row][column], high[row][column]))))
+        /// Adding it leaves a rounded number in the low bits. Unlike a cast, that is done for all entries at once.
+        const ROUNDER: f32 = (3 << 22) as f32;
+        let (mut high, mut steps) = ([[0.0; 4]; 3], [[0; 4]; 3]);
+        for (index, &value) in self.0.as_flattened().iter().enumerate() {
+            let step = step_of(value as f32);
+            let count = if step > 0.0 { (value - f64::from(value as f32)) as f32 / step } else { 0.0 };
+            high.as_flattened_mut()[index] = value as f32;
+            steps.as_flattened_mut()[index] = (count.clamp(-32768.0, 32767.0) + ROUNDER).to_bits() as i16;
+        }
+        (high, steps)
     }
 
     #[inline(always)]
@@ -109,34 +121,54 @@ impl Transform {
     }
 
     /// The rows of the matrix that moves a triangle's area vector.
+    #[inline(always)]
     pub fn cofactors(&self) -> [[f64; 3]; 3] {
-        let at = |row: usize, column: usize| self.0[row % 3][column % 3];
-        from_fn(|i| from_fn(|j| at(i + 1, j + 1) * at(i + 2, j + 2) - at(i + 1, j + 2) * at(i + 2, j + 1)))
+        three!(|row| {
+            let (a, b) = (&self.0[(row + 1) % 3], &self.0[(row + 2) % 3]);
+            [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
+        })
     }
 
     /// Negative for a mirror, and zero for a matrix that flattens space.
+    #[inline(always)]
     pub fn determinant(&self) -> f64 {
-        self.cofactors()[0].iter().zip(self.0[0]).map(|(cofactor, value)| cofactor * value).sum()
+        let ([x, y, z], row) = (self.cofactors()[0], &self.0[0]);
+        x * row[0] + y * row[1] + z * row[2]
     }
 
     /// Not finite where the determinant is zero.
+    #[inline(always)]
     pub fn inverse(&self) -> Self {
         let (cofactors, determinant) = (self.cofactors(), self.determinant());
-        Self(from_fn(|row| {
-            let [x, y, z] = cofactors.map(|column| column[row] / determinant);
+        Self(three!(|row| {
+            let [x, y, z] = three!(|column| cofactors[column][row] / determinant);
             [x, y, z, -(x * self.0[0][3] + y * self.0[1][3] + z * self.0[2][3])]
         }))
     }
 
+    /// The sum of the entries' magnitudes, without the translation.
+    #[inline(always)]
+    pub fn norm(&self) -> f64 {
+        let [x, y, z] = three!(|column| self.0[0][column].abs() + self.0[1][column].abs() + self.0[2][column].abs());
+        x + y + z
+    }
+
     /// Whether a query can carry a ray into this matrix's space in `f32`. A placement's matrix must be so.
+    #[inline(always)]
     pub fn is_well_conditioned(&self) -> bool {
-        let size = |matrix: &Self| matrix.0.iter().flat_map(|row| &row[..3]).map(|value| value.abs()).sum::<f64>();
+        // The inverse's norm is below this one's square over the determinant, which settles all but extreme matrices.
+        let norm = self.norm();
+        let is_ordinary = (1e-9 < norm) & (norm < 1e9) & (norm * norm * norm < 1e5 * self.determinant().abs());
+        self.0.iter().all(|row| row[3].abs() < 1e18) && (is_ordinary || self.has_sound_inverse())
+    }
+
+    #[cold]
+    fn has_sound_inverse(&self) -> bool {
         let inverse = self.inverse();
-        let (forward, back) = (size(self), size(&inverse));
+        let (forward, back) = (self.norm(), inverse.norm());
         // Where a matrix flattens space to nearly a line, its cofactors are noise, and so is an inverse of modest size.
         let mut residue = self.after(&inverse);
         (0..3).for_each(|axis| residue.0[axis][axis] -= 1.0);
-        let in_range = forward < 1e18 && back < 1e18 && self.0.iter().all(|row| row[3].abs() < 1e18);
-        in_range && forward * back < 1e7 && size(&residue) < 3e-8
+        forward < 1e18 && back < 1e18 && forward * back < 1e7 && residue.norm() < 3e-8
     }
 }

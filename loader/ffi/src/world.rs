@@ -89,6 +89,23 @@ pub unsafe extern "C" fn bvh_world_set_pose(
     edit(world, id, |world, id| Ok(world.set_pose(id, unsafe { matrix(pose) }?)))
 }
 
+/// Moves many levels, which is quicker than one at a time. `poses` has 16 numbers for each. It stops at the first that
+/// it must refuse.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bvh_world_set_poses(
+    world: Option<&mut BvhWorld>,
+    ids: *const BvhLevelId,
+    poses: *const f64,
+    count: usize,
+) -> BvhStatus {
+    guard(|| {
+        required!(world);
+        // SAFETY: the caller gives `count` of each. On a little-endian machine, a `LevelId` has the bytes of its bits.
+        let (ids, poses) = unsafe { (array("ids", ids.cast(), count)?, array("poses", poses.cast(), count)?) };
+        world.0.set_poses(ids, poses).map(|()| BvhStatus::Ok).map_err(refused)
+    })
+}
+
 /// Moves one of a level's parts to `pose`, which is in the level's space, as `BvhPart.pose` is. With a null `pose`, it
 /// is as it was cooked.
 #[unsafe(no_mangle)]

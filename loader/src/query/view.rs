@@ -26,7 +26,7 @@ pub struct View<'a> {
     source: Source<'a>,
     posed: Option<Posed>,
     pub(super) filter: Filter<'a>,
-    pub(super) simd: fearless_simd::Level,
+    pub(crate) simd: fearless_simd::Level,
 }
 
 /// A view with a destructor would borrow its level to the end of a block, so an [`OwnedView`] drops what is shared.

@@ -17,7 +17,7 @@ pub struct Stamped<T> {
 }
 
 impl<T: Copy> Stamped<T> {
-    #[inline]
+    #[inline(always)]
     pub fn edit(&mut self, index: usize) -> &mut T {
         self.stamps[index / BLOCK] = self.now;
         &mut self.records[index]

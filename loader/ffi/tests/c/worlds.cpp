@@ -43,7 +43,7 @@ static void edits(const char *sample) {
         OK(bvh_world_refresh(world, now));
         return distance(now);
     };
-    OK(bvh_world_set_pose(world, far, at(1e6 + 0.5, 0, 0).data()));
+    OK(bvh_world_set_poses(world, &far, at(1e6 + 0.5, 0, 0).data(), 1));
     double pose[16];
     CHECK(about(seen(), 1.72f) && bvh_world_pose(world, far, pose) == BVH_OK && pose[12] == 1e6 + 0.5);
     OK(bvh_world_hide_part(world, far, door, true));

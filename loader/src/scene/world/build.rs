@@ -2,7 +2,7 @@
 
 use core::array::from_fn;
 
-use bvhcook_format::{Bounds, Ref};
+use bvhcook_format::{Bounds, Ref, three};
 
 const BINS: usize = 8;
 
@@ -19,18 +19,19 @@ pub struct Item {
 pub const EMPTY: Bounds = Bounds { min: [f32::MAX; 3], max: [f32::MIN; 3] };
 
 #[inline(always)]
-pub fn lower(a: f32, b: f32) -> f32 {
+pub fn lower<T: PartialOrd>(a: T, b: T) -> T {
     if a < b { a } else { b }
 }
 
 #[inline(always)]
-pub fn higher(a: f32, b: f32) -> f32 {
+pub fn higher<T: PartialOrd>(a: T, b: T) -> T {
     if a > b { a } else { b }
 }
 
-#[inline]
+#[inline(always)]
 pub fn contains(outer: &Bounds, inner: &Bounds) -> bool {
-    (0..3).fold(true, |all, axis| all & (outer.min[axis] <= inner.min[axis]) & (inner.max[axis] <= outer.max[axis]))
+    let [x, y, z] = three!(|axis| (outer.min[axis] <= inner.min[axis]) & (inner.max[axis] <= outer.max[axis]));
+    x & y & z
 }
 
 /// Half the area, in `f64` so that no scale overflows it.

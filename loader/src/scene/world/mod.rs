@@ -2,6 +2,7 @@
 
 mod build;
 mod double_buffer;
+mod edit;
 mod error;
 #[cfg(feature = "world-list")]
 mod list;
@@ -9,15 +10,17 @@ mod member;
 mod tree;
 
 use alloc::sync::Arc;
+use alloc::vec;
 use alloc::vec::Vec;
 use core::fmt;
-use core::ops::{Deref, Range};
+use core::mem::swap;
+use core::ops::Deref;
 use core::sync::atomic::{AtomicU32, Ordering};
 
-use build::Item;
-use bvhcook_format::{Bounds, Summary, Transform};
+use bvhcook_format::{Bounds, Summary, Transform, dispatch};
 use bytemuck::Zeroable;
 use double_buffer::DoubleBuffer;
+use edit::Edit;
 pub use error::WorldError;
 #[cfg(feature = "world-list")]
 pub use list::{ListedLevel, WorldList};
@@ -27,7 +30,7 @@ use tree::{Links, Tree, node_bounds};
 use super::Level;
 use crate::file::{PartId, Tables};
 use crate::query::{OwnedView, View};
-use crate::traverse::{LevelId, Owner, Records, WorldTables};
+use crate::traverse::{LevelId, Owner, WorldTables};
 
 /// A shader's references to top nodes have 24 bits.
 const MOST_INSTANCES: usize = 1 << 24;
@@ -54,11 +57,11 @@ type Matrix = [[f64; 4]; 4];
 #[derive(Clone)]
 pub struct World<'a> {
     view: OwnedView<'a>,
-    members: Vec<Option<Member<'a>>>,
+    members: Vec<Option<Member>>,
     free_members: Vec<u32>,
     free_instances: Vec<u32>,
-    /// For each file, how many members it has.
-    file_users: Vec<u32>,
+    /// Each file of the tables, as a level, and how many members it has.
+    files: Vec<Option<(Level<'a>, u32)>>,
     links: Links,
     buffer: DoubleBuffer,
     origin: [f64; 3],
@@ -91,13 +94,13 @@ impl<'a> World<'a> {
         };
         let (mut links, mut buffer) = (Links::default(), DoubleBuffer::new());
         Tree { top: &mut buffer.edit(&mut tables.records).top, links: &mut links }.reset(Vec::new());
-        let (members, free_members, free_instances, file_users) = Default::default();
+        let (members, free_members, free_instances, files) = Default::default();
         Self {
             view: OwnedView::of_world(tables),
             members,
             free_members,
             free_instances,
-            file_users,
+            files,
             links,
             buffer,
             origin: [0.0; 3],
@@ -110,18 +113,17 @@ impl<'a> World<'a> {
         let cooked = level.tables();
         let mut member = Member {
             serial: SERIAL.fetch_add(1, Ordering::Relaxed) % u32::MAX + 1,
-            level: level.clone(),
             file: 0,
             pose: Transform::from_matrix(pose),
             layers: None,
-            user_data: 0,
-            instances: Vec::with_capacity(cooked.placements.len()),
+            instances: vec![Instance::default(); cooked.placements.len()],
             motions: Vec::new(),
         };
-        member.check(0..cooked.placements.len())?;
         if self.tables().placements.len() - self.free_instances.len() + cooked.placements.len() > MOST_INSTANCES {
             return Err(WorldError::TooManyInstances);
         }
+        (0..cooked.placements.len())
+            .try_for_each(|number| member.place_apart(cooked, number, 0, &self.origin).map(drop))?;
         let bits = self.add_layers(level.layer_names())?;
         member.file = self.add_user(level);
         let index = self.free_members.pop().unwrap_or(self.members.len() as u32);
@@ -132,15 +134,12 @@ impl<'a> World<'a> {
             let has_triangles = cooked.pieces.get(placement.piece as usize).is_some_and(|piece| piece.triangles > 0);
             let own = bits.iter().enumerate().filter(|(bit, _)| has_triangles && placement.layers >> bit & 1 != 0);
             let slot = self.free_instances.pop().unwrap_or(records.placements.len() as u32);
-            member.instances.push(Instance {
-                index: slot,
-                layers: own.fold(0, |all, it| all | it.1),
-                is_hidden: false,
-            });
-            let (placed, bounds) = member.place(number, index, &self.origin);
+            member.instances[number] =
+                Instance { index: slot, layers: own.fold(0, |all, it| all | it.1), is_hidden: false };
+            let (placed, item) = member.place_apart(cooked, number, index, &self.origin)?;
             records.placements.put(slot as usize, placed);
             records.owners.put(slot as usize, Owner { level: id, part: PartId(placement.part), user_data: 0 });
-            items.push(Item::instance(slot, bounds, placed.layers));
+            items.push(item);
         }
         Tree { top: &mut records.top, links: &mut self.links }.insert_all(&mut items);
         put(&mut self.members, index, Some(member));
@@ -155,65 +154,71 @@ impl<'a> World<'a> {
         self.free_members.push(id.index);
         self.free_instances.extend(member.instances.iter().rev().map(|instance| instance.index));
         let (tables, file) = (self.view.world_mut(), member.file as usize);
-        self.file_users[file] -= 1;
-        if self.file_users[file] == 0 {
-            tables.files[file] = None;
+        let (level, users) = self.files[file].as_mut().ok_or(WorldError::NoSuchLevel)?;
+        count(tables, level.summary(), false);
+        *users -= 1;
+        if *users == 0 {
+            (tables.files[file], self.files[file]) = (None, None);
             survey_files(tables);
         }
-        count(tables, member.level.summary(), false);
         Ok(())
     }
 
     /// Moves a level.
     pub fn set_pose(&mut self, id: LevelId, pose: Matrix) -> Result<(), WorldError> {
-        let member = self.member_mut(id)?;
-        let before = core::mem::replace(&mut member.pose, Transform::from_matrix(pose));
-        let all = 0..member.instances.len();
-        member.check(all.clone()).inspect_err(|_| member.pose = before)?;
-        self.place(id, all);
-        Ok(())
+        self.set_poses(&[id], &[pose])
+    }
+
+    /// Moves many levels, which is quicker than one at a time. It stops at the first that it must refuse.
+    ///
+    /// # Panics
+    /// If the slices' lengths differ.
+    pub fn set_poses(&mut self, ids: &[LevelId], poses: &[Matrix]) -> Result<(), WorldError> {
+        assert_eq!(ids.len(), poses.len(), "each level needs a pose");
+        dispatch!(self.simd, _simd => self.edit(#[inline(always)] |mut edit| {
+            for (&id, &pose) in ids.iter().zip(poses) {
+                let (member, mut pose) = (edit.member(id)?.0, Transform::from_matrix(pose));
+                let all = 0..member.instances.len();
+                edit.change(id, all, #[inline(always)] |member| swap(&mut member.pose, &mut pose))?;
+            }
+            Ok(())
+        }))
     }
 
     /// Moves one of a level's parts to `pose`, which is in the level's space, as [`Part::pose`](crate::Part::pose) is.
     /// `None` puts it back as it was cooked.
     pub fn pose_part(&mut self, id: LevelId, part: PartId, pose: Option<Matrix>) -> Result<(), WorldError> {
-        let member = self.member_mut(id)?;
-        let (placements, parts, index) = (member.placements_of(part)?, member.level.tables().parts, part.0 as usize);
-        let motion = pose.map(|pose| Transform::from_matrix(pose).after(&Transform(parts[index].pose).inverse()));
-        member.motions.resize(parts.len(), None);
-        let before = core::mem::replace(&mut member.motions[index], motion);
-        member.check(placements.clone()).inspect_err(|_| member.motions[index] = before)?;
-        self.place(id, placements);
-        Ok(())
+        self.edit(|mut edit| {
+            let (member, cooked) = edit.member(id)?;
+            let (placements, index) = (member.placements_of(cooked, part)?, part.0 as usize);
+            let mut motion =
+                pose.map(|pose| Transform::from_matrix(pose).after(&Transform(cooked.parts[index].pose).inverse()));
+            member.motions.resize(cooked.parts.len(), None);
+            edit.change_apart(id, placements, &mut |member| swap(&mut member.motions[index], &mut motion))
+        })
     }
 
     /// Hides one of a level's parts from every query, or shows it again.
     pub fn hide_part(&mut self, id: LevelId, part: PartId, is_hidden: bool) -> Result<(), WorldError> {
-        let member = self.member_mut(id)?;
-        let placements = member.placements_of(part)?;
-        member.instances[placements.clone()].iter_mut().for_each(|instance| instance.is_hidden = is_hidden);
-        self.place(id, placements);
-        Ok(())
+        self.edit(|mut edit| {
+            let (member, cooked) = edit.member(id)?;
+            let placements = member.placements_of(cooked, part)?;
+            edit.change_apart(id, placements.clone(), &mut |member| {
+                member.instances[placements.clone()].iter_mut().for_each(|instance| instance.is_hidden = is_hidden);
+            })
+        })
     }
 
     /// Puts all of a level in these of the world's layers, in place of its own. 0 hides it, and `None` gives it its
     /// own again.
     pub fn set_layers(&mut self, id: LevelId, mask: Option<u32>) -> Result<(), WorldError> {
-        let member = self.member_mut(id)?;
-        member.layers = mask;
-        let all = 0..member.instances.len();
-        self.place(id, all);
-        Ok(())
+        let all = 0..self.member(id)?.instances.len();
+        self.edit(|mut edit| edit.change_apart(id, all, &mut |member| member.layers = mask))
     }
 
     /// Gives a level a number of your own, such as an entity's, for [`View::user_data_of`]. It starts as 0.
     pub fn set_user_data(&mut self, id: LevelId, user_data: u64) -> Result<(), WorldError> {
-        self.member_mut(id)?.user_data = user_data;
-        let owners = &mut self.buffer.edit(&mut self.view.world_mut().records).owners;
-        for instance in self.members[id.index()].iter().flat_map(|member| &member.instances) {
-            owners.edit(instance.index as usize).user_data = user_data;
-        }
-        Ok(())
+        self.edit(|mut edit| edit.set_user_data(id, user_data))
     }
 
     /// The mask of the layer with this name, which is added if no level has brought it. A layer keeps its bit for ever.
@@ -229,15 +234,7 @@ impl<'a> World<'a> {
             return Err(WorldError::BadTransform);
         }
         self.origin = origin;
-        let (tables, mut items) = (self.view.world_mut(), Vec::new());
-        let records = self.buffer.edit(&mut tables.records);
-        for (member, level) in self.members.iter().zip(0..).filter_map(|(member, at)| Some((member.as_ref()?, at))) {
-            items
-                .extend((0..member.instances.len()).map(|placement| place(records, member, placement, level, &origin)));
-        }
-        Tree { top: &mut records.top, links: &mut self.links }.reset(items);
-        find_bounds(tables);
-        Ok(())
+        self.edit(|mut edit| edit.place_everything())
     }
 
     /// See [`World::set_origin`]. It starts as zeros.
@@ -248,12 +245,12 @@ impl<'a> World<'a> {
     /// Each level with its id and its pose, in the order of [`LevelId::index`].
     pub fn levels(&self) -> impl Iterator<Item = (LevelId, &Level<'a>, Matrix)> {
         let members = self.members.iter().zip(0..).filter_map(|(member, index)| Some((member.as_ref()?, index)));
-        members.map(|(it, index)| (LevelId { index, serial: it.serial }, &it.level, it.pose.to_matrix()))
+        members.map(|(it, index)| (LevelId { index, serial: it.serial }, self.file_of(it), it.pose.to_matrix()))
     }
 
     /// The level with this id, for its names and its parts.
     pub fn level(&self, id: LevelId) -> Result<&Level<'a>, WorldError> {
-        self.member(id).map(|member| &member.level)
+        self.member(id).map(|member| self.file_of(member))
     }
 
     /// Where a level is.
@@ -273,25 +270,22 @@ impl<'a> World<'a> {
         self.view.world()
     }
 
-    fn member(&self, id: LevelId) -> Result<&Member<'a>, WorldError> {
+    fn member(&self, id: LevelId) -> Result<&Member, WorldError> {
         let member = self.members.get(id.index()).and_then(Option::as_ref);
         member.filter(|member| member.serial == id.serial).ok_or(WorldError::NoSuchLevel)
     }
 
-    fn member_mut(&mut self, id: LevelId) -> Result<&mut Member<'a>, WorldError> {
-        let member = self.members.get_mut(id.index()).and_then(Option::as_mut);
-        member.filter(|member| member.serial == id.serial).ok_or(WorldError::NoSuchLevel)
+    fn file_of(&self, member: &Member) -> &Level<'a> {
+        edit::file_of(&self.files, member)
     }
 
-    /// Brings some of a level's instances up to date.
-    fn place(&mut self, id: LevelId, placements: Range<usize>) {
-        let (tables, Some(member)) = (self.view.world_mut(), &self.members[id.index()]) else { return };
-        let records = self.buffer.edit(&mut tables.records);
-        for placement in placements {
-            let item = place(records, member, placement, id.index, &self.origin);
-            Tree { top: &mut records.top, links: &mut self.links }.update(item);
-        }
+    #[inline(always)]
+    fn edit<R>(&mut self, work: impl FnOnce(Edit<'_, 'a>) -> R) -> R {
+        let Self { view, members, files, links, buffer, origin, .. } = self;
+        let tables = view.world_mut();
+        let outcome = work(Edit { members, files, records: buffer.edit(&mut tables.records), links, origin: *origin });
         find_bounds(tables);
+        outcome
     }
 
     /// Returns the mask of each.
@@ -316,11 +310,11 @@ impl<'a> World<'a> {
                 tables.summary.from_gltf = level.summary().from_gltf;
             }
             put(&mut tables.files, index as u32, Some(level.file.clone()));
-            put(&mut self.file_users, index as u32, 0);
+            put(&mut self.files, index as u32, Some((level.clone(), 0)));
             survey_files(tables);
             index
         });
-        self.file_users[index] += 1;
+        self.files[index].iter_mut().for_each(|(_, users)| *users += 1);
         index as u32
     }
 }
@@ -331,13 +325,6 @@ fn put<T>(table: &mut Vec<T>, index: u32, value: T) {
         Some(entry) => *entry = value,
         None => table.push(value),
     }
-}
-
-#[inline]
-fn place(records: &mut Records, member: &Member, placement: usize, level: u32, origin: &[f64; 3]) -> Item {
-    let ((placed, bounds), index) = (member.place(placement, level, origin), member.instances[placement].index);
-    *records.placements.edit(index as usize) = placed;
-    Item::instance(index, bounds, placed.layers)
 }
 
 fn survey_files(tables: &mut WorldTables) {

@@ -7,7 +7,7 @@
 use alloc::vec::Vec;
 use core::array::from_fn;
 
-use bvhcook_format::{Bounds, Kind, MAX_DEPTH, NONE, Ref, TopNode};
+use bvhcook_format::{Bounds, Kind, MAX_DEPTH, NONE, Ref, TopNode, three};
 
 use super::build::{EMPTY, Item, area, contains, higher, lower, share_out};
 use crate::traverse::Stamped;
@@ -15,7 +15,7 @@ use crate::traverse::Stamped;
 /// A rebuild leaves a node closed if it has less than this share of the instances and of the area.
 const CLOSED_SHARE: u32 = 96;
 /// How far an instance may move before it is inserted afresh, as a share of its parent's longest side.
-const LEASH: f32 = 1.0 / 8.0;
+const LEASH: f32 = 1.0 / 4.0;
 
 const NO_CHILDREN: TopNode = TopNode { planes: [[[f32::MAX; 8], [f32::MIN; 8]]; 3], children: [0; 8], layers: [0; 8] };
 
@@ -50,6 +50,7 @@ pub struct Tree<'t> {
 }
 
 impl Item {
+    #[inline(always)]
     pub fn instance(index: u32, bounds: Bounds, layers: u32) -> Self {
         Self { bounds, child: Ref::new(Kind::Placement, index), layers, count: 1 }
     }
@@ -60,10 +61,12 @@ fn lanes(node: &TopNode) -> impl Iterator<Item = usize> + use<> {
     (0..8).filter(move |&lane| layers[lane] != 0)
 }
 
+#[inline(always)]
 fn lane_bounds(node: &TopNode, lane: usize) -> Bounds {
-    Bounds { min: from_fn(|axis| node.planes[axis][0][lane]), max: from_fn(|axis| node.planes[axis][1][lane]) }
+    Bounds { min: three!(|axis| node.planes[axis][0][lane]), max: three!(|axis| node.planes[axis][1][lane]) }
 }
 
+#[inline(always)]
 fn set_lane_bounds(node: &mut TopNode, lane: usize, bounds: &Bounds) {
     for (axis, [lower, upper]) in node.planes.iter_mut().enumerate() {
         (lower[lane], upper[lane]) = (bounds.min[axis], bounds.max[axis]);
@@ -115,7 +118,7 @@ impl Tree<'_> {
     }
 
     /// Gives an instance other bounds or layers. One in no layer leaves the tree.
-    #[inline]
+    #[inline(always)]
     pub fn update(&mut self, item: Item) {
         let link = self.links.instances.get(item.child.index()).filter(|link| link.place != NONE);
         if let Some(&InstanceLink { place, leash }) = link {
@@ -132,6 +135,7 @@ impl Tree<'_> {
         }
     }
 
+    #[inline(always)]
     fn grow_above(&mut self, mut node: usize, bounds: &Bounds) {
         while node != 0 {
             let (parent, lane) = split_place(self.links.nodes[node].place);

@@ -69,7 +69,7 @@ pub fn move_props(stage: &Stage, target: &str) -> Result<Figures> {
 
     let ours = || {
         for poses in &matrices {
-            ids.iter().zip(poses).for_each(|(&id, &pose)| world.set_pose(id, pose).expect("the pose is rigid"));
+            world.set_poses(ids, poses).expect("the poses are rigid");
             black_box(world.raycast(bullets[0]));
         }
     };
