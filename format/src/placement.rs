@@ -155,7 +155,7 @@ impl ShortPlacement {
         let (to_world, steps) = transform.split();
         let short = Self {
             to_world,
-            steps,
+            steps: steps.map(|row| row.map(|count| count as i16)),
             first_id: placement.first_id,
             piece: (2 * u64::from(placement.piece) + u64::from(is_mirrored)).try_into().ok()?,
             layers: placement.layers.try_into().ok()?,

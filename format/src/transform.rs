@@ -12,7 +12,6 @@ use crate::{Bounds, three};
 pub struct Transform(pub [[f64; 4]; 3]);
 
 type Rows = [[f32; 4]; 3];
-type Steps = [[i16; 4]; 3];
 
 /// 2⁻¹⁶ of the last place of `high`.
 #[inline(always)]
@@ -22,10 +21,10 @@ fn step_of(high: f32) -> f32 {
 
 /// What the `steps` of a [split](Transform::split) matrix amount to.
 #[inline(always)]
-pub(crate) fn low_part(high: &Rows, steps: &Steps) -> Rows {
+pub(crate) fn low_part<T: Copy + Into<f32>>(high: &Rows, steps: &[[T; 4]; 3]) -> Rows {
     let mut low = [[0.0; 4]; 3];
     for (index, value) in low.as_flattened_mut().iter_mut().enumerate() {
-        *value = f32::from(steps.as_flattened()[index]) * step_of(high.as_flattened()[index]);
+        *value = steps.as_flattened()[index].into() * step_of(high.as_flattened()[index]);
     }
     low
 }
@@ -73,17 +72,17 @@ impl Transform {
         Self::join(&high, &low_part(&high, &steps))
     }
 
-    /// Each entry as an `f32`, and what that lost in [steps](step_of) of it.
+    /// Each entry as an `f32`, and what that lost in whole [steps](step_of) of it.
     #[inline(always)]
-    pub(crate) fn split(&self) -> (Rows, Steps) {
-        /// Adding it leaves a rounded number in the low bits. Unlike a cast, that is done for all entries at once.
+    pub(crate) fn split(&self) -> (Rows, Rows) {
+        /// Adding it and taking it off rounds to a whole number. Unlike a cast, that is done for all entries at once.
         const ROUNDER: f32 = (3 << 22) as f32;
-        let (mut high, mut steps) = ([[0.0; 4]; 3], [[0; 4]; 3]);
+        let (mut high, mut steps) = ([[0.0; 4]; 3], [[0.0; 4]; 3]);
         for (index, &value) in self.0.as_flattened().iter().enumerate() {
             let step = step_of(value as f32);
             let count = if step > 0.0 { (value - f64::from(value as f32)) as f32 / step } else { 0.0 };
             high.as_flattened_mut()[index] = value as f32;
-            steps.as_flattened_mut()[index] = (count.clamp(-32768.0, 32767.0) + ROUNDER).to_bits() as i16;
+            steps.as_flattened_mut()[index] = count.clamp(i16::MIN.into(), i16::MAX.into()) + ROUNDER - ROUNDER;
         }
         (high, steps)
     }

@@ -53,13 +53,13 @@ impl<'e> Edit<'e, '_> {
         let tables = file_of(self.files, member).tables();
         change(member);
         for placement in placements.clone() {
-            let Ok((placed, item)) = member.place(tables, placement, id.index, &self.origin) else {
+            let placed = self.records.placements.edit(member.instances[placement].index as usize);
+            let Some(item) = member.place(tables, placement, id.index, &self.origin, placed) else {
                 change(member);
                 return self
                     .change_apart(id, placements.start..placement, &mut |_| {})
                     .and(Err(WorldError::BadTransform));
             };
-            *self.records.placements.edit(item.child.index()) = placed;
             Tree { top: &mut self.records.top, links: self.links }.update(item);
         }
         Ok(())

@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 
 use bvhcook_format::{Bounds, MAX_COORDINATE, NONE, Piece, Placement, Transform, three};
+use bytemuck::Zeroable;
 
 use super::WorldError;
 use super::build::{Item, higher, lower};
@@ -46,9 +47,9 @@ impl Member {
         Ok(first..first + (record.placements as usize).min(self.instances.len() - first))
     }
 
-    /// One of its placements as the world holds it, and that as an item of the top tree. `level` is its own index.
+    /// Writes one of its placements as the world holds it, and gives that as an item of the top tree. `level` is its own index.
     ///
-    /// Fails if queries could not work with it where it now stands.
+    /// Writes nothing if queries could not work with it where it now stands.
     #[inline(always)]
     pub fn place(
         &self,
@@ -56,19 +57,23 @@ impl Member {
         placement: usize,
         level: u32,
         origin: &[f64; 3],
-    ) -> Result<(Placement, Item), WorldError> {
+        placed: &mut Placement,
+    ) -> Option<Item> {
         let (instance, cooked) =
             (self.instances[placement], tables.placements.get(placement).expect("it has an instance"));
         let moved = self.motions.get(cooked.part as usize).and_then(Option::as_ref);
-        let mut transform = if let Some(motion) = moved { self.pose.after(motion) } else { self.pose };
+        let (mut transform, of_part, of_piece) = (&self.pose, &mut None, &mut None);
+        if let Some(motion) = moved {
+            transform = of_part.insert(transform.after(motion));
+        }
         if cooked.flags & Placement::TRANSFORMED != 0 {
-            transform = transform.after(&cooked.transform());
+            transform = of_piece.insert(transform.after(&cooked.transform()));
         }
         let own = tables.pieces.get(cooked.piece as usize).map_or(Bounds::default(), Piece::bounds);
         let reach = largest(three!(|axis| own.min[axis].abs() + own.max[axis].abs()).map(f64::from));
         let fits = transform.norm() * reach < f64::from(MAX_COORDINATE) / 2.0;
         if !(fits && transform.0.iter().all(|row| is_in_range(row[3])) && transform.is_well_conditioned()) {
-            return Err(WorldError::BadTransform);
+            return None;
         }
         // The whole matrix at once, since a narrow store would stall the wide loads that follow.
         let transform = Transform(three!(|axis| {
@@ -80,10 +85,10 @@ impl Member {
         // A level's joints were rounded about its own origin, and moving the world's must not open them.
         let shift = lower(largest(*origin), largest(three!(|axis| self.pose.0[axis][3] - origin[axis])));
         let moved = cooked.with_transform(&transform).with_origin_shift(shift as f32);
-        let placed = Placement { layers, part: NONE, reserved: [self.file, level], ..moved };
-        let (Bounds { min, max }, pad) = (placed.transform().enclose(&own), seal::box_pad(placed.flags));
+        *placed = Placement { layers, part: NONE, reserved: [self.file, level], ..moved };
+        let (Bounds { min, max }, pad) = (moved.transform().enclose(&own), seal::box_pad(moved.flags));
         let bounds = Bounds { min: three!(|axis| min[axis] - pad), max: three!(|axis| max[axis] + pad) };
-        Ok((placed, Item::instance(instance.index, bounds, layers)))
+        Some(Item::instance(instance.index, bounds, layers))
     }
 
     /// [`Member::place`], compiled once for the edits that are not hot.
@@ -95,7 +100,10 @@ impl Member {
         level: u32,
         origin: &[f64; 3],
     ) -> Result<(Placement, Item), WorldError> {
-        self.place(tables, placement, level, origin)
+        let mut placed = Placement::zeroed();
+        self.place(tables, placement, level, origin, &mut placed)
+            .map(|item| (placed, item))
+            .ok_or(WorldError::BadTransform)
     }
 }
 

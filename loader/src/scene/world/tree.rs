@@ -15,7 +15,7 @@ use crate::traverse::Stamped;
 /// A rebuild leaves a node closed if it has less than this share of the instances and of the area.
 const CLOSED_SHARE: u32 = 96;
 /// How far an instance may move before it is inserted afresh, as a share of its parent's longest side.
-const LEASH: f32 = 1.0 / 4.0;
+const LEASH: f32 = 1.0 / 3.0;
 
 const NO_CHILDREN: TopNode = TopNode { planes: [[[f32::MAX; 8], [f32::MIN; 8]]; 3], children: [0; 8], layers: [0; 8] };
 
