@@ -1020,6 +1020,10 @@ BvhStatus bvh_world_remove(BvhWorld *world, BvhLevelId id);
 // Moves a level.
 BvhStatus bvh_world_set_pose(BvhWorld *world, BvhLevelId id, const double pose[16]);
 
+// Moves many levels, which is quicker than one at a time. `poses` has 16 numbers for each. It stops at the first that
+// it must refuse.
+BvhStatus bvh_world_set_poses(BvhWorld *world, const BvhLevelId *ids, const double *poses, size_t count);
+
 // Moves one of a level's parts to `pose`, which is in the level's space, as `BvhPart.pose` is. With a null `pose`, it
 // is as it was cooked.
 BvhStatus bvh_world_pose_part(BvhWorld *world, BvhLevelId id, uint32_t part, const double *pose);
