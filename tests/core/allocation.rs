@@ -8,7 +8,7 @@ use bvhcook_tests::{allocations, cook, levels, mode, oracle, rays, scenes};
 
 #[test]
 fn rays_and_their_accessors_allocate_nothing() {
-    assert_eq!(allocations(|| drop(black_box(Box::new(1)))), 1);
+    assert_eq!(allocations(|| drop(black_box(Box::new(1u8)))), 1);
     let scene = scenes::village(1, 2);
     let rng = &mut fastrand::Rng::with_seed(1);
     let lone = rays::through(rng, &oracle::place(&scene), 8.0, 68);

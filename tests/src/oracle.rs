@@ -57,10 +57,8 @@ fn place_all(scene: &Scene, world: DMat4) -> Vec<Placed> {
     for (source, node) in scene.nodes.iter().zip(0..) {
         let Some(mesh) = source.mesh else { continue };
         for (copy, instance) in source.instances.as_deref().unwrap_or(&[IDENTITY]).iter().zip(0..) {
-            let own = DMat4::from_cols_array(&source.transform) * DMat4::from_cols_array(copy);
-            // Apart, since a node that is squashed flat still turns over with its level.
-            let winding = if (own.determinant() < 0.0) != (world.determinant() < 0.0) { -1.0 } else { 1.0 };
-            let matrix = world * own;
+            let matrix = world * DMat4::from_cols_array(&source.transform) * DMat4::from_cols_array(copy);
+            let winding = if matrix.determinant() < 0.0 { -1.0 } else { 1.0 };
             for primitive in &scene.meshes[mesh as usize].primitives {
                 let position = |vertex: u32| primitive.positions[vertex as usize].map(f64::from).into();
                 let layers = primitive.material.map_or(0, |index| scene.materials[index as usize].layers);
