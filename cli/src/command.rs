@@ -70,7 +70,7 @@ enum Command {
     Strip(strip::Args),
     /// Check a .layout file, or turn it into Rust, C or WGSL
     Layout(layout::Args),
-    /// Print the shader that walks a target
+    /// Print the shader that traverses a target
     Shader(shader::Args),
     /// Print a shell's completion script
     Completions(manual::CompletionsArgs),

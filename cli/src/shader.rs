@@ -1,4 +1,4 @@
-//! `bvhcook shader`: prints the shader that walks a target.
+//! `bvhcook shader`: prints the shader that traverses a target.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -12,8 +12,8 @@ const MOST_BINDINGS: u32 = 24;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The target to walk: gpu8, gpu, q16, gpu-bake, another built-in layout, or a .layout file [default: gpu, or the
-    /// fastest in the level of --for]
+    /// The target to traverse: gpu8, gpu, q16, gpu-bake, another built-in layout, or a .layout file [default: gpu, or
+    /// the fastest in the level of --for]
     #[arg(long)]
     target: Option<String>,
     /// Leave out what this cooked level does not need, which makes the shader quicker

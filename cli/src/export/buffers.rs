@@ -1,4 +1,4 @@
-//! Writes a target's buffers as they lie, a file each, with a manifest and the shader that walks them.
+//! Writes a target's buffers as they lie, a file each, with a manifest and the shader that traverses them.
 
 use std::path::Path;
 
@@ -17,8 +17,8 @@ pub fn write(file: &Path, target: &str, folder: &Path, force: Force) -> Result<(
     let level = OpenOptions::new().target(target).open(file)?;
     let memory = Memory::new(&level, Limits { binding_bytes: u64::MAX, bindings: 1 });
     // A target without a shader, or too large for one, has buffers but no addresses.
-    let walked = Shader::of(&level).ok().zip(memory.ok());
-    let buffers: Vec<(Option<u64>, Buffer)> = match &walked {
+    let traced = Shader::of(&level).ok().zip(memory.ok());
+    let buffers: Vec<(Option<u64>, Buffer)> = match &traced {
         Some((_, memory)) => memory.buffers().map(|(address, buffer)| (Some(address), buffer)).collect(),
         None => level.buffers().map(|buffer| (None, buffer)).collect(),
     };
@@ -32,10 +32,10 @@ pub fn write(file: &Path, target: &str, folder: &Path, force: Force) -> Result<(
         "target": target,
         "triangles": level.summary().triangles,
         "buffers": Vec::from_iter(buffers.iter().map(describe)),
-        "memory_bytes": walked.as_ref().map(|(_, memory)| memory.bytes()),
-        "shader": walked.as_ref().map(|_| SHADER),
+        "memory_bytes": traced.as_ref().map(|(_, memory)| memory.bytes()),
+        "shader": traced.as_ref().map(|_| SHADER),
     });
-    let (manifest, shader) = (format!("{manifest:#}\n"), walked.as_ref().map(|(shader, _)| shader.wgsl(0)));
+    let (manifest, shader) = (format!("{manifest:#}\n"), traced.as_ref().map(|(shader, _)| shader.wgsl(0)));
 
     let mut files = Vec::from_iter(buffers.iter().map(|(_, it)| (file_name(it), OutputKind::Buffer, it.bytes)));
     files.extend(shader.as_ref().map(|shader| (SHADER.into(), OutputKind::Code, shader.as_bytes())));

@@ -43,7 +43,7 @@ pub struct Timing {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Reach {
-    /// The walk is compiled for the layout.
+    /// The traversal is compiled for the layout.
     Inlined,
     /// By an indirect call to a compiled view, as in a game that has a layout of its own.
     Compiled,

@@ -65,7 +65,7 @@ codes! {
     TooDeep "too-deep" Error "A tree is deeper than the format or its own record allows." BAD_WRITER;
     BadLeaf "bad-leaf" Error "A leaf has more triangles than the format allows, or none." BAD_WRITER;
     BadTriangle "bad-triangle" Error "A triangle is not finite, or its id is out of range or not its own." BAD_WRITER;
-    Unreachable "unreachable" Error "No walk leads to some triangle or placement." BAD_WRITER;
+    Unreachable "unreachable" Error "No traversal leads to some triangle or placement." BAD_WRITER;
     BoxTooSmall "box-too-small" Error "A query can miss a triangle, because its boxes do not cover it." BAD_WRITER;
     WrongTotals "wrong-totals" Error "The summary's counts or bounds are not those of the geometry." BAD_WRITER;
     TargetsDiffer "targets-differ" Error "Two targets hold different triangles." BAD_WRITER;

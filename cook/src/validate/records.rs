@@ -191,7 +191,7 @@ fn parts(records: &Tables) -> Result<(), Finding> {
     Ok(())
 }
 
-/// Walks the top tree. Returns, for each placement, the space in which a query can reach it.
+/// Traverses the top tree. Returns, for each placement, the space in which a query can reach it.
 pub fn placement_boxes(Tables { top, placements, .. }: &Tables) -> Result<Vec<Aabb>, Finding> {
     let has_few_digits = |node: &ShortTopNode| node.step.iter().all(|step| step.to_bits() & 0xff == 0);
     require!(top.short.iter().all(has_few_digits), BadTree, "a short node's step has more than 16 digits");
@@ -219,7 +219,7 @@ pub fn placement_boxes(Tables { top, placements, .. }: &Tables) -> Result<Vec<Aa
             pending.push((Ref(node.children[lane]), within, layers & node.layers[lane], depth + 1));
         }
     }
-    // A query's walk gives up after this many.
+    // A query's traversal gives up after this many.
     require!(top.len() <= placements.len() + 1, BadTree, "it has more nodes than placements");
     let reached = |(index, bounds): (usize, Option<Aabb>)| {
         require!(bounds.is_some() || placements[index].layers == 0, Unreachable, "placement {index} is not in it");

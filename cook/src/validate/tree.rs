@@ -41,10 +41,10 @@ impl IndexedTree {
         radsort::sort_by_key(&mut by_id, |key| (key >> 32) as u32);
         let distinct = Vec::from_iter(by_id.chunk_by(same_id).map(|copies| copies[0] as u32));
         let (reached, stated) = (distinct.len(), record.triangles as usize);
-        require!(reached >= stated, Unreachable, "a walk reaches {reached} of its {stated} triangles");
+        require!(reached >= stated, Unreachable, "a traversal reaches {reached} of its {stated} triangles");
         require!(reached == stated, BadTriangle, "it has {reached} triangle ids, and its record says {stated}");
         let (reached, stated) = (tree.stored_nodes, record.nodes);
-        require!(reached == stated, Unreachable, "a walk reaches {reached} of its {stated} nodes");
+        require!(reached == stated, Unreachable, "a traversal reaches {reached} of its {stated} nodes");
         Ok(Self { tree, by_id, distinct, bounds: record.bounds().into() })
     }
 

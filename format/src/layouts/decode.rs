@@ -6,7 +6,7 @@ use fearless_simd::{f32x8, u32x8};
 use super::{gpu, q16};
 use crate::{Array, Arrays, Piece, three};
 
-/// The words that a walk carries down to a node: its layout's `parent.x`.
+/// The words that a traversal carries down to a node: its layout's `parent.x`.
 pub type Carried = [u32; 8];
 
 /// [`Carried`] for eight nodes.
@@ -15,7 +15,7 @@ pub type CarriedLanes<S> = [u32x8<S>; 8];
 /// For each axis, the lower and the upper planes of eight boxes, on the piece's [`Grid`](crate::Grid).
 pub type Planes<S> = [[f32x8<S>; 2]; 3];
 
-/// What a walk must know of a layout.
+/// What a traversal must know of a layout.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
     /// The most children of a node: 2, 4 or 8.
@@ -96,10 +96,10 @@ pub trait Decode: core::fmt::Debug + Send + Sync {
     /// What it was made from.
     fn description(&self) -> &str;
 
-    /// What a walk must know.
+    /// What a traversal must know.
     fn shape(&self) -> Shape;
 
-    /// Where a walk starts.
+    /// Where a traversal starts.
     fn root(&self, words: &[u32]) -> Option<State>;
 
     /// One child's reference. A leaf gives its own.

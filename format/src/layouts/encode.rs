@@ -97,7 +97,7 @@ pub trait Encode: Decode {
     /// Sets the bits of a node's records, for one lane.
     fn write(&self, words: &mut [u32], node: &Logical) -> Result<(), Overflow<'_>>;
 
-    /// What a walk will carry from a node, whose records are written, to one of its children.
+    /// What a traversal will carry from a node, whose records are written, to one of its children.
     fn pass(&self, words: &[u32], this: u32, lane: u32, carried: &Carried) -> Option<Carried>;
 }
 
@@ -151,7 +151,8 @@ impl Node {
     }
 }
 
-/// Each node's `this` and `node.rank`, and how many nodes there are, by [`Holds`]. Only what the tables need is counted.
+/// Each node's `this` and `node.rank`, and how many nodes there are, by [`Holds`]. Only what the tables need is
+/// counted.
 struct Numbers {
     lists: [(Vec<u32>, u32); 3],
     is_shared: bool,

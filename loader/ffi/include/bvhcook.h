@@ -672,7 +672,7 @@ typedef struct {
     float t;
     // As in `BvhTriangle`: `BVH_NONE` in a miss.
     uint32_t id;
-    // The index of the placement: `BVH_NONE` if the walk was cut short.
+    // The index of the placement: `BVH_NONE` if the traversal was cut short.
     uint32_t placement;
     // The triangle's index in its piece.
     uint32_t slot;
@@ -1063,7 +1063,8 @@ BvhStatus bvh_world_list_new(const void *json, size_t size, BvhWorldList **list,
 // Frees a list. Null is ignored.
 void bvh_world_list_free(BvhWorldList *list);
 
-// One of the arrays that a walk reads, for a shader of your own: "top", "placements", "pieces", then the target's.
+// One of the arrays that a traversal reads, for a shader of your own: "top", "placements", "pieces", then the
+// target's.
 BvhStatus bvh_buffer(const BvhLevel *level, uint32_t index, BvhBuffer *buffer);
 
 // Plans an upload of the whole level, whatever the handle's filter. `options` may be null. On an error `*gpu` is null.
@@ -1083,7 +1084,7 @@ void bvh_gpu_free(BvhGpu *gpu);
 
 // Converts the shader's answer, for use with the level and target that were uploaded: `BVH_HIT` or `BVH_MISS`.
 //
-// It is `BVH_ERROR_TOO_LARGE` if the walk was cut short, as by a driver that limits a thread's loops.
+// It is `BVH_ERROR_TOO_LARGE` if the traversal was cut short, as by a driver that limits a thread's loops.
 BvhStatus bvh_gpu_hit(const BvhGpuHit *raw, BvhHit *hit);
 
 // Plans an upload of a world's snapshot, with `spare_bytes` for the files that it will stream in. `options` may be

@@ -44,7 +44,8 @@ pub struct BvhGpuOptions {
     /// The level's bind group.
     pub group: u32,
     /// Adds the compute entry points `bvh_raycast_batch` and `bvh_occluded_batch`. Bind group `group + 1` then has
-    /// a uniform of two words (layers, and a `BvhCull` plus 4 to ignore holes) at 0, the rays at 1, and hits at 2 or occlusion flags at 3.
+    /// a uniform of two words (layers, and a `BvhCull` plus 4 to ignore holes) at 0, the rays at 1, and hits at 2 or
+    /// occlusion flags at 3.
     pub entry_points: MaybeUninit<bool>,
 }
 
@@ -74,7 +75,8 @@ pub struct BvhGpuPlan {
     pub copies: *const BvhCopy,
     /// How many there are.
     pub copy_count: usize,
-    /// The shader for this level, ended by a zero. It defines `bvh_raycast`, `bvh_occluded` and more, to put beside your own code.
+    /// The shader for this level, ended by a zero. It defines `bvh_raycast`, `bvh_occluded` and more, to put beside
+    /// your own code.
     pub wgsl: *const c_char,
 }
 
@@ -100,7 +102,7 @@ pub struct BvhGpuHit {
     pub t: f32,
     /// As in `BvhTriangle`: `BVH_NONE` in a miss.
     pub id: u32,
-    /// The index of the placement: `BVH_NONE` if the walk was cut short.
+    /// The index of the placement: `BVH_NONE` if the traversal was cut short.
     pub placement: u32,
     /// The triangle's index in its piece.
     pub slot: u32,
@@ -118,7 +120,8 @@ impl BvhCopy {
     }
 }
 
-/// One of the arrays that a walk reads, for a shader of your own: "top", "placements", "pieces", then the target's.
+/// One of the arrays that a traversal reads, for a shader of your own: "top", "placements", "pieces", then the
+/// target's.
 #[unsafe(no_mangle)]
 pub extern "C" fn bvh_buffer(
     level: Option<&BvhLevel>,
@@ -200,13 +203,13 @@ pub extern "C" fn bvh_gpu_free(gpu: Option<Box<BvhGpu>>) {
 
 /// Converts the shader's answer, for use with the level and target that were uploaded: `BVH_HIT` or `BVH_MISS`.
 ///
-/// It is `BVH_ERROR_TOO_LARGE` if the walk was cut short, as by a driver that limits a thread's loops.
+/// It is `BVH_ERROR_TOO_LARGE` if the traversal was cut short, as by a driver that limits a thread's loops.
 #[unsafe(no_mangle)]
 pub extern "C" fn bvh_gpu_hit(raw: Option<&BvhGpuHit>, hit: Option<&mut MaybeUninit<BvhHit>>) -> BvhStatus {
     guard(|| {
         required!(raw, hit);
         match bytemuck::cast::<_, RawHit>(*raw) {
-            raw if raw.is_cut_short() => Err(BvhStatus::ErrorTooLarge.because("the GPU cut this ray's walk short")),
+            raw if raw.is_cut_short() => Err(BvhStatus::ErrorTooLarge.because("the GPU cut this ray short")),
             raw => answer(hit, raw.hit()),
         }
     })

@@ -63,8 +63,8 @@ pub struct RawHit {
 const _: () = assert!(size_of::<RawHit>() == 32 && size_of::<crate::Ray>() == 32);
 
 impl RawHit {
-    /// Whether the walk was stopped before it had the answer: by a driver that limits a thread's loops, by damage, or
-    /// because the shader was made for a simpler level. This is no miss, and names no triangle.
+    /// Whether the traversal was stopped before it had the answer: by a driver that limits a thread's loops, by damage,
+    /// or because the shader was made for a simpler level. This is no miss, and names no triangle.
     pub fn is_cut_short(&self) -> bool {
         self.placement == u32::MAX
     }

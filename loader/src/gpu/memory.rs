@@ -13,7 +13,7 @@ use crate::query::View;
 use crate::traverse::Files;
 
 impl View<'_> {
-    /// All that a walk of this target reads: `top`, `placements` and `pieces`, and then the layout's own arrays.
+    /// All that a traversal of this target reads: `top`, `placements` and `pieces`, and then the layout's own arrays.
     ///
     /// A world has none: its levels do.
     pub fn buffers(&self) -> impl Iterator<Item = Buffer<'_>> {
@@ -84,7 +84,8 @@ impl Bindings {
     pub const ONE: Self = Self { count: 1, bytes: MOST_BYTES };
 }
 
-/// One range of addresses that holds a directory, any cut-outs and attributes, and then each of [`View::buffers`], unchanged.
+/// One range of addresses that holds a directory, any cut-outs and attributes, and then each of [`View::buffers`],
+/// unchanged.
 ///
 /// The shader reads a level through addresses, so a level takes one binding, or as few as its size needs.
 #[derive(Debug)]

@@ -37,7 +37,7 @@ pub use world_upload::GpuWorld;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// No shader walks this target.
+    /// No shader traverses this target.
     #[error("target {0:?} has no shader: cook and use one of {known}", known = TARGETS.join(", "))]
     NoShader(alloc::string::String),
     /// The level does not fit.
@@ -66,7 +66,7 @@ pub enum Error {
     OutOfRoom(u64),
     /// The shader stopped before it had the answer to the ray at this index: see [`RawHit::is_cut_short`].
     #[error(
-        "the GPU cut short the walk of ray {0}: its driver limits a thread's loops, as lavapipe does, or the level is \
+        "the GPU cut ray {0} short: its driver limits a thread's loops, as lavapipe does, or the level is \
          damaged, or the shader was made for a simpler level"
     )]
     CutShort(usize),

@@ -17,7 +17,7 @@ pub const WORKGROUP_THREADS: u32 = 64;
 const GPU: &str = include_str!("wgsl/views/gpu.wgsl");
 const Q16: &str = include_str!("wgsl/views/q16.wgsl");
 const GPU_BAKE: &str = concat!(include_str!("wgsl/views/gpu.wgsl"), "\n", include_str!("wgsl/surface.wgsl"));
-/// All but the walk through a piece.
+/// All but the traversal through a piece.
 const SHARED: [&str; 11] = [
     include_str!("wgsl/level.wgsl"),
     include_str!("wgsl/sides.wgsl"),
@@ -31,7 +31,7 @@ const SHARED: [&str; 11] = [
     include_str!("wgsl/top.wgsl"),
     include_str!("wgsl/search.wgsl"),
 ];
-/// The walk through a piece that a view shows.
+/// The traversal through a piece that a view shows.
 const LINKS: &str = concat!(include_str!("wgsl/links.wgsl"), "\n", include_str!("wgsl/triangles.wgsl"));
 
 /// The WGSL that traces a [`Memory`]. Every name in it starts with `bvh_`, `Bvh` or `BVH_`.
@@ -47,8 +47,8 @@ const LINKS: &str = concat!(include_str!("wgsl/links.wgsl"), "\n", include_str!(
 /// ```
 #[derive(Clone, Debug)]
 pub struct Shader {
-    /// The walk through a piece, with its view.
-    walk: String,
+    /// The traversal through a piece, with its view.
+    traversal: String,
     /// The stride of inline triangles.
     triangle_bytes: u32,
     bindings: Bindings,
@@ -65,7 +65,7 @@ impl Shader {
     pub fn for_target(target: &str) -> Result<Self, Error> {
         match target {
             "gpu" => Ok(Self::from_own_view(GPU)),
-            "gpu8" => Ok(Self::from_walk(include_str!("wgsl/gpu8.wgsl").into())),
+            "gpu8" => Ok(Self::from_traversal(include_str!("wgsl/gpu8.wgsl").into())),
             "q16" => Ok(Self::from_own_view(Q16)),
             "gpu-bake" => Ok(Self { triangle_bytes: 288, ..Self::from_own_view(GPU_BAKE) }),
             _ => Err(Error::NoShader(target.into())),
@@ -105,11 +105,18 @@ impl Shader {
     }
 
     fn from_own_view(view: &str) -> Self {
-        Self::from_walk(format!("{LINKS}\n{view}"))
+        Self::from_traversal(format!("{LINKS}\n{view}"))
     }
 
-    fn from_walk(walk: String) -> Self {
-        Self { walk, triangle_bytes: 48, bindings: Bindings::ONE, needs: Needs::ALL, filter: None, always_ends: true }
+    fn from_traversal(traversal: String) -> Self {
+        Self {
+            traversal,
+            triangle_bytes: 48,
+            bindings: Bindings::ONE,
+            needs: Needs::ALL,
+            filter: None,
+            always_ends: true,
+        }
     }
 
     /// For this level's bindings, and without the instances, parts, cut-outs and depth of stack that it does not need.
@@ -148,7 +155,7 @@ impl Shader {
         ];
         let constants = constants.map(|(name, value)| format!("const BVH_{name} = {value}u;\n")).concat();
         let filter = self.filter.as_deref().unwrap_or("fn bvh_accepts(hit: BvhHit) -> bool {\n    return true;\n}");
-        format!("{head}\n\n{constants}\n{}\n{}\n{filter}\n\n{}", self.memory(group), SHARED.join("\n"), self.walk)
+        format!("{head}\n\n{constants}\n{}\n{}\n{filter}\n\n{}", self.memory(group), SHARED.join("\n"), self.traversal)
     }
 
     /// As [`Shader::wgsl`], with the compute entry points `bvh_raycast_batch` and `bvh_occluded_batch`.

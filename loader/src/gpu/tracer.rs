@@ -88,8 +88,8 @@ impl Tracer {
         self.record(&self.nearest, pass, [rays, hits], count, filter.into())
     }
 
-    /// As [`Tracer::record_raycast`], into a `u32` for each ray: 1 if it is occluded, 0 if not, and 2 if its walk was
-    /// [cut short](RawHit::is_cut_short).
+    /// As [`Tracer::record_raycast`], into a `u32` for each ray: 1 if it is occluded, 0 if not, and 2 if its traversal
+    /// was [cut short](RawHit::is_cut_short).
     pub fn record_occluded(
         &self,
         pass: &mut wgpu::ComputePass,

@@ -44,7 +44,7 @@ pub struct StoredTriangle {
 pub enum TreeFault {
     #[error("a node, leaf or triangle that it refers to does not exist")]
     OutOfRange,
-    #[error("a walk meets more nodes or triangles than it has: its children loop or are shared")]
+    #[error("a traversal meets more nodes or triangles than it has: its children loop or are shared")]
     NotATree,
     #[error("it is deeper than the limit of {MAX_DEPTH}")]
     TooDeep,

@@ -87,7 +87,7 @@ fn bvh_view_triangle(piece: BvhPiece, slot: u32) -> BvhTriangle {{
             return Links {
                 declarations: "
 // A link has no room for what is carried. It holds a depth and a lane, and this holds the node that was last opened at
-// each depth, which in a depth-first walk is the parent.
+// each depth, which in a depth-first traversal is the parent.
 var<private> bvh_path: array<BvhDecoded, BVH_MAX_DEPTH>;
 ",
                 of_root: "0u",

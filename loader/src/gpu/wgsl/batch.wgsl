@@ -16,6 +16,6 @@ fn bvh_raycast_batch(@builtin(global_invocation_id) thread: vec3u) {
 fn bvh_occluded_batch(@builtin(global_invocation_id) thread: vec3u) {
     if thread.x < arrayLength(&bvh_batch_rays) {
         let hit = bvh_search(bvh_batch_rays[thread.x], bvh_batch_filter, true);
-        bvh_batch_occluded[thread.x] = select(u32(bvh_walk.state == BVH_BLOCKED), 2u, bvh_is_cut_short(hit));
+        bvh_batch_occluded[thread.x] = select(u32(bvh_cursor.state == BVH_BLOCKED), 2u, bvh_is_cut_short(hit));
     }
 }

@@ -1,5 +1,5 @@
-// Walks a piece of `gpu8` (Ylitie, Karras and Laine 2017). The children of one node that are still to be visited are
-// one group, which is one entry of the stack, and their lanes give their order for any direction, without sorting.
+// Traverses a piece of `gpu8` (Ylitie, Karras and Laine 2017). The children of one node that are still to be visited
+// are one group, which is one entry of the stack, and their lanes give their order for any direction, without sorting.
 
 const BVH_WIDTH = 8u;
 const BVH_WORDS_A_LEVEL = 2u;
@@ -38,11 +38,11 @@ fn bvh_planes(word: u32) -> vec4f {
 fn bvh_meet_four(near: vec3u, far: vec3u, scale: vec3f, to_near: vec3f, to_far: vec3f, first_bit: u32) -> u32 {
     let entry = max(
         max(bvh_planes(near.x) * scale.x + to_near.x, bvh_planes(near.y) * scale.y + to_near.y),
-        max(bvh_planes(near.z) * scale.z + to_near.z, vec4f(bvh_walk.start)),
+        max(bvh_planes(near.z) * scale.z + to_near.z, vec4f(bvh_cursor.start)),
     );
     let exit = min(
         min(bvh_planes(far.x) * scale.x + to_far.x, bvh_planes(far.y) * scale.y + to_far.y),
-        min(bvh_planes(far.z) * scale.z + to_far.z, vec4f(bvh_walk.end)),
+        min(bvh_planes(far.z) * scale.z + to_far.z, vec4f(bvh_cursor.end)),
     );
     return bvh_bits(entry <= exit) << first_bit;
 }
@@ -56,12 +56,12 @@ fn bvh_reorder(bits: u32, octant: u32) -> u32 {
 
 // Replaces the group by that of its first node, and keeps the rest for later.
 fn bvh_open() {
-    bvh_walk.budget--;
+    bvh_cursor.budget--;
     bvh_visits.nodes += BVH_WIDTH;
-    let ray = bvh_walk.ray;
+    let ray = bvh_cursor.ray;
     let backwards = ray.scale < vec3f();
     // Nearest first. But if any hit will do, what is far is likelier to be a wall that stops the ray.
-    let octant = bvh_bits(vec4(backwards, false)) ^ select(7u, 0u, bvh_walk.any_hit);
+    let octant = bvh_bits(vec4(backwards, false)) ^ select(7u, 0u, bvh_cursor.any_hit);
     let bit = firstLeadingBit(bvh_group.lanes & 0xffffu);
     let rest = bvh_group.lanes ^ (1u << bit);
     if (rest & 0xffffu) != 0u {
@@ -69,7 +69,7 @@ fn bvh_open() {
         bvh_push(rest);
     }
     let before = (rest >> 24u) & ((1u << ((bit ^ octant) & 7u)) - 1u);
-    let address = bvh_walk.piece.starts.x;
+    let address = bvh_cursor.piece.starts.x;
     let row = (bvh_group.first_child + countOneBits(before)) * 5u;
     let head = bvh_row_after(address, row);
     let links = bvh_row_after(address, row + 1u);
@@ -94,7 +94,7 @@ fn bvh_test_quad() {
     let lanes = bvh_group.lanes;
     let quad = bvh_group.first_quad + countOneBits((lanes >> 16u) & ~lanes & (lanes - 1u));
     bvh_group.lanes &= lanes - 1u;
-    let address = bvh_walk.piece.starts.y;
+    let address = bvh_cursor.piece.starts.y;
     let a = bvh_row_after(address, quad * 4u);
     let b = bvh_row_after(address, quad * 4u + 1u);
     let c = bvh_row_after(address, quad * 4u + 2u);

@@ -40,7 +40,7 @@ const BVH_CULL_MATERIAL = 3u;
 const BVH_NO_ALPHA = 4u;
 const BVH_EVERYTHING = BvhFilter(0xffffffffu, BVH_CULL_NONE);
 
-// Whether the walk was stopped before it had the answer. Such a hit is no miss, and names no triangle.
+// Whether the traversal was stopped before it had the answer. Such a hit is no miss, and names no triangle.
 fn bvh_is_cut_short(hit: BvhHit) -> bool {
     return hit.placement == BVH_NONE;
 }
@@ -106,7 +106,7 @@ const BVH_ARRAYS = 32u;
 const BVH_STRIDES = 48u;
 const BVH_SKIPPED = 64u;
 
-// What this shader can walk. Each that it lacks is code and registers saved.
+// What this shader can traverse. Each that it lacks is code and registers saved.
 const BVH_HAS_TOP = (BVH_FEATURES & 1u) != 0u;
 const BVH_HAS_TRANSFORMS = (BVH_FEATURES & 2u) != 0u;
 const BVH_HAS_PARTS = (BVH_FEATURES & 4u) != 0u;

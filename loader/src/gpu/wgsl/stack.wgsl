@@ -6,7 +6,7 @@
 const BVH_MOST_CONTENDERS = 4u;
 const BVH_CONTENDER_WORDS = select(1u, 2u, BVH_HAS_TOP);
 const BVH_STACK_BOTTOM = BVH_MOST_CONTENDERS * BVH_CONTENDER_WORDS;
-// No valid tree fills more, and a walk that does is cut short.
+// No valid tree fills more, and a traversal that does is cut short.
 const BVH_STACK_LIMIT = BVH_STACK_BOTTOM + BVH_TOP_DEPTH + BVH_PIECE_DEPTH * BVH_WORDS_A_LEVEL;
 // With room for what is pushed between two looks at the limit.
 const BVH_STACK_WORDS = max(65u, BVH_STACK_LIMIT + 3u + 2u * BVH_WORDS_A_LEVEL);
@@ -44,7 +44,7 @@ fn bvh_add_contender(placement: u32, slot: u32, nearest: f32) {
     bvh_contenders.count++;
 }
 
-// One step of a walk may add two.
+// One step of a traversal may add two.
 fn bvh_contenders_are_full() -> bool {
     return bvh_contenders.count > BVH_MOST_CONTENDERS - 2u;
 }

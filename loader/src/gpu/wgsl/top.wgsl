@@ -1,4 +1,4 @@
-// Walks the top tree, nearest child first. An entry of its stack is a node, above a bit for each lane that is left.
+// Traverses the top tree, nearest child first. An entry of its stack is a node, above a bit for each lane that is left.
 
 // One plane of four children, less the origin's coordinate.
 fn bvh_top_planes(address: u32, row: u32, origin: f32) -> vec4f {
@@ -8,7 +8,7 @@ fn bvh_top_planes(address: u32, row: u32, origin: f32) -> vec4f {
 // Where the ray enters the four children from `address` on, and where it leaves them. Each gets a pad of its own, so a
 // distant one blurs no other.
 fn bvh_top_spans(address: u32, inverse: vec3f) -> mat2x4f {
-    let o = bvh_walk.line.origin;
+    let o = bvh_cursor.line.origin;
     let lower = mat3x4f(bvh_top_planes(address, 0u, o.x), bvh_top_planes(address, 4u, o.y), bvh_top_planes(address, 8u, o.z));
     let upper = mat3x4f(bvh_top_planes(address, 2u, o.x), bvh_top_planes(address, 6u, o.y), bvh_top_planes(address, 10u, o.z));
     let reach = max(max(max(upper[0], upper[1]), upper[2]), -min(min(lower[0], lower[1]), lower[2]));
@@ -16,8 +16,8 @@ fn bvh_top_spans(address: u32, inverse: vec3f) -> mat2x4f {
     let a = mat3x4f((lower[0] - pad) * inverse.x, (lower[1] - pad) * inverse.y, (lower[2] - pad) * inverse.z);
     let b = mat3x4f((upper[0] + pad) * inverse.x, (upper[1] + pad) * inverse.y, (upper[2] + pad) * inverse.z);
     return mat2x4f(
-        max(max(min(a[0], b[0]), min(a[1], b[1])), max(min(a[2], b[2]), vec4f(bvh_walk.start))),
-        min(min(max(a[0], b[0]), max(a[1], b[1])), min(max(a[2], b[2]), vec4f(bvh_walk.end))),
+        max(max(min(a[0], b[0]), min(a[1], b[1])), max(min(a[2], b[2]), vec4f(bvh_cursor.start))),
+        min(min(max(a[0], b[0]), max(a[1], b[1])), min(max(a[2], b[2]), vec4f(bvh_cursor.end))),
     );
 }
 
@@ -31,7 +31,7 @@ fn bvh_top_step(inverse: vec3f) -> u32 {
     // Four lanes at a time, to spare registers.
     for (var left = entry & 255u; left != 0u; left &= 0xf0u << (firstTrailingBit(left) & 4u)) {
         let first = firstTrailingBit(left) & 4u;
-        let seen = (bvh_row_after(node + 4u * first, 14u) & vec4u(bvh_walk.layers)) != vec4u();
+        let seen = (bvh_row_after(node + 4u * first, 14u) & vec4u(bvh_cursor.layers)) != vec4u();
         let spans = bvh_top_spans(node + 4u * first, inverse);
         let tested = (left >> first) & bvh_bits(seen);
         let four = tested & bvh_bits(spans[0] <= spans[1]);
@@ -49,7 +49,7 @@ fn bvh_top_step(inverse: vec3f) -> u32 {
     }
     var placement = BVH_NONE;
     if met != 0u {
-        bvh_walk.top_budget--;
+        bvh_cursor.top_budget--;
         let later = met & ~(1u << nearest_lane);
         if later != 0u {
             bvh_push((entry & 0xffffff00u) | later);
@@ -64,14 +64,14 @@ fn bvh_top_step(inverse: vec3f) -> u32 {
     return placement;
 }
 
-// Goes on to the nearest placement that is left, or ends the walk.
+// Goes on to the nearest placement that is left, or ends the traversal.
 fn bvh_next_placement() {
-    let inverse = bvh_invert(bvh_walk.line.heading, vec3f(BVH_LEAST_SLOPE));
-    while bvh_piece_is_done() && bvh_walk.state == BVH_WALKING {
+    let inverse = bvh_invert(bvh_cursor.line.heading, vec3f(BVH_LEAST_SLOPE));
+    while bvh_piece_is_done() && bvh_cursor.state == BVH_WALKING {
         if bvh_stack_size == BVH_STACK_BOTTOM {
-            bvh_walk.state = BVH_FINISHED;
-        } else if bvh_walk.top_budget < 0i || bvh_stack_size > BVH_STACK_LIMIT {
-            bvh_walk.state = BVH_CUT_SHORT;
+            bvh_cursor.state = BVH_FINISHED;
+        } else if bvh_cursor.top_budget < 0i || bvh_stack_size > BVH_STACK_LIMIT {
+            bvh_cursor.state = BVH_CUT_SHORT;
         } else {
             let placement = bvh_top_step(inverse);
             if placement != BVH_NONE {

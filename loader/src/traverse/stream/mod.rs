@@ -45,7 +45,7 @@ pub trait Stream<S: Simd> {
     /// A query that will never be run, to fill a slot with.
     fn blank(&self, simd: S) -> Self::Query;
 
-    /// Makes `query` the one with this number. Returns false if there is nothing to traversal the level for.
+    /// Makes `query` the one with this number. Returns false if there is nothing to look for.
     fn start(&mut self, simd: S, number: usize, query: &mut Self::Query) -> bool;
 
     /// Takes the answer, also of a query for which `start` returned false.
@@ -277,7 +277,8 @@ impl<'a, L: Tuned<'a>, Q, const ROOM: usize> Slot<L, Q, ROOM> {
         }
     }
 
-    /// Starts afresh in the dominant instance, which the traversal has entered before. Returns where the rest of the level starts.
+    /// Starts afresh in the dominant instance, which the traversal has entered before. Returns where the rest of the
+    /// level starts.
     #[inline(always)]
     fn start_in<S: Simd>(&mut self, simd: S, scope: &Scope<'a>, dominant: Instance<'_, 'a>, is_flat: bool) -> Ref
     where
