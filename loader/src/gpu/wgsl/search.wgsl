@@ -12,7 +12,7 @@ struct BvhVisits {
     crossings: u32,
 }
 
-const BVH_WALKING = 0u;
+const BVH_TRAVERSING = 0u;
 const BVH_FINISHED = 1u;
 // Any hit will do, and one is certain.
 const BVH_BLOCKED = 2u;
@@ -55,7 +55,7 @@ fn bvh_is_within_bounds() -> bool {
 }
 
 fn bvh_may_go_on() -> bool {
-    return bvh_cursor.state == BVH_WALKING && !bvh_contenders_are_full();
+    return bvh_cursor.state == BVH_TRAVERSING && !bvh_contenders_are_full();
 }
 
 // Goes on to a piece if it is in none, and traverses it until it is done or the contenders must be decided.
@@ -72,7 +72,7 @@ fn bvh_advance() {
             bvh_step();
         }
     }
-    if bvh_cursor.state == BVH_WALKING {
+    if bvh_cursor.state == BVH_TRAVERSING {
         if bvh_piece_is_done() && bvh_stack_size == BVH_STACK_BOTTOM {
             bvh_cursor.state = BVH_FINISHED;
         } else if !bvh_is_within_bounds() || (bvh_piece_is_done() && !BVH_HAS_TOP) {
@@ -143,7 +143,7 @@ fn bvh_start(ray: BvhRay, range: vec2f, seen: BvhFilter, any_hit: bool) {
     bvh_cursor.start = distances.x;
     bvh_cursor.end = distances.y;
     bvh_cursor.any_hit = any_hit;
-    bvh_cursor.state = BVH_WALKING;
+    bvh_cursor.state = BVH_TRAVERSING;
     bvh_cursor.top_budget = i32(2u * bvh_word(BVH_PLACEMENT_COUNT));
     bvh_cursor.budget = 0i;
     bvh_stack_size = BVH_STACK_BOTTOM;
@@ -196,7 +196,7 @@ fn bvh_search(ray: BvhRay, seen: BvhFilter, any_hit: bool) -> BvhHit {
             }
         }
         best = bvh_narrow(range);
-        if bvh_cursor.state != BVH_WALKING {
+        if bvh_cursor.state != BVH_TRAVERSING {
             break;
         }
     }

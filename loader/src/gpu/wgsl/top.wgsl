@@ -67,7 +67,7 @@ fn bvh_top_step(inverse: vec3f) -> u32 {
 // Goes on to the nearest placement that is left, or ends the traversal.
 fn bvh_next_placement() {
     let inverse = bvh_invert(bvh_cursor.line.heading, vec3f(BVH_LEAST_SLOPE));
-    while bvh_piece_is_done() && bvh_cursor.state == BVH_WALKING {
+    while bvh_piece_is_done() && bvh_cursor.state == BVH_TRAVERSING {
         if bvh_stack_size == BVH_STACK_BOTTOM {
             bvh_cursor.state = BVH_FINISHED;
         } else if bvh_cursor.top_budget < 0i || bvh_stack_size > BVH_STACK_LIMIT {
