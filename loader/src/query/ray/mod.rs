@@ -57,8 +57,9 @@ impl View<'_> {
     fn trace_alone<C: Collect + Default>(&self, ray: &Ray, accepts: Option<Accepts>) -> C::Answer {
         let scope = Scope { accepts, ..self.scope() };
         match scope.instances.is_flat() {
-            true => scope.run(self.simd, One::<C, true>(ray, PhantomData)),
-            false => scope.run(self.simd, One::<C, false>(ray, PhantomData)),
+            // On the web, another copy is not worth its download.
+            true if cfg!(not(target_family = "wasm")) => scope.run(self.simd, One::<C, true>(ray, PhantomData)),
+            _ => scope.run(self.simd, One::<C, false>(ray, PhantomData)),
         }
     }
 }
