@@ -75,6 +75,16 @@ impl Hull {
 
     /// The index of the first triangle that it touches.
     pub fn first_touched(&self, triangles: &[Triangle]) -> Option<usize> {
+        self.first_within(triangles, 1)
+    }
+
+    /// The same, counting one that no plane is found to part from it. On a long triangle, GJK may stall short of a touch.
+    pub fn first_not_parted(&self, triangles: &[Triangle]) -> Option<usize> {
+        self.first_within(triangles, 0)
+    }
+
+    /// By the lower bound on the gap, or the upper.
+    fn first_within(&self, triangles: &[Triangle], bound: usize) -> Option<usize> {
         let [min, max] = self.bounds();
         let noise = 1e-11 * (max - min).length();
         triangles.iter().position(|triangle @ &[a, b, c]| {
@@ -85,24 +95,24 @@ impl Hull {
             };
             (a.min(b).min(c) - max).max(min - a.max(b).max(c)).max_element() <= noise
                 && !is_clear_of_plane()
-                && self.gap_up_to(triangle, noise) <= noise
+                && self.gap_up_to(triangle, noise)[bound] <= noise
         })
     }
 
     /// Below zero by no more than the radius.
     pub fn gap(&self, triangle: &Triangle) -> f64 {
-        self.gap_up_to(triangle, f64::INFINITY)
+        self.gap_up_to(triangle, f64::INFINITY)[1]
     }
 
-    /// Once the gap is known to be over `enough`, some number that is.
-    fn gap_up_to(&self, triangle: &Triangle, enough: f64) -> f64 {
+    /// A lower and an upper bound. Once the gap is known to be over `enough`, both are some number that is.
+    fn gap_up_to(&self, triangle: &Triangle, enough: f64) -> [f64; 2] {
         let mut nearest = self.points[0] - triangle[0];
-        let (mut simplex, mut len) = ([nearest; 4], 1);
+        let (mut simplex, mut len, mut least) = ([nearest; 4], 1, -self.radius);
         loop {
             simplex[len] = self.support(-nearest) - furthest(triangle, nearest);
-            let least = simplex[len].dot(nearest) / nearest.length() - self.radius;
+            least = least.max(simplex[len].dot(nearest) / nearest.length() - self.radius);
             if least > enough {
-                return least;
+                return [least; 2];
             }
             let feet = (1_usize << len..2 << len).filter_map(|bits| {
                 let (mut face, mut count) = (simplex, 0);
@@ -114,7 +124,7 @@ impl Hull {
             let (point, face, count) =
                 feet.min_by(|a, b| a.0.length_squared().total_cmp(&b.0.length_squared())).unwrap();
             if count == 4 || point.length() >= nearest.length() {
-                return point.length().min(nearest.length()) - self.radius;
+                return [least, point.length().min(nearest.length()) - self.radius];
             }
             (nearest, simplex, len) = (point, face, count);
         }

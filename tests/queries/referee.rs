@@ -76,7 +76,7 @@ impl<'v> Referee<'v> {
         let [mut low, mut high] = [0.0, body.half_width() * 1.001];
         while high - low > precision {
             let middle = (low + high) / 2.0;
-            match body.eroded(middle).and_then(|thin| thin.first_touched(triangles)) {
+            match body.eroded(middle).and_then(|thin| thin.first_not_parted(triangles)) {
                 Some(first) => (low, triangles) = (middle, &triangles[first..]),
                 None => high = middle,
             }
@@ -145,7 +145,7 @@ impl<'v> Referee<'v> {
                 .map(|spread| (normal + point(&mut self.rng) * spread).normalize());
             let shorter = Vec::from_iter(ways)
                 .into_iter()
-                .find(|&way| whole.moved(way * (depth - slop)).first_touched(&triangles).is_none());
+                .find(|&way| whole.moved(way * (depth - slop)).first_not_parted(&triangles).is_none());
             self.expect(shorter.is_none(), || fault(&format!("is freed sooner along {shorter:?}")));
         }
         contacts

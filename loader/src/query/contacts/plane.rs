@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::ops::ControlFlow::Continue;
 
-use crate::geometry::convex::ConvexShape;
+use crate::geometry::convex::{ConvexShape, Inner};
 use crate::geometry::{Triangle, Vector};
 use crate::query::View;
 
@@ -64,10 +64,12 @@ impl Floor {
     /// As [`Plane::encloses`], for all the triangles that lie in the plane.
     pub fn encloses(&mut self, view: &View, shape: &ConvexShape, depth: f64, plane: &Plane) -> bool {
         let Some((middle, radius)) = plane.disc(shape, depth) else { return false };
-        let [_, x, y] = plane.normal.basis();
+        let axes @ [_, x, y] = plane.normal.basis();
         let (lines, underside) = ([x, y, (x + y) * 0.75, (x - y) * 0.75], Plane { normal: -plane.normal, ..*plane });
         self.covered.iter_mut().for_each(Vec::clear);
-        view.near_shape(&ConvexShape::ball(shape.center + middle, 1.125 * radius + 2.0 * plane.slop), &mut |found| {
+        let half = [4.0 * CLEAR_ANGLE * (radius + shape.size()), radius, radius].map(|half| half + 2.0 * plane.slop);
+        let plate = ConvexShape { inner: Inner::Box, center: shape.center + middle, axes, half, radius: 0.0 };
+        view.near_shape(&plate, &mut |found| {
             let triangle = found.seen_from(shape.center);
             let is_in_plane = plane.hides_all(&triangle) && underside.hides_all(&triangle);
             if is_in_plane && !view.culls(found.triangle, triangle.shows_front()) {

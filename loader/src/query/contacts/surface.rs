@@ -116,12 +116,13 @@ impl Surfaces {
                     && let Some((aside, shorter)) = polytope.way_out(shape, &triangle, depth - plane.slop)
                     && !floor.encloses(view, shape, depth, &plane)
                 {
-                    // There is a shorter way out of this triangle. If that leads into another, it is no real normal,
-                    // but the shape is still at least that deep.
+                    // There is a shorter way out of this triangle. Among others that may be no real normal, but the
+                    // shape is still at least that deep.
                     let moved = aside * (shorter + plane.slop);
-                    let is_blocked = nearby
-                        .iter()
-                        .any(|other| shape.touches(&other.triangle.seen_from(moved)) && shape.touches(&other.triangle));
+                    let blocks = |Nearby { triangle, .. }: &Nearby| {
+                        shape.touches(&triangle.seen_from(moved)) && shape.touches(triangle)
+                    };
+                    let is_blocked = !planes.is_empty() || nearby.iter().any(blocks);
                     (surface.normal, surface.depth) =
                         if is_blocked { (normal, needed.max(shorter)) } else { (aside, shorter) };
                 }
