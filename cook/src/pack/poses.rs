@@ -18,8 +18,11 @@ pub fn section(plan: &Plan, placements: &[Placement], owner: &str) -> Option<Dra
     }
     let mut known = HashMap::new();
     for &node in plan.nodes {
+        if words[node as usize] != NONE {
+            continue;
+        }
         let rows = numbering.pose(node).0.map(|row| row.map(|value| value as f32 + 0.0));
-        if words[node as usize] != NONE || !rows.as_flattened().iter().all(|value| value.is_finite()) {
+        if !rows.as_flattened().iter().all(|value| value.is_finite()) {
             continue;
         }
         let (kind, values) = match rows.map(|[x, y, z, _]| [x, y, z, 0.0].map(f64::from)) == Transform::IDENTITY.0 {
