@@ -87,7 +87,7 @@ fn the_batch_shaders_fit_their_registers() {
     let folder = Folder::with_sample("--instances flatten --targets gpu8,gpu,q16");
     folder.run("level.gltf -o holes.bvh --alpha --instances flatten --targets gpu8,gpu,q16", 0);
     for (target, [flat, general]) in [("gpu", [64, 96]), ("q16", [64, 96]), ("gpu8", [80, 112])] {
-        for (level, most) in [("--for level.bvh", flat), ("--for holes.bvh", general), ("", general)] {
+        for (level, most) in [("--for level.bvh", flat), ("--for holes.bvh", flat), ("", general)] {
             let spirv =
                 folder.command(&format!("shader --lang spirv --target {target} {level}")).output().unwrap().stdout;
             for entry_point in [c"bvh_raycast_batch", c"bvh_occluded_batch"] {

@@ -15,7 +15,7 @@ const ATTRIBUTES: &str = "let at = 32u * thread.x;
     let hit = bvh_raycast(ray, BvhFilter(BVH_NONE, BVH_NO_ALPHA));
     if hit.id == BVH_NONE { return; }
     let it = bvh_attributes(hit);
-    var rows = array(vec4f(it.shading_normal, f32(it.found)), vec4f(it.uv0, it.uv1), it.color, vec4f(it.base_color, f32(bvh_material(hit))));
+    var rows = array(vec4f(it.shading_normal, f32(it.found)), vec4f(it.uv, it.second_uv), it.color, vec4f(it.base_color, f32(bvh_material(hit))));
     for (var i = 0u; i < 16; i++) { out[at + i] = rows[i / 4][i % 4]; }";
 
 fn sampled(scene: &bvhcook::Scene) -> (Vec<Ray>, Vec<Option<Vec<Sample>>>) {

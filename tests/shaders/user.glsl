@@ -13,7 +13,7 @@ vec4 light(vec3 origin) {
     }
     BvhRay to_sun = BvhRay(bvh_corners(hit)[0] + 0.01 * bvh_normal(hit), 0.0, vec3(0.6, 0.8, 0.0), BVH_FAR);
     BvhAttributes surface = bvh_attributes(hit);
-    return vec4(surface.uv0, surface.shading_normal.y + bvh_material(hit), bvh_occluded(to_sun, BVH_EVERYTHING));
+    return vec4(surface.uv, surface.shading_normal.y + bvh_material(hit), bvh_occluded(to_sun, BVH_EVERYTHING));
 }
 
 #ifdef FRAGMENT

@@ -13,7 +13,7 @@ float4 light(float3 origin) {
     }
     BvhRay to_sun = {bvh_corners(hit)[0] + 0.01 * bvh_normal(hit), 0.0, float3(0.6, 0.8, 0.0), BVH_FAR};
     BvhAttributes surface = bvh_attributes(hit);
-    return float4(surface.uv0, surface.shading_normal.y + bvh_material(hit), float(bvh_occluded(to_sun, BVH_EVERYTHING)));
+    return float4(surface.uv, surface.shading_normal.y + bvh_material(hit), float(bvh_occluded(to_sun, BVH_EVERYTHING)));
 }
 
 [numthreads(64, 1, 1)]

@@ -10,7 +10,7 @@ fn light(origin: vec3f) -> vec4f {
     }
     let to_sun = BvhRay(bvh_corners(hit)[0] + 0.01 * bvh_normal(hit), 0.0, vec3f(0.6, 0.8, 0.0), BVH_FAR);
     let surface = bvh_attributes(hit);
-    return vec4f(surface.uv0, surface.shading_normal.y + f32(bvh_material(hit)), f32(bvh_occluded(to_sun, BVH_EVERYTHING)));
+    return vec4f(surface.uv, surface.shading_normal.y + f32(bvh_material(hit)), f32(bvh_occluded(to_sun, BVH_EVERYTHING)));
 }
 
 @compute @workgroup_size(64)

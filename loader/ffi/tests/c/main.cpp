@@ -78,8 +78,8 @@ int main(int argc, char **argv) {
     replay_frozen((frozen + "/level.bvh").c_str(), answers.c_str());
     replay_frozen(compressed.c_str(), answers.c_str());
     check_queries(argv[1]);
-    check_shapes(argv[1]);
     check_surfaces(argv[1]);
+    check_shapes(argv[1]);
     check_worlds(argv[1]);
     check_float_modes(argv[1]);
     check_mistakes(argv[1]);

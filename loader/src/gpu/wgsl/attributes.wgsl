@@ -3,9 +3,9 @@
 struct BvhAttributes {
     // Of unit length, in world space, on the front. The face's own stands in where there is none.
     shading_normal: vec3f,
-    // Zeros where there are none.
-    uv0: vec2f,
-    uv1: vec2f,
+    // TEXCOORD_0 and TEXCOORD_1, or zeros. `naga` would change a name that ends in a digit.
+    uv: vec2f,
+    second_uv: vec2f,
     // COLOR_0, linear and with alpha. White where there is none.
     color: vec4f,
     // The material's factor, times a small copy of its texture, times `color`.
@@ -15,8 +15,8 @@ struct BvhAttributes {
 }
 
 const BVH_FOUND_NORMAL = 1u;
-const BVH_FOUND_UV0 = 2u;
-const BVH_FOUND_UV1 = 4u;
+const BVH_FOUND_UV = 2u;
+const BVH_FOUND_SECOND_UV = 4u;
 const BVH_FOUND_COLOR = 8u;
 const BVH_FOUND_BASE_COLOR = 16u;
 
