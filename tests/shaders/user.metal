@@ -9,8 +9,8 @@ static metal::float4 light(BvhLevel level, metal::float3 origin) {
         return metal::float4(0.0f);
     }
     BvhRay onward = {bvh_corners(level, hit)[0], 0.01f, bvh_normal(level, hit), BVH_FAR};
-    float shade = bvh_attributes(level, hit).color.x + bvh_material(level, hit);
-    return metal::float4(hit.barycentric, shade, float(bvh_occluded(level, onward, BVH_EVERYTHING)));
+    BvhAttributes surface = bvh_attributes(level, hit);
+    return metal::float4(surface.uv, float(bvh_material(level, hit)), float(bvh_occluded(level, onward, BVH_EVERYTHING)));
 }
 
 kernel void compute(device const metal::uint4 *memory [[buffer(0)]], constant uint &bytes [[buffer(1)]],
