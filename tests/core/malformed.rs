@@ -5,7 +5,7 @@ use std::hint::black_box;
 use bvhcook::{Instances, Options};
 use bvhcook_format::layouts::{gpu, gpu8, packed, q16, soa};
 use bvhcook_format::{Container, Kind, Piece, Placement, Ref, SourcePart, TopNode};
-use bvhcook_loader::{Hit, Instructions, Level, OpenOptions, PartId, Ray, Scratch, Shape, Sweep};
+use bvhcook_loader::{Hit, Instructions, Level, Mover, OpenOptions, PartId, Ray, Scratch, Shape, Sweep, World};
 use bvhcook_tests::tamper::{records, with_records, with_table};
 use bvhcook_tests::{TARGETS, agree, cook, foliage, levels, mode, oracle, rays, scenes};
 use fastrand::Rng;
@@ -14,7 +14,12 @@ use fastrand::Rng;
 fn exercise(level: &Level, rays: &[Ray]) -> usize {
     let (mut hits, mut occluded) = (vec![None; rays.len()], vec![false; rays.len()]);
     let posed = level.view().posed(PartId(1), glam::Mat4::from_rotation_y(0.1).to_cols_array_2d());
-    for view in [posed, level.view().instructions(Instructions::Baseline).skipping(&[PartId(0)]), level.view()] {
+    let mut world = World::new();
+    if let Ok(id) = world.add(level, World::translation([0.1, 0.0, 0.0])) {
+        _ = (world.pose_part(id, PartId(1), Some(World::IDENTITY)), world.hide_part(id, PartId(0), true));
+    }
+    let plain = level.view().instructions(Instructions::Baseline).skipping(&[PartId(0)]);
+    for view in [world.view(), posed, plain, level.view()] {
         view.raycast_batch(rays, &mut hits);
         view.occluded_batch(rays, &mut occluded);
         for &ray in rays.iter().take(6) {
@@ -39,6 +44,8 @@ fn collide(level: &Level, ray: Ray) {
     level.closest_batch(&[ray.origin; 20], f32::INFINITY, &mut [None; 20]);
     black_box(level.sweep(Sweep::new(Shape::sphere(ray.origin, 0.1), ray.direction, f32::INFINITY)));
     black_box((level.all_hits(ray, scratch).len(), level.overlap(ball, scratch).len()));
+    black_box((level.manifolds(ball, 0.1, scratch).len(), level.inside(ray.origin, scratch)));
+    black_box(level.move_shape(ball, [0.0; 3], ray.direction, &Mover::new(level.up()), scratch).position);
     black_box((level.ray_cost(ray, u32::MAX), level.piece_tree(0).is_ok()));
 }
 
@@ -70,7 +77,7 @@ fn wild_word(rng: &mut Rng, old: u32) -> u32 {
     }
 }
 
-/// Forges each section so many times over, and returns how many rays hit.
+/// Damages each section so many times over, and returns how many rays hit.
 fn exercise_wild_sections(bytes: &[u8], rays: &[Ray], rounds: usize) -> usize {
     let (rng, mut hits) = (&mut Rng::with_seed(2), 0);
     for section in Container::parse(bytes).unwrap().sections().iter().filter(|section| section.bytes >= 4) {
@@ -96,7 +103,7 @@ fn wild_words_in_any_section() {
     let _limit = bvhcook_tests::time_limit();
     let (bytes, rays) = village();
     let hits = exercise_wild_sections(&bytes, &rays, 60);
-    assert!(hits > 10_000, "the walks end too soon to test much: {hits} hits");
+    assert!(hits > 10_000, "the traversals end too soon to test much: {hits} hits");
 }
 
 #[test]
@@ -106,7 +113,7 @@ fn wild_words_among_short_placements() {
     let (bytes, rays) = (cook(&scene, &mode(Instances::Keep)), rays::through(rng, &oracle::place(&scene), 8.0, 32));
     assert!(Container::parse(&bytes).unwrap().find("", "short-top").is_some());
     let hits = exercise_wild_sections(&bytes, &rays::with_fans(rng, rays, 32), 20);
-    assert!(hits > 10_000, "the walks end too soon to test much: {hits} hits");
+    assert!(hits > 10_000, "the traversals end too soon to test much: {hits} hits");
 }
 
 #[test]
@@ -119,7 +126,7 @@ fn wild_words_in_cut_outs_and_attributes() {
         &rays,
         24,
     );
-    assert!(hits > 10_000, "the walks end too soon to test much: {hits} hits");
+    assert!(hits > 10_000, "the traversals end too soon to test much: {hits} hits");
 }
 
 /// Such a batch keeps nodes opened, and has enough packets to interleave them.
@@ -130,7 +137,7 @@ fn wild_words_under_a_large_batch_that_starts_in_a_piece() {
     for scene in [scenes::of([scenes::rock(rng, 10)]), scenes::ground_with_village(5)] {
         let rays = rays::through(rng, &oracle::place(&scene), 3.0, 512);
         let hits = exercise_wild_sections(&cook(&scene, &Options::default()), &rays::with_fans(rng, rays, 16), 12);
-        assert!(hits > 10_000, "the walks end too soon to test much: {hits} hits");
+        assert!(hits > 10_000, "the traversals end too soon to test much: {hits} hits");
     }
 }
 

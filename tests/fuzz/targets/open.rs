@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use bvhcook::check::{Checks, validate};
 use bvhcook::{Options, Scene};
 use bvhcook_format::{Block, Container, Header, SECTION_ALIGN, Section, checksum};
-use bvhcook_loader::{Cull, Level, OpenOptions, Ray, Region, Scratch, Shape, Sweep, TriangleRef, View};
+use bvhcook_loader::{Cull, Level, Mover, OpenOptions, Ray, Region, Scratch, Shape, Sweep, TriangleRef, View, World};
 
 static PROP: LazyLock<Level> = LazyLock::new(|| {
     let corners = vec![[0.2, 0.2, -1.0], [1.0, 0.0, 1.0], [0.0, 1.0, 1.0], [-1.0, -1.0, 1.0]];
@@ -109,7 +109,10 @@ impl Numbers<'_> {
 fn narrow_and_ask(level: &Level, mut numbers: Numbers) {
     let (choice, layers, pose) = (numbers.word() as usize, !numbers.word(), numbers.pose());
     let parts = Vec::from_iter(level.parts().map(|part| part.id()).take(1));
-    let view = level.view().layers(layers).cull([Cull::None, Cull::Back, Cull::Front, Cull::Material][choice % 4]);
+    let mut world = World::new();
+    let is_in_world = choice & 64 != 0 && world.add(level, pose.map(|column| column.map(f64::from))).is_ok();
+    let view = if is_in_world { world.view() } else { level.view() };
+    let view = view.layers(layers).cull([Cull::None, Cull::Back, Cull::Front, Cull::Material][choice % 4]);
     let view = match (choice / 3 % 3, parts.first()) {
         (1, _) => view.skipping(&parts),
         (2, Some(&part)) => view.posed(part, pose),
@@ -129,6 +132,14 @@ fn narrow_and_ask(level: &Level, mut numbers: Numbers) {
     view.closest_batch(&[point, direction, [0.0; 3]], max, &mut [None; 3]);
     view.sweep(Sweep::new(shape, direction, max)).inspect(|hit| follow(&view, hit));
     view.contacts(shape, scratch).iter().for_each(|contact| follow(&view, contact));
+    black_box((view.manifolds(shape, min, scratch).len(), view.inside(point, scratch)));
+    black_box(view.move_shape(
+        shape,
+        [0.0; 3],
+        direction,
+        &Mover { step: 0.3, snap: 0.3, ..Mover::new(view.up()) },
+        scratch,
+    ));
     let planes = [numbers.near([1.0, 0.0, 0.0, 0.5]), numbers.near([-1.0, -1.0, 0.0, 1.5])];
     for region in [Region::Shape(shape), Region::Frustum(&planes)] {
         view.overlap(region, scratch).iter().take(4).for_each(|&triangle| follow(&view, triangle));

@@ -14,7 +14,7 @@ mod wasm;
 use alloc::vec::Vec;
 use core::fmt::{Result, Write};
 
-use bvhcook_loader::{OpenOptions, include_level};
+use bvhcook_loader::{OpenOptions, World, include_level};
 use fearless_simd::Level as Simd;
 
 use crate::question::Question;
@@ -35,6 +35,7 @@ fn replay(out: &mut dyn Write) -> Result {
         (small, "packed"),
         (crowd, "packed"),
     ];
+    let mut world = World::new();
     for ((bytes, answers), target) in targets {
         let level = OpenOptions::new().target(target).borrow(bytes).expect("a frozen level opens");
         let questions = Vec::from_iter(answers.lines().map(Question::parse));
@@ -45,10 +46,14 @@ fn replay(out: &mut dyn Write) -> Result {
             shapes::ask(out, &view, alike)?;
         }
         shapes::pair_meshes(out, &level)?;
+        let rays = Vec::from_iter(questions.iter().map(|question| question.ray));
         for part in level.parts() {
-            let view = level.view().posed(part.id(), shapes::POSE);
-            rays::trace(out, &view, &Vec::from_iter(questions.iter().map(|question| question.ray)))?;
+            rays::trace(out, &level.view().posed(part.id(), shapes::POSE), &rays)?;
         }
+        // It ends with a level of every target.
+        let id = world.add(&level, World::IDENTITY).expect("the pose is sound");
+        world.set_pose(id, shapes::POSE.map(|column| column.map(|it| f64::from(it) * 1.01))).expect("so is this");
+        rays::trace(out, &world, &rays)?;
     }
     Ok(())
 }

@@ -1,10 +1,10 @@
-//! Asks for closest points, sweeps, contacts, overlaps and mesh pairs, around the frozen rays.
+//! Asks for closest points, mesh pairs and every query of a shape, around the frozen rays.
 
 use alloc::vec::Vec;
 use alloc::{format, vec};
 use core::fmt::{Debug, Result, Write};
 
-use bvhcook_loader::{Region, Scratch, Shape, Sweep, View};
+use bvhcook_loader::{Hull, Mover, Region, Scratch, Shape, Sweep, View};
 
 use crate::question::Question;
 
@@ -15,6 +15,7 @@ pub const POSE: [[f32; 4]; 4] =
 pub fn ask(out: &mut dyn Write, view: &View, questions: &[Question]) -> Result {
     let (target, scratch) = (view.target(), &mut Scratch::new());
     let (mut points, mut sweeps) = (Vec::new(), Vec::new());
+    let hull = Hull::new(&POSE.map(|[x, y, z, _]| [x, y, z]), 0.05).expect("four points make a hull");
     for (number, Question { ray, .. }) in questions.iter().enumerate() {
         // In the open, on a face and at a corner, where ties and signed zeros arise.
         let hit = view.raycast(*ray);
@@ -25,6 +26,25 @@ pub fn ask(out: &mut dyn Write, view: &View, questions: &[Question]) -> Result {
 
         let shape = shape(number, place);
         writeln!(out, "{target} contacts {:?}", view.contacts(shape, scratch))?;
+        let hull = hull.posed(place, [0.1, 0.5, -0.5, 0.7]);
+        match number % 4 {
+            0 => writeln!(out, "{target} manifolds {:?}", view.manifolds(shape, 0.02, scratch))?,
+            1 => writeln!(
+                out,
+                "{target} hull {:?} {:?}",
+                view.sweep(Sweep::new(hull, ray.direction, 2.0)),
+                view.contacts(hull, scratch)
+            )?,
+            2 => writeln!(out, "{target} inside {:?}", view.inside(place, scratch))?,
+            _ => {
+                let mover = Mover { step: 0.2, snap: 0.2, ..Mover::new(view.up()) };
+                writeln!(
+                    out,
+                    "{target} move {:?}",
+                    view.move_shape(shape, [0.0; 3], [0.3, -0.1, 0.2], &mover, scratch)
+                )?;
+            }
+        }
         let [x, y, z] = place;
         let planes = [[1.0, 0.1, 0.0, -x], [-1.0, 0.0, 0.1, x + 1.0], [0.0, 1.0, 0.0, -y], [0.0, -0.6, 0.8, y - z]];
         for region in [Region::Shape(shape), Region::Frustum(&planes)] {
@@ -54,11 +74,12 @@ pub fn pair_meshes(out: &mut dyn Write, view: &View) -> Result {
 }
 
 fn shape(number: usize, at @ [x, y, z]: [f32; 3]) -> Shape {
-    match number % 5 {
+    match number % 7 {
         0 => Shape::sphere(at, 0.4),
         1 => Shape::capsule(at, [x, y + 1.0, z], 0.25),
         2 => Shape::capsule(at, [x + 0.3, y - 0.7, z + 0.2], 0.1),
         3 => Shape::aligned_box(at, [0.5, 0.25, 0.125]),
+        4 => Shape::cylinder(at, [x + 0.1, y + 0.6, z], 0.3),
         _ => Shape::oriented_box(at, [0.2, 0.6, 0.3], [0.1, 0.5, -0.5, 0.7]),
     }
 }
