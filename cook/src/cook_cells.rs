@@ -27,6 +27,7 @@ struct Unbuilt<'a> {
     surfaces: Packed<'a>,
     /// Its meshes. Only those that stay instances have sound placements.
     meshes: Vec<MeshCounts>,
+    has_markers: bool,
 }
 
 impl Unbuilt<'_> {
@@ -55,6 +56,7 @@ pub fn cook_cells(
     cell_record["sources"] = json!([]);
 
     let (targets, done) = (Target::all_of(options)?, AtomicUsize::new(0));
+    let marked = Vec::from_iter(unbuilt.iter().filter(|cell| cell.has_markers).map(|cell| cell.cube));
     let total = unbuilt.iter().map(Unbuilt::stored_triangles).sum::<usize>().max(1);
     let built = trees::in_waves(unbuilt, Unbuilt::stored_triangles, |unbuilt| {
         let plan_with = |options: &Options| {
@@ -82,11 +84,11 @@ pub fn cook_cells(
         ..cells[0].1.summary
     };
     // An empty level keeps one cell, for its layers, axes and targets.
-    match bounds {
-        Some(_) => cells.retain(|(_, cell)| cell.summary.triangles > 0),
-        None => cells.truncate(1),
-    }
+    let only = bounds.is_none().then(|| cells[0].0);
+    cells
+        .retain(|(cube, cell)| cell.summary.triangles > 0 || marked.binary_search(cube).is_ok() || only == Some(*cube));
     let counted: u64 = cells.iter().map(|(_, cell)| cell.summary.degenerate_triangles).sum();
+    record["cell_count"] = json!(cells.len());
     record["in_no_cell"] = json!({
         "degenerate_triangles": summary.degenerate_triangles - counted,
         "skipped_primitives": summary.skipped_primitives,
@@ -112,7 +114,14 @@ fn admit<'a>(numbering: &'a Numbering, size: CellSize, options: &'a Options) -> 
             mesh.singular += std::mem::take(&mut mesh.sound);
         }
         let tables = SourceTables::of(numbering, cell.mesh_copies(numbering));
-        Ok(Unbuilt { cube, surfaces: surfaces.pack(cell.mesh_copies(numbering))?, cell, tables, meshes })
+        Ok(Unbuilt {
+            cube,
+            surfaces: surfaces.pack(cell.mesh_copies(numbering))?,
+            cell,
+            tables,
+            meshes,
+            has_markers: false,
+        })
     });
     let mut unbuilt = unbuilt.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
     share_out_markers(numbering, size.get(), &mut unbuilt);
@@ -133,6 +142,7 @@ fn share_out_markers(numbering: &Numbering, size: f64, cells: &mut [Unbuilt]) {
         let near = cubes.map(|cube| cells.partition_point(|cell| cell.cube < cube).min(cells.len() - 1));
         let distance = |&index: &usize| (I64Vec3::from(cells[index].cube).as_dvec3() + 0.5).distance(at);
         if let Some(nearest) = near.min_by(|a, b| distance(a).total_cmp(&distance(b))) {
+            cells[nearest].has_markers = true;
             cells[nearest].tables.add_node(numbering.scene, node);
         }
     }

@@ -78,6 +78,20 @@ pub struct Node {
     pub part: Option<u32>,
     /// Whether a renderer would not draw its mesh, which then casts no shadow in a bake.
     pub is_hidden: bool,
+    /// What the level says of where it stands.
+    pub pose: NodePose,
+}
+
+/// Where a [`Node`] stands, for a game that asks.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum NodePose {
+    /// At its `transform`.
+    #[default]
+    AsPlaced,
+    /// At this matrix, though its mesh is placed by `transform`, as a skinned one is.
+    At(Box<Matrix>),
+    /// It is not in the scene that was cooked.
+    Nowhere,
 }
 
 impl Node {
@@ -105,6 +119,7 @@ impl Default for Node {
             layers: 0,
             part: None,
             is_hidden: false,
+            pose: NodePose::AsPlaced,
         }
     }
 }

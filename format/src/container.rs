@@ -43,7 +43,8 @@ const _: () = assert!(size_of::<Header>() == 24);
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum Error {
     #[error(
-        "not a cooked level: it does not start as a .bvh file does; if it is glTF, cook it first with `bvhcook FILE`"
+        "not a cooked level: it does not start as a .bvh file does; if it is glTF, cook it first with `bvhcook FILE`, \
+         and if it is a world's list, name one of its files"
     )]
     NotALevel,
     #[error("damaged by a transfer in text mode: store and copy .bvh files as binary")]

@@ -82,7 +82,8 @@ impl Transform {
             let step = step_of(value as f32);
             let count = if step > 0.0 { (value - f64::from(value as f32)) as f32 / step } else { 0.0 };
             high.as_flattened_mut()[index] = value as f32;
-            steps.as_flattened_mut()[index] = count.clamp(i16::MIN.into(), i16::MAX.into()) + ROUNDER - ROUNDER;
+            // Half of a last place is a tie, which a second split could round the other way.
+            steps.as_flattened_mut()[index] = count.clamp((-i16::MAX).into(), i16::MAX.into()) + ROUNDER - ROUNDER;
         }
         (high, steps)
     }
@@ -169,5 +170,19 @@ impl Transform {
         let mut residue = self.after(&inverse);
         (0..3).for_each(|axis| residue.0[axis][axis] -= 1.0);
         forward < 1e18 && back < 1e18 && forward * back < 1e7 && residue.norm() < 3e-8
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stored_matrix_is_stored_as_itself() {
+        for near in [1000.0f32, 1000.00006, 1.0, -1.0, 0.99999994] {
+            let tie = (f64::from(near) + f64::from(near.next_up())) / 2.0;
+            let stored = Transform([[tie.next_down(), tie, tie.next_up(), near.into()]; 3]).as_stored();
+            assert_eq!(stored.as_stored(), stored);
+        }
     }
 }

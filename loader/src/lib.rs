@@ -47,10 +47,9 @@ pub use file::{
     CPU_TARGETS, Error, Material, MixedRecords, Node, OpenOptions, Part, PartId, SectionBytes, Source, Tables,
     default_max_decoded_bytes,
 };
-pub use geometry::{Convex, Hit, Hull, HullError, PosedHull, Ray, Region, Shape, TriangleRef};
+pub use geometry::{Convex, Hit, Hull, HullError, PosedHull, Ray, Region, Shape, TrianglePair, TriangleRef};
 pub use query::{
-    Attributes, Closest, Contact, Manifold, ManifoldPoint, Mesh, Moved, Mover, RayCost, Scratch, Sweep, SweepHit,
-    TrianglePair, View,
+    Attributes, Closest, Contact, Manifold, ManifoldPoint, Mesh, Moved, Mover, RayCost, Scratch, Sweep, SweepHit, View,
 };
 #[doc(hidden)]
 pub use scene::Aligned;

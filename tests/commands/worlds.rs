@@ -134,5 +134,52 @@ fn a_bad_list_or_size_is_refused_with_its_place() {
     for wrong in ["0", "-1", "nan", "8 -o cells.bvh", "8 -o -"] {
         folder.run(&format!("level.gltf --cells {wrong}"), 2);
     }
+    folder.run("level.gltf --cells 1e-30 -o tiny.json", 1).mentions(&["raise --cells"]);
     assert_eq!(folder.list(""), ["level.bin", "level.bvh", "level.gltf", "world.json"]);
+}
+
+#[test]
+fn a_list_that_has_lost_a_cell_fails_validation() {
+    let folder = Folder::with_sample("--cells 16 -o world.json");
+    let mut list: Value = serde_json::from_slice(&folder.read("world.json")).unwrap();
+    list["levels"].as_array_mut().unwrap().pop();
+    assert!(
+        folder
+            .write("world.json", list.to_string())
+            .run("validate world.json", 1)
+            .stdout
+            .contains("cells that were cooked")
+    );
+}
+
+#[test]
+fn inside_tells_apart_two_files_whose_nodes_are_alike() {
+    let folder = Folder::new();
+    for (name, x) in [("a", 0.0), ("b", 0.6)] {
+        let mut scene = bvhcook_tests::scenes::of([bvhcook_tests::scenes::cube(1)]);
+        scene.nodes[0].transform = at(x, 0.0, 0.0).to_cols_array();
+        folder.write(&format!("{name}.bvh"), cook_with(&scene, "soa", Options::default()));
+    }
+    folder.write("world.json", json!({"levels": [{"file": "a.bvh"}, {"file": "b.bvh"}]}).to_string());
+    let [low, high] =
+        ["min", "max"].map(|end| folder.json("inspect world.json", 0)["bounds"][end][0].as_f64().unwrap());
+    let lines = Vec::from_iter((0..20).flat_map(|y| {
+        [low + 0.3, high - 0.3].map(|x| json!({"inside": {"point": [x, 0.02 * f64::from(y) - 0.2, 0.0]}}))
+    }));
+    assert!(ask(&folder, "world.json", &lines).iter().enumerate().all(|(line, answer)| answer["level"] == line % 2));
+}
+
+#[test]
+fn a_spawn_point_is_kept_where_no_triangle_has_an_area() {
+    let spawn = bvhcook::scene::Node { mesh: None, ..node("Spawn", 0, at(51.0, 0.0, 0.0)) };
+    let shrunk = node("Shrunk", 1, at(50.0, 0.0, 0.0) * glam::DMat4::from_scale(glam::DVec3::ZERO));
+    let nodes = vec![node("Ground", 0, at(0.0, 0.0, 0.0)), shrunk, spawn];
+    let scene = Scene { nodes, meshes: vec![hills(4), hills(1)], ..Scene::default() };
+    let folder = Folder::new();
+    let cells = bvhcook::cook_cells(&scene, &Options::default(), CellSize::try_from(10.0).unwrap(), &|_| {}).unwrap();
+    cells.write(folder.path("world.json")).unwrap();
+    let world = bvhcook_loader::World::open(folder.path("world.json")).unwrap();
+    let named = world.levels().flat_map(|(_, level, _)| level.nodes()).filter(|node| node.name() == Some("Spawn"));
+    assert_eq!(Vec::from_iter(named.map(|node| node.pose().unwrap()[3][0])), [51.0]);
+    folder.run("validate world.json", 0);
 }

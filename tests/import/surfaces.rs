@@ -66,13 +66,28 @@ fn each_kind_of_image_gives_its_holes_and_its_colour() {
 }
 
 #[test]
+fn a_jpeg_that_is_cut_short_is_refused() {
+    let (jpeg, colors) = (include_bytes!("fixtures/images/opaque.jpg"), ImportOptions { base_colors: true, ..alpha() });
+    assert_refused(card(&jpeg[..jpeg.len() - 12]).import(&colors), &["Weave", "JPEG"]);
+}
+
+#[test]
+fn a_node_of_another_scene_has_no_pose() {
+    let level = card(PNG).with("/nodes", json!([{"mesh": 0}, {"translation": [1, 2, 3]}, {"translation": [4, 5, 6]}]));
+    let level =
+        cooked(&level.with("/scenes", json!([{"nodes": [0, 2]}, {"nodes": [1]}])).with("/scene", json!(0)), &alpha());
+    let places = Vec::from_iter(level.nodes().skip(1).map(|node| node.pose().map(|columns| columns[3])));
+    assert_eq!(places, [None, Some([4.0, 5.0, 6.0, 1.0])]);
+}
+
+#[test]
 fn the_set_the_transform_and_the_wrapping_place_the_image() {
     let with = |transform: Value, wrap: u32| {
         let level = card(PNG).with(&format!("{TEXTURE}/extensions/KHR_texture_transform"), transform);
         holes(&level.with("/samplers/0", json!({"wrapS": wrap})), &alpha()).map(u8::from)
     };
     assert_eq!(holes(&card(PNG).with(&format!("{TEXTURE}/texCoord"), json!(2)), &alpha()), [false, true, false, false]);
-    assert_eq!(holes(&card(PNG).with(&format!("{TEXTURE}/texCoord"), json!(1)), &alpha()), [true; 4]);
+    assert_eq!(holes(&card(PNG).with(&format!("{TEXTURE}/texCoord"), json!(1)), &alpha()), [false; 4]);
     assert_eq!(with(json!({"texCoord": 2, "offset": [0, 0.5]}), 10497), [0, 0, 0, 1]);
     assert_eq!(
         [10497, 33071, 33648].map(|wrap| with(json!({"offset": [-1, 0]}), wrap)),

@@ -74,6 +74,10 @@ pub fn split<'a>(numbering: &'a Numbering, size: f64, instances: Instances) -> R
         }
         check_count(cells.len(), size)?;
     }
+    // A cube's number saturates.
+    if cells.keys().flatten().any(|&number| number == i64::MAX || number == i64::MIN) {
+        return Err(Error::Input(format!("it lies too many cubes of side {size:e} from the origin: raise --cells")));
+    }
     Ok(cells)
 }
 

@@ -3,7 +3,7 @@
 use bvhcook_format::{NONE, Run, SourcePrimitive, Transform};
 
 use super::check::at_node;
-use crate::scene::IDENTITY;
+use crate::scene::{IDENTITY, Matrix, NodePose};
 use crate::{Axes, Options, Result, Scene};
 
 pub struct Numbering<'a> {
@@ -36,16 +36,29 @@ impl<'a> Numbering<'a> {
     pub fn to_world(&self, node: u32, instance: u32) -> Transform {
         let instances = self.scene.nodes[node as usize].instances.as_ref();
         let instance = instances.and_then(|all| all.get(instance as usize)).unwrap_or(&IDENTITY);
-        self.node_to_world(node).after(&Transform::from_columns(instance))
+        self.cooked(&self.scene.nodes[node as usize].transform).after(&Transform::from_columns(instance))
     }
 
     /// The matrix that an engine has for a node, whose own space has the engine's axes and units too.
     pub fn pose(&self, node: u32) -> Transform {
-        self.node_to_world(node).after(&self.axes.inverse())
+        self.pose_of(&self.scene.nodes[node as usize].transform)
     }
 
-    fn node_to_world(&self, node: u32) -> Transform {
-        let mut placed = Transform::from_columns(&self.scene.nodes[node as usize].transform);
+    /// As [`Numbering::pose`], for what a game is told of a node.
+    pub fn stated_pose(&self, node: u32) -> Option<Transform> {
+        match &self.scene.nodes[node as usize].pose {
+            NodePose::AsPlaced => Some(self.pose(node)),
+            NodePose::At(matrix) => Some(self.pose_of(matrix)),
+            NodePose::Nowhere => None,
+        }
+    }
+
+    fn pose_of(&self, matrix: &Matrix) -> Transform {
+        self.cooked(matrix).after(&self.axes.inverse())
+    }
+
+    fn cooked(&self, matrix: &Matrix) -> Transform {
+        let mut placed = Transform::from_columns(matrix);
         // Before any scale, whose rounding would be that of the large numbers.
         placed.0.iter_mut().zip(self.origin).for_each(|(row, origin)| row[3] -= origin);
         self.axes.after(&placed)

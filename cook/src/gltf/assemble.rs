@@ -15,7 +15,7 @@ use super::pose::{self, Pose, Skin};
 use super::select::Selection;
 use super::storage::Storage;
 use super::{json, primitive, transform};
-use crate::scene::{IDENTITY, Mesh, Node};
+use crate::scene::{IDENTITY, Mesh, Node, NodePose};
 
 pub struct Assembly<'a> {
     storage: &'a Storage<'a>,
@@ -105,10 +105,12 @@ impl<'a> Assembly<'a> {
                 layers: layers[index],
                 part: selection.part[index].map(|part| part as u32),
                 is_hidden: hidden[index],
+                pose: if hierarchy.in_scene[index] { NodePose::AsPlaced } else { NodePose::Nowhere },
             };
             if let Some(mesh) = placed.mesh {
                 hierarchy.sound_world(gltf, index)?;
                 if let Some(skin) = self.skin(mesh)? {
+                    placed.pose = NodePose::At(placed.transform.into());
                     placed.transform = skin.frame().to_cols_array();
                 }
                 placed.instances = transform::instances(self.storage, node).within(|| label(&gltf.nodes, index))?;

@@ -50,12 +50,17 @@ impl<'a> Encoded<'a> {
             }
             [0xff, 0xd8, ..] => {
                 let mut decoder = JpegDecoder::new(ZCursor::new(bytes));
+                // Otherwise it fills an image that ends early with grey.
+                decoder.set_incremental_mode(true);
                 decoder.decode_headers().map_err(damaged("JPEG"))?;
                 let (width, height) = decoder.dimensions().unwrap_or_default();
                 ([width as u32, height as u32], Decoder::Jpeg(decoder.into()))
             }
             [b'R', b'I', b'F', b'F', ..] => {
                 let decoder = WebPDecoder::new(Cursor::new(bytes)).map_err(damaged("WebP"))?;
+                if decoder.is_animated() {
+                    return Err("it is an animated WebP: export one frame".into());
+                }
                 (decoder.dimensions().into(), Decoder::WebP(decoder.into()))
             }
             [0xab, b'K', b'T', b'X', ..] => return Err("it is a KTX: export it as a PNG, a JPEG or a WebP".into()),

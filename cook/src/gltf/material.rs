@@ -29,6 +29,14 @@ pub struct Mapping {
 impl<'a> Materials<'a> {
     pub fn new(gltf: &'a Gltf, options: &ImportOptions) -> Fallible<Self> {
         let is = |index: usize, mode| alpha_mode(&gltf.materials[index]) == mode;
+        if !options.alpha_blend.is_empty()
+            && !options.allow_unmatched
+            && !(0..gltf.materials.len()).any(|index| is(index, AlphaMode::Blend))
+        {
+            return Err(
+                "--alpha-blend matches nothing, as no material is BLEND: --alpha alone cuts those that are MASK".into(),
+            );
+        }
         let blended = Names::new(&gltf.materials, |index| is(index, AlphaMode::Blend), options);
         let matched =
             blended.first_match("--alpha-blend", &options.alpha_blend).within(|| "of those that are BLEND")?;

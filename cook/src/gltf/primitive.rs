@@ -153,9 +153,8 @@ fn surface(vertices: &Vertices, pose: &Pose, materials: &Materials, options: &Im
         surface.colors.as_flattened_mut().iter_mut().for_each(|channel| *channel = channel.clamp(0.0, 1.0));
     }
     if let Some(mapping) = material.map(|material| materials.mapping(material)).transpose()?.flatten() {
+        // Without that set it has no texture. A collision hull that kept its model's material is then solid.
         surface.texture_uvs = uvs(mapping.uv_set)?;
-        // A renderer reads a missing set as zeros.
-        surface.texture_uvs.resize(vertices.used.len(), [0.0; 2]);
         for uv in &mut surface.texture_uvs {
             *uv = mapping.transform.transform_point2(Vec2::from(*uv).as_dvec2()).as_vec2().into();
         }

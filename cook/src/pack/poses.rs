@@ -6,13 +6,14 @@ use bvhcook_format::writer::Draft;
 use bvhcook_format::{NONE, Placement, Transform, node_pose};
 
 use crate::flatten::plan::Plan;
+use crate::scene::NodePose;
 
 /// The section belongs to `owner`, as the placements do.
 pub fn section(plan: &Plan, placements: &[Placement], owner: &str) -> Option<Draft> {
     let (numbering, mut words) = (plan.numbering, vec![NONE; plan.nodes.last().map_or(0, |&last| last as usize + 1)]);
     for (placement, index) in placements.iter().zip(0..).filter(|(it, _)| it.flags & Placement::TRANSFORMED != 0) {
         let node = plan.runs[plan.runs.partition_point(|run| run.first_id <= placement.first_id) - 1].node as usize;
-        if numbering.scene.nodes[node].instances.is_none() {
+        if numbering.scene.nodes[node].instances.is_none() && numbering.scene.nodes[node].pose == NodePose::AsPlaced {
             words[node] = index << 2 | node_pose::PLACEMENT;
         }
     }
@@ -21,7 +22,8 @@ pub fn section(plan: &Plan, placements: &[Placement], owner: &str) -> Option<Dra
         if words[node as usize] != NONE {
             continue;
         }
-        let rows = numbering.pose(node).0.map(|row| row.map(|value| value as f32 + 0.0));
+        let Some(pose) = numbering.stated_pose(node) else { continue };
+        let rows = pose.0.map(|row| row.map(|value| value as f32 + 0.0));
         if !rows.as_flattened().iter().all(|value| value.is_finite()) {
             continue;
         }

@@ -56,6 +56,12 @@ pub fn check(path: &Path, bytes: &[u8], checks: &Checks) -> Vec<Finding> {
         Err(found) => return vec![found],
     };
     let mut findings = check_files(path.parent().unwrap_or(path), &contents, checks);
+    let (cooked, listed) =
+        (contents.cook.as_ref().and_then(|it| it["cell_count"].as_u64()), contents.list.levels.len());
+    if let Some(cooked) = cooked.filter(|&cooked| cooked > listed as u64) {
+        findings
+            .push(Finding::new(Code::StaleList, format!("it lists {listed} of the {cooked} cells that were cooked")));
+    }
     if let Some((record, source)) = contents.cook.as_ref().zip(checks.source.as_ref()) {
         findings.extend(Record::parse(&record.to_string()).map_or_else(|found| vec![found], |it| it.compare(source)));
     }

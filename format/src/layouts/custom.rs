@@ -7,12 +7,10 @@ use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
 use super::binary::{self, BinaryNode, Opened, Store};
-use super::decode::{Decode, Encoding, Shape, State};
-use super::{gpu::Inline, q16::Indexed, wide};
-use crate::{Arrays, Children, Kind, Label, Layout, MAX_DEPTH, Piece, Ref, Triangles, dispatch, three};
-
-/// The node that a traversal last opened at each depth. Made when a layout that carries values first needs it.
-pub type Path = Option<[State; MAX_DEPTH]>;
+use super::decode::{Decode, Encoding, Shape};
+use super::wide::{self, Path};
+use super::{gpu::Inline, q16::Indexed};
+use crate::{Arrays, Children, Kind, Label, Layout, Piece, Ref, Triangles, dispatch, three};
 
 /// Up to eight children, as [`Children`] describes them.
 #[repr(C, align(32))]

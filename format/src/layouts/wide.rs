@@ -8,10 +8,12 @@ use fearless_simd::prelude::*;
 use fearless_simd::{mask32x8, u32x8};
 
 use super::binary::{Opened, leaf_refs};
-use super::custom::Path;
 use super::decode::{Decode, State, Step};
 use crate::lanes::numbers;
 use crate::{Kind, MAX_DEPTH, Ref, three};
+
+/// The node that a traversal last opened at each depth. Made when a layout that carries values first needs it.
+pub type Path = Option<[State; MAX_DEPTH]>;
 
 /// The descendants of a node that are `levels` down, or the leaves above them, and the lanes that have none.
 #[inline(always)]

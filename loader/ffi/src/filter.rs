@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use bvhcook_loader::{Cull, Ignored, Level, LevelId, PartId, View};
+use bvhcook_loader::{Cull, Ignored, Level, LevelId, PartId};
 
 use crate::boundary::{Checked, array, guard, is_true, matrix, missing, variant};
 use crate::level::BvhLevel;
@@ -31,31 +31,6 @@ pub struct BvhIgnored {
     pub level: BvhLevelId,
     /// `BVH_NONE` for all of it.
     pub part: u32,
-}
-
-#[derive(Clone, Default)]
-pub(crate) struct Filter {
-    layers: Option<u32>,
-    cull: Cull,
-    ignores_alpha: bool,
-    skipped: Vec<PartId>,
-    ignored: Vec<Ignored>,
-    posed: Option<(PartId, [[f32; 4]; 4])>,
-}
-
-impl Filter {
-    pub(crate) fn narrow<'a>(&'a self, whole: View<'a>) -> View<'a> {
-        let view = whole
-            .layers(self.layers.unwrap_or(u32::MAX))
-            .cull(self.cull)
-            .alpha(!self.ignores_alpha)
-            .skipping(&self.skipped)
-            .ignoring(&self.ignored);
-        match self.posed {
-            Some((part, pose)) => view.posed(part, pose),
-            None => view,
-        }
-    }
 }
 
 /// Makes this handle see only geometry that is in one of these layers. `bvh_find_layer` gives a layer's mask.

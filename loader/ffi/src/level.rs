@@ -5,10 +5,9 @@ use std::mem::MaybeUninit;
 use std::path::Path;
 use std::sync::Arc;
 
-use bvhcook_loader::{Error, Level, OpenOptions, Snapshot, View, format};
+use bvhcook_loader::{Cull, Error, Ignored, Level, OpenOptions, PartId, Snapshot, View, format};
 
 use crate::boundary::{Checked, array, c_string, give, guard, is_true, utf8};
-use crate::filter::Filter;
 use crate::status::BvhStatus;
 use crate::values::{BvhString, BvhVec3};
 
@@ -18,6 +17,31 @@ pub struct BvhLevel {
     view: View<'static>,
     filter: Filter,
     source: Arc<Source>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Filter {
+    pub(crate) layers: Option<u32>,
+    pub(crate) cull: Cull,
+    pub(crate) ignores_alpha: bool,
+    pub(crate) skipped: Vec<PartId>,
+    pub(crate) ignored: Vec<Ignored>,
+    pub(crate) posed: Option<(PartId, [[f32; 4]; 4])>,
+}
+
+impl Filter {
+    pub(crate) fn narrow<'a>(&'a self, whole: View<'a>) -> View<'a> {
+        let view = whole
+            .layers(self.layers.unwrap_or(u32::MAX))
+            .cull(self.cull)
+            .alpha(!self.ignores_alpha)
+            .skipping(&self.skipped)
+            .ignoring(&self.ignored);
+        match self.posed {
+            Some((part, pose)) => view.posed(part, pose),
+            None => view,
+        }
+    }
 }
 
 pub(crate) enum Source {
@@ -144,8 +168,9 @@ pub unsafe extern "C" fn bvh_open(
 
 /// Opens bytes where they lie. `options` may be null. On an error `*level` is null.
 ///
-/// The bytes stay yours, and must stay unchanged until the level's last handle is closed. They must start on a
-/// multiple of 8, as those of `malloc` do; queries are quickest on a multiple of 64.
+/// The bytes stay yours, and must stay unchanged until the level's last handle is closed, and no world, snapshot or
+/// `BvhGpuWorld` has the level. They must start on a multiple of 8, as those of `malloc` do;
+/// queries are quickest on a multiple of 64.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bvh_open_memory(
     bytes: *const c_void,

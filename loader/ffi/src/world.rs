@@ -12,7 +12,7 @@ use crate::values::BvhLevelId;
 
 /// Levels that are added, moved and removed while a game runs. Queries go to a snapshot of it: `bvh_world_snapshot`.
 ///
-/// An edit that fails changes nothing.
+/// An edit that fails changes nothing, except that `bvh_world_set_poses` keeps the moves before it.
 #[derive(Default)]
 pub struct BvhWorld(pub(crate) World<'static>);
 

@@ -32,5 +32,5 @@ pub use ray_box::RayBox;
 pub use shape::{Convex, Region, Shape};
 pub use space::Space;
 pub use triangle::Triangle;
-pub use triangle_ref::{TriangleRef, front_normal};
+pub use triangle_ref::{TrianglePair, TriangleRef, front_normal};
 pub use vector::Vector;

@@ -76,6 +76,22 @@ impl Hash for TriangleRef {
     }
 }
 
+/// Two triangles that touch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(C)]
+pub struct TrianglePair {
+    /// The triangle of the view that was asked.
+    pub own: TriangleRef,
+    /// The triangle of the other view.
+    pub other: TriangleRef,
+}
+
+impl TrianglePair {
+    pub(crate) fn key(&self) -> u128 {
+        u128::from(self.own.key()) << 64 | u128::from(self.other.key())
+    }
+}
+
 /// In `f64`, where no scale overflows. Zero for a triangle without area.
 pub fn front_normal([a, b, c]: [[f32; 3]; 3], flipped: bool) -> [f32; 3] {
     let [ab, ac] = [b, c].map(|corner| from_fn::<_, 3, _>(|axis| f64::from(corner[axis]) - f64::from(a[axis])));

@@ -2,25 +2,15 @@
 
 use bvhcook_format::checksum;
 
-use super::{Scratch, View};
+use super::View;
+use super::scratch::{Crossing, PlacedMesh, Scratch};
 use crate::{Cull, Ray, TriangleRef};
 
 /// In opposite pairs, and along nothing that a level is likely to be built along.
 const DIRECTIONS: [[f32; 3]; 3] = [[0.13, 0.97, 0.21], [0.96, -0.17, 0.23], [-0.27, -0.11, 0.95]];
 
-/// A mesh as one node places it: the node's index, the instance, and what tells it from another level's.
-type Mesh = (u32, u32, u64);
-
-/// Where a ray crosses a mesh.
-#[derive(Clone, Copy, Debug)]
-pub struct Crossing {
-    mesh: Mesh,
-    /// Its place among the ray's hits.
-    order: usize,
-    /// 1 through a back, and -1 through a front.
-    winding: i32,
-    triangle: TriangleRef,
-}
+/// The option that a cell's record has, and no other level's.
+const CELLS: &[u8] = br#""cells":"#;
 
 impl View<'_> {
     /// A triangle of the closed mesh that `point` is in, or of the innermost of several. [`View::source`] gives its node.
@@ -61,14 +51,17 @@ impl View<'_> {
         innermost
     }
 
-    /// A mesh may be cut among a world's cells, so its level does not tell it from others. Its name and its place do.
-    fn mesh_of(&self, triangle: TriangleRef) -> Mesh {
-        let source = self.source(triangle);
-        let in_world =
-            self.level_of(triangle).and(self.scope().instances.placement(triangle.instance())).map(|placement| {
-                let place = checksum(bytemuck::bytes_of(&placement.transform().0));
-                place ^ checksum(source.node_name().unwrap_or_default().as_bytes())
-            });
+    /// A mesh may be cut among a world's cells, so its level does not tell it from others. The record of its cook, its
+    /// name and its place do.
+    fn mesh_of(&self, triangle: TriangleRef) -> PlacedMesh {
+        let (source, instances, index) = (self.source(triangle), self.scope().instances, triangle.instance());
+        let in_world = self.level_of(triangle).and_then(|level| {
+            let (record, placement) = (instances.tables(index)?.record, instances.placement(index)?);
+            let is_cell = record.windows(CELLS.len()).any(|bytes| bytes == CELLS);
+            let name = source.node_name().unwrap_or_default().as_bytes();
+            let of_cook = || checksum(record) ^ checksum(name) ^ checksum(bytemuck::bytes_of(&placement.transform().0));
+            Some(if is_cell { of_cook() } else { level.to_bits() })
+        });
         (source.node_index(), source.instance(), in_world.unwrap_or(0))
     }
 }

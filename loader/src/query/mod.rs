@@ -21,7 +21,6 @@ pub use attributes::Attributes;
 pub use closest::Closest;
 pub use contacts::{Contact, Manifold, ManifoldPoint};
 pub use indexed_mesh::Mesh;
-pub use meshes::TrianglePair;
 pub use mover::{Moved, Mover};
 pub use ray::RayCost;
 pub use scratch::Scratch;

@@ -3,10 +3,9 @@
 use alloc::vec::Vec;
 
 use super::contacts::{Candidate, Surfaces};
-use super::inside::Crossing;
 use super::mover::{Landing, Plane};
-use super::{Contact, Manifold, SweepHit, TrianglePair};
-use crate::geometry::{Hit, TriangleRef};
+use super::{Contact, Manifold, SweepHit};
+use crate::geometry::{Hit, TrianglePair, TriangleRef};
 
 /// Holds a query's set of results until the next query. Keep one for each thread: once it has grown, no query allocates.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +31,20 @@ impl Scratch {
     pub fn new() -> Self {
         Self::default()
     }
+}
+
+/// A mesh as one node places it: the node's index, the instance, and what tells it from another level's.
+pub type PlacedMesh = (u32, u32, u64);
+
+/// Where a ray crosses a mesh.
+#[derive(Clone, Copy, Debug)]
+pub struct Crossing {
+    pub mesh: PlacedMesh,
+    /// Its place among the ray's hits.
+    pub order: usize,
+    /// 1 through a back, and -1 through a front.
+    pub winding: i32,
+    pub triangle: TriangleRef,
 }
 
 /// A hash set that is cleared at no cost, however large it once grew.

@@ -78,7 +78,7 @@ pub struct WorldTables<'a> {
     pub files: Vec<Option<Arc<File<'a>>>>,
     /// The layout of all the files, if they share one.
     pub layout: Option<LayoutKind>,
-    /// Of the file that has most.
+    /// No file has more.
     pub most_array_bytes: usize,
     /// Whether any file has cut-outs.
     pub has_cutouts: bool,

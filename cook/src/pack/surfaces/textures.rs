@@ -119,7 +119,7 @@ impl<'a> Textures<'a> {
     }
 
     pub fn check_size(&self) -> Result<()> {
-        let remedy = "use smaller images, fewer cutoffs for each, or --cells";
+        let remedy = "use smaller images, or fewer cutoffs for each";
         let cause = || format!("its masks would take {} bytes, past the limit of {MOST_BYTES}: {remedy}", self.bytes());
         if self.bytes() <= MOST_BYTES { Ok(()) } else { Err(Error::Input(cause())) }
     }

@@ -3,8 +3,6 @@
 //! The measure is the erosion that parts them. The shortest way out of a triangle gets shorter as a floor is cut finer,
 //! but the greatest erosion over the floor's triangles stays the same.
 
-use bvhcook_format::three;
-
 use super::{ConvexShape, Face, Inner, NOISE, gjk, sat};
 use crate::geometry::triangle::nearest_on_arm;
 use crate::geometry::{Triangle, Vector};
@@ -17,21 +15,6 @@ pub struct Penetration {
     pub normal: Vector,
     /// `normal` is that of the triangle's plane.
     pub is_face: bool,
-}
-
-/// The erosion of a box after which its greatest product with `weights` is `limit`. Neither is negative.
-#[inline]
-pub fn erosion_of_sides(half: [f64; 3], mut weights: Vector, limit: f64) -> f64 {
-    let solve = |weights @ Vector([x, y, z]): Vector| (weights.dot(Vector(half)) - limit) / (x + y + z);
-    let mut erosion = solve(weights);
-    if (erosion > half[0]) | (erosion > half[1]) | (erosion > half[2]) {
-        // A side that has run out yields no more.
-        for _ in 0..2 {
-            weights = Vector(three!(|own| if erosion > half[own] { 0.0 } else { weights.0[own] }));
-            erosion = erosion.max(solve(weights));
-        }
-    }
-    erosion
 }
 
 impl ConvexShape<'_> {
@@ -171,8 +154,8 @@ impl ConvexShape<'_> {
         let of_inner = match self.inner {
             _ if overlap <= tolerance => overlap,
             Inner::Hull(hull, eroded) => hull.support.erosion_to(-normal, gap) - eroded,
-            Inner::Cylinder => erosion_of_sides(self.half, Vector([x.abs(), libm::sqrt(y * y + z * z), 0.0]), gap),
-            _ => erosion_of_sides(self.half, normal.abs(), gap),
+            Inner::Cylinder => sat::erosion_of_sides(self.half, Vector([x.abs(), libm::sqrt(y * y + z * z), 0.0]), gap),
+            _ => sat::erosion_of_sides(self.half, normal.abs(), gap),
         };
         (self.radius + of_inner >= least - tolerance).then_some(self.radius + of_inner)
     }

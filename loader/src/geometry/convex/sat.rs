@@ -4,7 +4,6 @@ use core::hint::select_unpredictable;
 
 use bvhcook_format::three;
 
-use super::penetration::erosion_of_sides;
 use crate::geometry::{Triangle, Vector};
 
 /// Calls `test` with each axis, the triangle's least and greatest product with it, and the box's greatest.
@@ -63,6 +62,21 @@ pub fn erosion(half: [f64; 3], triangle: &Triangle, least: f64) -> Option<(f64, 
         },
     )?;
     Some(best)
+}
+
+/// The erosion of a box after which its greatest product with `weights` is `limit`. Neither is negative.
+#[inline]
+pub fn erosion_of_sides(half: [f64; 3], mut weights: Vector, limit: f64) -> f64 {
+    let solve = |weights @ Vector([x, y, z]): Vector| (weights.dot(Vector(half)) - limit) / (x + y + z);
+    let mut erosion = solve(weights);
+    if (erosion > half[0]) | (erosion > half[1]) | (erosion > half[2]) {
+        // A side that has run out yields no more.
+        for _ in 0..2 {
+            weights = Vector(three!(|own| if erosion > half[own] { 0.0 } else { weights.0[own] }));
+            erosion = erosion.max(solve(weights));
+        }
+    }
+    erosion
 }
 
 /// How far the box moves along `heading` to touch the triangle, if within `limit`, and a normal of any length.

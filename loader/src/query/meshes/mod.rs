@@ -7,23 +7,7 @@ use core::ops::ControlFlow::{self, Break, Continue};
 use bvhcook_format::Transform;
 
 use super::{Scratch, View};
-use crate::geometry::TriangleRef;
-
-/// Two triangles that touch.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[repr(C)]
-pub struct TrianglePair {
-    /// The triangle of the view that was asked.
-    pub own: TriangleRef,
-    /// The triangle of the other view.
-    pub other: TriangleRef,
-}
-
-impl TrianglePair {
-    fn key(&self) -> u128 {
-        u128::from(self.own.key()) << 64 | u128::from(self.other.key())
-    }
-}
+use crate::geometry::TrianglePair;
 
 impl View<'_> {
     /// Whether any triangle of `other`, placed in this level by `pose`, touches one of this level's.

@@ -13,7 +13,7 @@ pub enum WorldError {
     #[error("the level has no part {0}")]
     NoSuchPart(u32),
     /// The pose or the origin cannot place geometry.
-    #[error("its transform is not finite, squashes space flat, or reaches beyond 1e17")]
+    #[error("its transform or origin is not finite, squashes space flat, or reaches beyond 1e17")]
     BadTransform,
     /// This name would be a 33rd layer.
     #[error("there is no room for the layer {0:?}: a world has 32 at most")]

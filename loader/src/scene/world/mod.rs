@@ -9,6 +9,7 @@ mod list;
 mod member;
 mod tree;
 
+use alloc::collections::BTreeMap;
 use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
@@ -28,7 +29,7 @@ use member::{Instance, Member, is_in_range};
 use tree::{Links, Tree, node_bounds};
 
 use super::Level;
-use crate::file::{PartId, Tables};
+use crate::file::PartId;
 use crate::query::{OwnedView, View};
 use crate::traverse::{LevelId, Owner, WorldTables};
 
@@ -62,6 +63,9 @@ pub struct World<'a> {
     free_instances: Vec<u32>,
     /// Each file of the tables, as a level, and how many members it has.
     files: Vec<Option<(Level<'a>, u32)>>,
+    /// Each file's index, by its address.
+    file_indices: BTreeMap<usize, u32>,
+    free_files: Vec<u32>,
     links: Links,
     buffer: DoubleBuffer,
     origin: [f64; 3],
@@ -94,13 +98,15 @@ impl<'a> World<'a> {
         };
         let (mut links, mut buffer) = (Links::default(), DoubleBuffer::new());
         Tree { top: &mut buffer.edit(&mut tables.records).top, links: &mut links }.reset(Vec::new());
-        let (members, free_members, free_instances, files) = Default::default();
+        let (members, free_members, free_instances, files, file_indices, free_files) = Default::default();
         Self {
             view: OwnedView::of_world(tables),
             members,
             free_members,
             free_instances,
             files,
+            file_indices,
+            free_files,
             links,
             buffer,
             origin: [0.0; 3],
@@ -158,6 +164,8 @@ impl<'a> World<'a> {
         count(tables, level.summary(), false);
         *users -= 1;
         if *users == 0 {
+            self.file_indices.remove(&Arc::as_ptr(&level.file).addr());
+            self.free_files.push(member.file);
             (tables.files[file], self.files[file]) = (None, None);
             survey_files(tables);
         }
@@ -303,19 +311,21 @@ impl<'a> World<'a> {
     /// Returns the index of the level's file.
     fn add_user(&mut self, level: &Level<'a>) -> u32 {
         let tables = self.view.world_mut();
-        let is_same = |file: &Option<_>| file.as_ref().is_some_and(|file| Arc::ptr_eq(file, &level.file));
-        let index = tables.files.iter().position(is_same).unwrap_or_else(|| {
-            let index = tables.files.iter().position(Option::is_none).unwrap_or(tables.files.len());
-            if tables.tables().next().is_none() {
-                tables.summary.from_gltf = level.summary().from_gltf;
+        let (new, is_first) = (level.tables(), self.file_indices.is_empty());
+        let index = *self.file_indices.entry(Arc::as_ptr(&level.file).addr()).or_insert_with(|| {
+            let index = self.free_files.pop().unwrap_or(self.files.len() as u32);
+            put(&mut tables.files, index, Some(level.file.clone()));
+            put(&mut self.files, index, Some((level.clone(), 0)));
+            if is_first {
+                (tables.summary.from_gltf, tables.layout) = (new.summary.from_gltf, Some(new.arrays.layout));
             }
-            put(&mut tables.files, index as u32, Some(level.file.clone()));
-            put(&mut self.files, index as u32, Some((level.clone(), 0)));
-            survey_files(tables);
+            tables.layout = tables.layout.filter(|&layout| layout == new.arrays.layout);
+            tables.most_array_bytes = tables.most_array_bytes.max(new.array_bytes());
+            tables.has_cutouts |= !new.surfaces.cutouts.is_empty();
             index
         });
-        self.files[index].iter_mut().for_each(|(_, users)| *users += 1);
-        index as u32
+        self.files[index as usize].iter_mut().for_each(|(_, users)| *users += 1);
+        index
     }
 }
 
@@ -327,12 +337,12 @@ fn put<T>(table: &mut Vec<T>, index: u32, value: T) {
     }
 }
 
+/// Lets queries take their quick paths again, if the file that has gone was all that kept them off those.
 fn survey_files(tables: &mut WorldTables) {
     let first = tables.tables().next().map(|first| first.arrays.layout);
-    tables.layout = first.filter(|&first| tables.tables().all(|other| other.arrays.layout == first));
-    tables.most_array_bytes = tables.tables().map(Tables::array_bytes).max().unwrap_or(0);
-    let has_cutouts = tables.tables().any(|file| !file.surfaces.cutouts.is_empty());
-    tables.has_cutouts = has_cutouts;
+    let shared = || first.filter(|&first| tables.tables().all(|other| other.arrays.layout == first));
+    let has_cutouts = tables.has_cutouts && tables.tables().any(|file| !file.surfaces.cutouts.is_empty());
+    (tables.layout, tables.has_cutouts) = (tables.layout.or_else(shared), has_cutouts);
 }
 
 fn find_bounds(tables: &mut WorldTables) {

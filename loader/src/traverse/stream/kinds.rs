@@ -3,8 +3,10 @@
 use fearless_simd::prelude::*;
 use fearless_simd::u32x8;
 
-use super::SLOTS;
 use crate::traverse::END;
+
+/// The most queries in flight.
+pub const SLOTS: usize = 64;
 
 /// The slots that are at each kind of step, a bit each.
 pub struct Kinds {

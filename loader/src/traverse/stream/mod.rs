@@ -14,6 +14,7 @@ use bvhcook_format::lanes::apart;
 use bvhcook_format::{Locations, Ref};
 use fearless_simd::prelude::*;
 use kinds::Kinds;
+pub use kinds::SLOTS;
 use stack::Stack;
 
 use super::order::highest_key;
@@ -21,8 +22,6 @@ use super::top_cache::TopCache;
 use super::{END, Instance, Query, Scope, Traversal, Tuned, Verdict, budget_of, single};
 use crate::geometry::lanes::each;
 
-/// The most queries in flight.
-pub const SLOTS: usize = 64;
 /// The entries of a slot's stack, for a ray. The rare query that needs more is run alone.
 const RAY_DEPTH: usize = 32;
 /// The same for a query with a volume, which may want every child until it finds a first answer.
