@@ -14,6 +14,7 @@ mod near;
 mod overlap;
 mod ray;
 mod scratch;
+mod shapes;
 mod sweep;
 mod view;
 

@@ -2,9 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::contacts::{Candidate, Surfaces};
-use super::mover::{Landing, Plane};
-use super::{Contact, Manifold, SweepHit};
+use super::contacts::{ContactRoom, ManifoldRoom};
+use super::mover::MoverRoom;
 use crate::geometry::{Hit, TrianglePair, TriangleRef};
 
 /// Holds a query's set of results until the next query. Keep one for each thread: once it has grown, no query allocates.
@@ -13,13 +12,9 @@ pub struct Scratch {
     pub(crate) hits: Vec<Hit>,
     pub(crate) triangles: Vec<TriangleRef>,
     pub(crate) nodes: Vec<u32>,
-    pub(crate) contacts: Vec<Contact>,
-    pub(super) manifolds: Vec<Manifold>,
-    pub(super) surfaces: Surfaces,
-    pub(super) candidates: Vec<Candidate>,
-    pub(super) planes: Vec<Plane>,
-    pub(super) landings: Vec<Landing>,
-    pub(super) sweep_hits: Vec<SweepHit>,
+    pub(super) contacts: ContactRoom,
+    pub(super) manifolds: ManifoldRoom,
+    pub(super) mover: MoverRoom,
     pub(super) crossings: [Vec<Crossing>; 2],
     pub(crate) pairs: Vec<TrianglePair>,
     pub(crate) seen: Seen<u64>,

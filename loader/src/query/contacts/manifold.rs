@@ -2,10 +2,10 @@
 
 use alloc::vec::Vec;
 
-use super::surface::{Nearby, Surface};
+use super::surface::{Nearby, Surface, Surfaces};
 use crate::geometry::convex::{ConvexShape, Face, FacePoint};
 use crate::geometry::{Convex, TriangleRef, Vector};
-use crate::query::{Scratch, View};
+use crate::query::View;
 
 /// A point adds nothing if it is this near to the others' span, beside the shape's size.
 const NEAR: f64 = 1.0 / 1024.0;
@@ -55,7 +55,7 @@ impl From<&Manifold> for TriangleRef {
 
 /// A point that a manifold may keep, as seen from the shape's centre.
 #[derive(Clone, Copy, Debug)]
-pub struct Candidate {
+struct Candidate {
     place: Vector,
     depth: f64,
     id: u32,
@@ -70,19 +70,21 @@ impl Candidate {
     }
 }
 
-impl View<'_> {
-    /// A manifold for each surface that the shape touches or is within `margin` of, deepest first.
-    pub fn manifolds<'h, 's>(
-        &self,
-        shape: impl Into<Convex<'h>>,
-        margin: f32,
-        scratch: &'s mut Scratch,
-    ) -> &'s [Manifold] {
-        self.find_manifolds(&shape.into(), margin.into(), scratch)
-    }
+#[derive(Clone, Debug, Default)]
+pub struct ManifoldRoom {
+    manifolds: Vec<Manifold>,
+    surfaces: Surfaces,
+    candidates: Vec<Candidate>,
+}
 
-    fn find_manifolds<'s>(&self, shape: &Convex, margin: f64, scratch: &'s mut Scratch) -> &'s [Manifold] {
-        let Scratch { manifolds, surfaces, candidates, .. } = scratch;
+impl View<'_> {
+    pub(in crate::query) fn find_manifolds<'s>(
+        &self,
+        shape: &Convex,
+        margin: f64,
+        room: &'s mut ManifoldRoom,
+    ) -> &'s [Manifold] {
+        let ManifoldRoom { manifolds, surfaces, candidates } = room;
         manifolds.clear();
         let is_margin = (0.0..=2.0 * f64::from(bvhcook_format::MAX_COORDINATE)).contains(&margin);
         let Some(shape) = ConvexShape::new(shape).filter(|_| is_margin) else { return manifolds };

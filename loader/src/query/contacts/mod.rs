@@ -1,55 +1,33 @@
 //! The pushes that free a shape from the level.
 
+mod contact;
 mod manifold;
 mod plane;
 mod surface;
 
-pub(super) use manifold::Candidate;
+use alloc::vec::Vec;
+
+pub use contact::Contact;
+pub(super) use manifold::ManifoldRoom;
 pub use manifold::{Manifold, ManifoldPoint};
 pub(super) use surface::{Nearby, Surfaces};
 
-use super::{Scratch, View};
+use super::View;
+use crate::geometry::Convex;
 use crate::geometry::convex::ConvexShape;
-use crate::geometry::{Convex, TriangleRef};
 
-/// A place where a shape touches the level, or is in it.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C)]
-pub struct Contact {
-    /// How far to move the shape along `normal` to free it from here.
-    pub depth: f32,
-    /// A point of the triangle.
-    pub point: [f32; 3],
-    /// The unit direction that pushes the shape out.
-    pub normal: [f32; 3],
-    /// The weights of the triangle's second and third corners at `point`, in glTF's order.
-    pub barycentric: [f32; 2],
-    /// Whether the shape's centre is before the triangle's front, or in its plane.
-    pub front_face: bool,
-    /// The triangle.
-    pub triangle: TriangleRef,
-}
-
-impl Contact {
-    /// The triangle's own unit normal, on the side of `normal`. The two differ at an edge or a corner.
-    pub fn face_normal(&self, view: &View) -> [f32; 3] {
-        view.face_normal(self, self.normal)
-    }
-}
-
-impl From<&Contact> for TriangleRef {
-    fn from(contact: &Contact) -> Self {
-        contact.triangle
-    }
+#[derive(Clone, Debug, Default)]
+pub struct ContactRoom {
+    contacts: Vec<Contact>,
+    surfaces: Surfaces,
 }
 
 impl View<'_> {
-    /// One contact for each surface that the shape touches, deepest first.
-    pub fn contacts<'h, 's>(&self, shape: impl Into<Convex<'h>>, scratch: &'s mut Scratch) -> &'s [Contact] {
-        self.find_contacts(&shape.into(), scratch)
-    }
-
-    fn find_contacts<'s>(&self, shape: &Convex, Scratch { contacts, surfaces, .. }: &'s mut Scratch) -> &'s [Contact] {
+    pub(super) fn find_contacts<'s>(
+        &self,
+        shape: &Convex,
+        ContactRoom { contacts, surfaces }: &'s mut ContactRoom,
+    ) -> &'s [Contact] {
         contacts.clear();
         let Some(shape) = ConvexShape::new(shape) else { return contacts };
         surfaces.each(self, &shape, 0.0, &mut |surface, _| contacts.push(surface.contact(&shape)));

@@ -3,15 +3,17 @@
 //! The skin rests on surfaces as any shape does, but it may sink almost to the shape itself. So what the shape would hit
 //! stops it a skin away, and a ledge that the shape would clear does not stop it at all.
 
+use alloc::vec::Vec;
+
 use bvhcook_format::MAX_COORDINATE;
 
-use super::Mover;
 use super::planes::{Plane, project};
+use super::settings::Mover;
 use crate::geometry::convex::ConvexShape;
 use crate::geometry::{Convex, Vector};
-use crate::query::contacts::Nearby;
+use crate::query::contacts::{Nearby, Surfaces};
 use crate::query::sweep::Search;
-use crate::query::{Contact, Scratch, SweepHit, View};
+use crate::query::{Contact, SweepHit, View};
 
 /// The part of the skin that a sweep may use up.
 const SOFT: f64 = 7.0 / 8.0;
@@ -50,6 +52,14 @@ pub struct Landing {
     pub place: Vector,
     pub normal: Vector,
     pub hit: SweepHit,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct MoverRoom {
+    surfaces: Surfaces,
+    pub(super) planes: Vec<Plane>,
+    pub(super) landings: Vec<Landing>,
+    pub(super) sweep_hits: Vec<SweepHit>,
 }
 
 impl<'b> Body<'b> {
@@ -147,14 +157,14 @@ impl<'b> Body<'b> {
 
     /// The nearest place with its skin clear that a position can name, and whether the shape itself is clear there.
     ///
-    /// Leaves in the scratch what the skin is more than `least` deep in there.
-    pub fn push_out(&self, mut place: Vector, least: f64, scratch: &mut Scratch) -> (Vector, bool) {
+    /// Leaves in the room what the skin is more than `least` deep in there.
+    pub fn push_out(&self, mut place: Vector, least: f64, room: &mut MoverRoom) -> (Vector, bool) {
         let (mut best, mut failures, layer) = ((f64::INFINITY, place), 0, self.width() * LAYER + self.skin);
         for _ in 0..MOST_PUSHES {
             place = self.rounded(place);
             let depth = Search::depth(self.view, &self.shape.moved(place), 2.0 * layer);
-            self.touch(place, depth.map_or(least, |depth| least.max(depth.min(self.width() / 2.0) - layer)), scratch);
-            let planes = &scratch.planes;
+            self.touch(place, depth.map_or(least, |depth| least.max(depth.min(self.width() / 2.0) - layer)), room);
+            let planes = &room.planes;
             let deepest = planes.iter().fold(0.0, |deepest, plane| plane.offset.max(deepest));
             if deepest <= self.skin * WORN {
                 return (place, true);
@@ -174,12 +184,12 @@ impl<'b> Body<'b> {
             // Its centre cannot then jump over a surface that it did not touch.
             place = place + push * (self.shape.half_width() / push.length()).min(1.0);
         }
-        scratch.landings.clear();
+        room.landings.clear();
         (best.1, best.0 < self.skin)
     }
 
     /// Each surface that the skin is more than `least` deep in: as a landing, and as a plane that a push must reach.
-    fn touch(&self, place: Vector, least: f64, Scratch { surfaces, planes, landings, .. }: &mut Scratch) {
+    fn touch(&self, place: Vector, least: f64, MoverRoom { surfaces, planes, landings, .. }: &mut MoverRoom) {
         let (slight, core) = (self.skin * SLIGHT, self.shape.eroded(self.skin * SOFT));
         let shape = self.shape.eroded(least - slight).moved(place);
         planes.clear();

@@ -1,9 +1,8 @@
 //! Takes a body as near to a target as the planes that it meets allow (Catto's mover, in Box2D 3.1).
 
-use super::body::{Body, Landing};
+use super::body::{Body, Landing, MoverRoom};
 use super::planes::{Plane, project};
 use crate::geometry::Vector;
-use crate::query::Scratch;
 
 /// A move ends once it has met this many planes since its last step.
 const MOST_PLANES: usize = 8;
@@ -12,12 +11,12 @@ const MOST_STEPS: usize = 16;
 const MOST_TRIES: usize = 2;
 
 impl Body<'_> {
-    /// The scratch holds what the body touches at `start`.
+    /// The room holds what the body touches at `start`.
     pub fn slide(
         &self,
         start: Vector,
         by: Vector,
-        Scratch { planes, landings, sweep_hits, .. }: &mut Scratch,
+        MoverRoom { planes, landings, sweep_hits, .. }: &mut MoverRoom,
     ) -> Vector {
         let (mut place, mut target, mut floor, mut steps) = (start, start + by, None, 0);
         let mut goal = target;
