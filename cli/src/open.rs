@@ -9,6 +9,7 @@ use bvhcook_loader::{Level, OpenOptions, View, World};
 use crate::failure::Result;
 use crate::output;
 
+#[expect(clippy::large_enum_variant, reason = "a command has one")]
 pub enum Opened {
     Level(Level<'static>),
     World(World<'static>),
