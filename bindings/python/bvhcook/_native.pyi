@@ -11,6 +11,38 @@ _Matrix: TypeAlias = Sequence[Sequence[float]]
 _Rays: TypeAlias = tuple[_Rows, ...]
 _Shapes: TypeAlias = tuple[str | Hull, list[_Rows]]
 
+__all__ = [
+    "VERSION",
+    "Hull",
+    "Level",
+    "LevelError",
+    "View",
+    "World",
+    "all_hits",
+    "attributes",
+    "closest",
+    "contacts",
+    "cook_file",
+    "cook_triangles",
+    "corners",
+    "inside",
+    "manifolds",
+    "mesh_pairs",
+    "move_shapes",
+    "normals",
+    "occluded",
+    "overlap",
+    "overlaps",
+    "raycast",
+    "run_command",
+    "set_threads",
+    "sources",
+    "sweep",
+    "texts",
+    "touches_mesh",
+    "validate",
+]
+
 VERSION: str
 
 class LevelError(ValueError):
