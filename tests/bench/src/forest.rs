@@ -34,7 +34,9 @@ impl Mask {
         let passes = |&alpha: &u8| u32::from(f32::from(alpha) / 255.0 * material.base_color[3] >= cutoff);
         let word = |some: &[u8]| some.iter().rev().fold(0, |word, alpha| word << 1 | passes(alpha));
         let size = alpha.size.map(|side| side as i32);
-        let place = |vertex: u32| Vec2::from(primitive.surface.texture_uvs[vertex as usize]) * glam::IVec2::from(size).as_vec2();
+        let place = |vertex: u32| {
+            Vec2::from(primitive.surface.texture_uvs[vertex as usize]) * glam::IVec2::from(size).as_vec2()
+        };
         let triangles = primitive.triangles.iter().map(|it| it.map(place)).map(|[a, b, c]| [a, b - a, c - a]).collect();
         Ok(Some(Self { size, words: alpha.values.chunks(32).map(word).collect(), triangles }))
     }
@@ -58,11 +60,14 @@ pub struct Tree(pub Vec<(Mesh, Option<Mask>)>);
 
 /// The scene as one mesh, with the holes of all its `MASK` and `BLEND` materials, in a grid on a flat ground.
 pub fn plant(path: &Path) -> Result<(Scene, Tree)> {
-    let options = ImportOptions { alpha: true, alpha_blend: vec!["*".into()], allow_unmatched: true, ..Default::default() };
+    let options =
+        ImportOptions { alpha: true, alpha_blend: vec!["*".into()], allow_unmatched: true, ..Default::default() };
     let mut scene = bvhcook::import(path, &options)?;
     let mut primitives = Vec::new();
     for (node, mesh) in scene.nodes.iter().filter_map(|node| Some((node, &scene.meshes[node.mesh? as usize]))) {
-        let place = |&at: &[f32; 3]| DMat4::from_cols_array(&node.transform).transform_point3(Vec3::from(at).into()).as_vec3().into();
+        let place = |&at: &[f32; 3]| {
+            DMat4::from_cols_array(&node.transform).transform_point3(Vec3::from(at).into()).as_vec3().into()
+        };
         let placed = |it: &Primitive| Primitive { positions: it.positions.iter().map(place).collect(), ..it.clone() };
         primitives.extend(mesh.primitives.iter().map(placed));
     }
@@ -78,8 +83,10 @@ pub fn plant(path: &Path) -> Result<(Scene, Tree)> {
     let mut rng = Rng::with_seed(19);
     let planted = (0..TREES_A_SIDE * TREES_A_SIDE).map(|index| {
         let [x, z] = [index % TREES_A_SIDE, index / TREES_A_SIDE].map(|cell| (f64::from(cell) + rng.f64()) * step);
-        let (scale, turn) = (DVec3::splat(0.8 + 0.4 * rng.f64()), DQuat::from_rotation_y(std::f64::consts::TAU * rng.f64()));
-        let matrix = DMat4::from_scale_rotation_translation(scale, turn, DVec3::new(x, 0.0, z)) * DMat4::from_translation(-foot);
+        let (scale, turn) =
+            (DVec3::splat(0.8 + 0.4 * rng.f64()), DQuat::from_rotation_y(std::f64::consts::TAU * rng.f64()));
+        let matrix =
+            DMat4::from_scale_rotation_translation(scale, turn, DVec3::new(x, 0.0, z)) * DMat4::from_translation(-foot);
         Node { mesh: Some(0), transform: matrix.to_cols_array(), ..Node::default() }
     });
     scene.nodes = planted.chain([Node { mesh: Some(1), ..Node::default() }]).collect();

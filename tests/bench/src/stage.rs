@@ -43,7 +43,13 @@ pub struct Stage<'a> {
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(geometry: &'a Geometry, tree: Option<&'a Tree>, file: &'a CookedFile, peers: Option<&'a Peers>, rules: Rules) -> Self {
+    pub fn new(
+        geometry: &'a Geometry,
+        tree: Option<&'a Tree>,
+        file: &'a CookedFile,
+        peers: Option<&'a Peers>,
+        rules: Rules,
+    ) -> Self {
         let embree = peers.map(|peers| &peers.embree);
         let (jolt_meshes, embree_scenes, parry_mesh) = Default::default();
         Self { geometry, rules, embree, tree, peers, file, jolt_meshes, embree_scenes, parry_mesh }
@@ -57,10 +63,12 @@ impl<'a> Stage<'a> {
     /// Embree's scene at each quality, or none where no peer runs.
     pub fn embree_scenes(&self) -> &[embree::Scene<'a>] {
         self.embree_scenes.get_or_init(|| {
-            let build = |embree: &'a Embree| [Quality::Medium, Quality::High].map(|quality| match self.tree.zip(self.geometry.instanced.as_ref()) {
-                Some((tree, forest)) => embree.build_forest(forest, tree, quality),
-                None => embree.build(self.geometry, quality),
-            });
+            let build = |embree: &'a Embree| {
+                [Quality::Medium, Quality::High].map(|quality| match self.tree.zip(self.geometry.instanced.as_ref()) {
+                    Some((tree, forest)) => embree.build_forest(forest, tree, quality),
+                    None => embree.build(self.geometry, quality),
+                })
+            };
             self.embree.into_iter().flat_map(build).collect()
         })
     }
