@@ -12,6 +12,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use bvhcook::{CellSize, CookedCells, Error, ImportOptions, Imported, Inputs, Options, OutputKind};
+use bvhcook_format::Summary;
 
 use crate::failure::{Failure, Result};
 use crate::output::{self, Force};
@@ -73,6 +74,7 @@ impl Args {
             depfile: depfile.map(|output| Depfile::new(output, self.depfile_style, levels)),
             progress: Progress::new("cooking", levels, self.quiet),
             config: self.config.as_deref(),
+            is_watching: self.watch,
             quiet: self.quiet,
             force: self.force,
             import,
@@ -131,6 +133,7 @@ struct Batch<'a> {
     config: Option<&'a Path>,
     depfile: Option<Depfile<'a>>,
     progress: Progress,
+    is_watching: bool,
     quiet: bool,
     force: Force,
 }
@@ -156,6 +159,7 @@ impl Batch<'_> {
                 if !is_current(&inputs) {
                     return Ok(());
                 }
+                self.check_filled(job, cooked.summary())?;
                 add_rule().and_then(|()| outputs[0].write(cooked.parts()))?;
                 Written::level(&cooked)
             }
@@ -165,6 +169,7 @@ impl Batch<'_> {
                 if !is_current(&inputs) {
                     return Ok(());
                 }
+                self.check_filled(job, cooked.summary())?;
                 Written::cells(&cooked, add_rule().and_then(|()| cooked.write_to(outputs[0], &inputs))?)
             }
         };
@@ -174,6 +179,15 @@ impl Batch<'_> {
                 written.print(output::beside(&outputs), &job.output, started.elapsed());
             }
         });
+        Ok(())
+    }
+
+    /// A copy that sets a file's length first leaves a buffer of zeros for a while, which is valid glTF.
+    fn check_filled(&self, job: &Job, summary: &Summary) -> bvhcook::Result<()> {
+        if self.is_watching && summary.triangles == 0 && summary.degenerate_triangles > 0 {
+            let cause = "no triangle has any area, as when a buffer is still all zeros";
+            return Err(Error::Input(format!("{:?}: {cause}", job.input)));
+        }
         Ok(())
     }
 

@@ -60,6 +60,26 @@ fn it_follows_a_buffer_and_the_rules_and_outlives_a_half_written_export() {
 }
 
 #[test]
+fn a_buffer_of_zeros_replaces_neither_a_level_nor_its_cells() {
+    for (options, output) in [("", "a.bvh"), ("--cells 8", "a.json")] {
+        let folder = Folder::new();
+        folder.level("a.gltf", 1.0);
+        let mut watcher = Watcher::start(&folder, format!("a.gltf --watch {options}").trim());
+        watcher.says("Wrote");
+        let good = (folder.list(""), folder.read(output));
+        let save =
+            |bytes: &[u8]| std::fs::rename(folder.write("new", bytes).path("new"), folder.path("a.bin")).unwrap();
+
+        save(&[0; 36]);
+        watcher.says("no triangle has any area");
+        assert!((folder.list(""), folder.read(output)) == good);
+        save(&triangle(2.0));
+        watcher.says("1 triangle");
+        assert!(folder.read(output) != good.1);
+    }
+}
+
+#[test]
 fn it_waits_for_a_buffer_that_it_has_never_read() {
     let folder = Folder::new();
     folder.level("a.gltf", 1.0);

@@ -94,6 +94,67 @@ fn a_kit_of_sheets_or_of_blocks_in_any_axes_instanced_or_not() {
     }
 }
 
+/// A closed box, whose faces are −x, +x, −y, +y, −z and +z, of two triangles each.
+fn block(corner: [f64; 3], size: [f64; 3]) -> Triangles {
+    let face = |axis: usize| {
+        let [out, u, v] = [0, 1, 2].map(|turn| DVec3::AXES[(axis + turn) % 3] * DVec3::from(size));
+        [quad(corner, v, u), quad((DVec3::from(corner) + out).into(), u, v)].concat()
+    };
+    (0..3).flat_map(face).collect()
+}
+
+fn flipped(triangles: &[[DVec3; 3]]) -> Triangles {
+    triangles.iter().map(|&[a, b, c]| [a, c, b]).collect()
+}
+
+fn sky() -> Triangles {
+    flipped(&block([-200.0; 3], [400.0; 3]))
+}
+
+#[test]
+fn each_fault_is_found_among_slabs_whatever_the_backdrop() {
+    let slab = |x, z| block([x, -0.2, z], [2.0, 0.2, 2.0]);
+    let others = (0..25u8).filter(|&at| at != 12).map(|at| slab(f64::from(at % 5) * 2.0, f64::from(at / 5) * 2.0));
+    let (others, whole) = (Vec::from_iter(others), slab(4.0, 4.0));
+    let (top, rest) = (&whole[6..8], [&whole[..6], &whole[8..]].concat());
+    for backdrop in [vec![], sky(), flipped(&sky()), ground([-99.0, -30.0, -99.0], 200.0, 200.0)] {
+        for instances in [Instances::Keep, Instances::Flatten] {
+            let find = |middle: Triangles| {
+                let meshes = others.iter().cloned().chain([middle, backdrop.clone()]).filter(|it| !it.is_empty());
+                gaps_of(&scenes::of(meshes.map(scenes::loose)), mode(instances))
+            };
+            let middle = dvec3(5.0, 0.0, 5.0);
+            assert!(find(whole.clone()).is_empty());
+            assert_one(&find(vec![]), Code::Hole, middle, 0.6, 2.0);
+            assert_one(&find(rest.clone()), Code::Hole, middle, 0.6, 2.0);
+            assert_one(&find([rest.clone(), flipped(top)].concat()), Code::FlippedFaces, middle, 0.6, 2.0);
+            assert_one(&find(flipped(&whole)), Code::FlippedFaces, middle, 0.6, 2.0);
+            assert_one(&find(slab(4.02, 4.0)), Code::Crack, middle, 1.3, 0.02);
+        }
+    }
+    let stairwell = [others.concat(), block([0.0, -4.2, 0.0], [10.0, 0.2, 10.0])].concat();
+    assert!(gaps(stairwell).is_empty());
+    let skylight = [others.concat(), flipped(&block([-1.0, -15.0, -1.0], [12.0, 20.0, 12.0]))].concat();
+    assert!(gaps(skylight).is_empty(), "a floor among walls is no backdrop");
+}
+
+#[test]
+fn a_sky_box_closes_no_crack_in_a_wall() {
+    let wall = |x| quad([x, 0.0, 0.0], DVec3::X * 4.0, DVec3::Y * 3.0);
+    let triangles = [wall(0.0), wall(4.02), ground([0.0; 3], 8.0, 8.0), sky()].concat();
+    assert_one(&gaps(triangles), Code::Crack, dvec3(4.01, 1.5, 0.0), 1.1, 0.02);
+}
+
+#[test]
+fn the_least_crack_grows_by_a_millimetre_and_a_half_a_kilometre() {
+    for (x, width) in [(1200.0, 0.002), (12_000.0, 0.02)] {
+        let find =
+            |width| gaps([ground([x - 4.0, 0.0, 0.0], 4.0, 4.0), ground([x + width, 0.0, 0.0], 4.0, 4.0)].concat());
+        assert_eq!(Vec::from_iter(find(width).iter().map(|found| found.code)), [Code::Crack], "at {x}");
+        assert!(find(width / 4.0).is_empty(), "the seal closes it");
+    }
+}
+
 #[test]
 fn a_floor_that_stops_short_of_its_wall_and_a_wall_that_floats() {
     let wall = |y: f64| quad([0.0, y, 0.0], DVec3::X * 4.0, DVec3::Y * 3.0);

@@ -4,6 +4,8 @@ use glam::{DVec3, Vec3};
 
 /// Faces that turn down by more than 60° make a ledge.
 const LEDGE_COSINE: f64 = 0.5;
+/// Four blocks have this many faces at one edge. More are copies, which would take too long to compare.
+const MOST_FACES: usize = 8;
 
 /// A triangle's corners, counter-clockwise from the front.
 pub type Face = [[f32; 3]; 3];
@@ -38,10 +40,16 @@ pub fn exposed(faces: &[Face]) -> Vec<Edge> {
             if 2 * rising != alike.len() {
                 let unmatched = alike.iter().filter(|side| side.2 == (2 * rising > alike.len()));
                 edges.extend(unmatched.map(|side| edge(side.1, true)));
-            } else if let &[(_, a, _), (_, b, _)] = alike
-                && is_ledge(faces, a, b)
-            {
-                edges.extend([edge(a, false), edge(b, false)]);
+            } else if let &[(_, a, _), (_, b, _)] = alike {
+                if is_ledge(faces, a, b) {
+                    edges.extend([edge(a, false), edge(b, false)]);
+                }
+            } else if alike.len() <= MOST_FACES {
+                // Solids touch here, and one may be inside out.
+                let ends_here = |&&(_, side, rises): &&(u64, u32, bool)| {
+                    alike.iter().all(|twin| twin.2 == rises || is_ledge(faces, side, twin.1))
+                };
+                edges.extend(alike.iter().filter(ends_here).map(|side| edge(side.1, false)));
             }
         }
     }

@@ -7,9 +7,10 @@ use glam::{DVec3, Vec3};
 
 /// Ground is no steeper than 45°.
 const GROUND_COSINE: f64 = FRAC_1_SQRT_2;
-/// No gap is narrower than this, or than two widths of the seal on rays.
+/// Rays pass this far from an edge, or two widths of their seal if that is more, as they would otherwise hit it.
 const HAIR: f64 = 1e-4;
-const ROUNDING: f64 = 1.0 / (1 << 19) as f64;
+/// The seal's width, as a share of a triangle's size plus half its largest coordinate: see `spec/rays.md`.
+const SEAL: f64 = 1.0 / (1 << 20) as f64;
 /// A wider slot is a gap to jump, and a wider opening is the shape of the map.
 const WIDEST_CRACK: f64 = 0.25;
 const WIDEST_HOLE: f64 = 10.0;
@@ -21,6 +22,8 @@ const BACKING: f64 = 0.25;
 const FALL: f64 = 1.0;
 /// A surface that does not reach this far from its edge is a prop or a trim.
 const BREADTH: f64 = 0.2;
+/// A backdrop, such as a sky box or a sea, is further than this from a gap, across as much open space on every side.
+const BACKDROP: f64 = 10.0;
 /// A face this near below an edge is the side of the same solid.
 const SIDE: f64 = 0.01;
 /// The clear space in front of a gap that anything could get to.
@@ -101,8 +104,15 @@ impl<'a> Prober<'a> {
         Vec3::from(self.views[0].normal(hit)).as_dvec3()
     }
 
+    /// Whether nothing stands near a point, as walls do above a lower floor.
+    fn is_open_space(&self, point: DVec3) -> bool {
+        let (x, y) = self.up.any_orthonormal_pair();
+        let mut compass = [x, y, x + y, x - y].into_iter().flat_map(|along| [along, -along]);
+        compass.all(|along| self.cast(point, along.normalize(), BACKDROP, Cull::None).is_none())
+    }
+
     pub fn probe(&self, brink: Brink) -> Beyond {
-        let hair = HAIR.max(ROUNDING * (brink.coordinate + brink.size));
+        let hair = HAIR.max(2.0 * SEAL * (brink.coordinate / 2.0 + brink.size));
         Site { prober: self, brink, hair, is_ground: self.is_ground(brink.normal) }.beyond()
     }
 }
@@ -127,7 +137,7 @@ impl Site<'_> {
         // A ledge whose side meets it at a T looks open.
         let has_side = || self.prober.cast(point + (out - normal) * SIDE, -out, 2.0 * SIDE, Cull::Back).is_some();
         self.brink.is_open = self.brink.is_open && !has_side();
-        if !self.prober.is_worth_probing(&self.brink) || !self.is_broad(point, -out) || !self.is_in_play() {
+        if !self.prober.is_worth_probing(&self.brink) || !self.is_broad(point, -out) {
             return Beyond::Nothing;
         }
         let gap = match behind {
@@ -143,9 +153,10 @@ impl Site<'_> {
 
     /// The surface carries on, with its back to the front.
     fn flipped(&self) -> Option<Gap> {
-        let (Brink { point, normal, out, is_open, .. }, hair) = (self.brink, self.hair);
+        let (Brink { point, normal, out, .. }, hair) = (self.brink, self.hair);
         let (_, back) = self.prober.cast(point + (out + normal * 2.0) * hair, -normal, 4.0 * hair, Cull::Front)?;
-        let is_flipped = is_open && self.prober.normal(&back).dot(normal) < -GROUND_COSINE && self.faces_as_most_do();
+        let is_flipped =
+            self.prober.normal(&back).dot(normal) < -GROUND_COSINE && self.is_in_play() && self.faces_as_most_do();
         is_flipped.then(|| {
             let width = self.far_side(point + out * hair, out).map_or(self.brink.length, |(across, _)| across + hair);
             let middle = point + out * width / 2.0;
@@ -162,14 +173,15 @@ impl Site<'_> {
             && self.prober.normal(&lower).dot(normal) > GROUND_COSINE
             && self.prober.cast(middle + out * hair, -out, BACKING, Cull::Back).is_none()
             && self.leaks(middle - out * hair.max(depth / 4.0))
-            && self.is_broad(point - normal * depth, out);
+            && self.is_broad(point - normal * depth, out)
+            && self.is_in_play();
         is_crack.then(|| self.gap(Kind::Crack, middle, depth, lower))
     }
 
     /// A slot between two surfaces, or an opening with something on every side.
     fn opening(&self) -> Option<Gap> {
         let (Brink { point, normal, out, .. }, hair) = (self.brink, self.hair);
-        let outside = Some(point + out * hair).filter(|&outside| self.leaks(outside))?;
+        let outside = Some(point + out * hair).filter(|&outside| self.leaks(outside) && self.is_in_play())?;
         let (across, beyond) = self.far_side(outside, out)?;
         let (across, along) = (across + hair, normal.cross(out));
         let middle = Some(point + out * across / 2.0).filter(|&middle| self.leaks(middle))?;
@@ -216,8 +228,11 @@ impl Site<'_> {
         let cast = |reach, cull| self.prober.cast(point + normal * self.hair, -normal, reach, cull);
         match cast(f64::INFINITY, Cull::None) {
             None => true,
-            Some(_) if !is_open => false,
-            Some((distance, hit)) if hit.front_face => self.is_ground && distance > FALL,
+            // Between solids, a fall within the level is a pit or a stairwell.
+            Some((distance, hit)) if hit.front_face => {
+                is_open && self.is_ground && distance > FALL
+                    || distance > BACKDROP && self.prober.is_open_space(point - normal * 0.75 * distance)
+            }
             Some(_) => cast(BACKING, Cull::Back).is_none(),
         }
     }
@@ -268,7 +283,8 @@ impl Site<'_> {
         let looks = (0..LOOKS).filter_map(|index| {
             let [x, y] = spiral(index, LOOKS);
             let along = out * x + normal.cross(out) * y + normal * (1.0 - x * x - y * y).sqrt();
-            self.prober.cast(from, along, f64::INFINITY, Cull::None)
+            // A sky box may face either way.
+            self.prober.cast(from, along, BACKDROP, Cull::None)
         });
         let is_over_ground = || {
             let below = self.prober.cast(from + normal * ROOM / 2.0, -self.prober.up, f64::INFINITY, Cull::None);
