@@ -128,7 +128,9 @@ fn each_fault_is_found_among_slabs_whatever_the_backdrop() {
             assert_one(&find(vec![]), Code::Hole, middle, 0.6, 2.0);
             assert_one(&find(rest.clone()), Code::Hole, middle, 0.6, 2.0);
             assert_one(&find([rest.clone(), flipped(top)].concat()), Code::FlippedFaces, middle, 0.6, 2.0);
-            assert_one(&find(flipped(&whole)), Code::FlippedFaces, middle, 0.6, 2.0);
+            let inside_out = flipped(&block([4.0, -0.5, 4.0], [2.0, 0.5, 2.0]));
+            assert_one(&find(inside_out), Code::FlippedFaces, middle, 0.6, 2.0);
+            assert_eq!(Vec::from_iter(find(flipped(&whole)).iter().map(|found| found.code)), [Code::FlippedFaces]);
             assert_one(&find(slab(4.02, 4.0)), Code::Crack, middle, 1.3, 0.02);
         }
     }
