@@ -203,6 +203,7 @@ export class Hits {
   readonly #hit = new Hit();
 
   constructor(readonly capacity: number) {
+    if (!Number.isInteger(capacity)) throw new RangeError(`the capacity is ${capacity}, but must be a whole number`);
     this.t = new Float32Array(capacity);
     this.id = new Int32Array(capacity);
     this.#tWords = new Int32Array(this.t.buffer);
@@ -224,7 +225,7 @@ export class Hits {
   }
 
   /** Appends as many as fit of `count` answers, from the answer `first` on. @internal */
-  take(asked: Asked, first: number, count: number): void {
+  append(asked: Asked, first: number, count: number): void {
     const { answers } = exchange();
     const { words } = this.#hit;
     const end = Math.min(this.count + count, this.capacity);

@@ -5,8 +5,8 @@ import { Names } from "./names.js";
 import { View } from "./view.js";
 import { bodyOf, exchange, init, LevelError } from "./wasm.js";
 
-/** A cooked file: its bytes, or what `fetch` gives. */
-export type Bytes = ArrayBufferLike | ArrayBufferView | Response;
+/** A cooked file: its bytes, a `File` that was picked or dropped, or what `fetch` gives. */
+export type Bytes = ArrayBufferLike | ArrayBufferView | Blob | Response;
 
 /** How to open a level. */
 export interface OpenOptions {
@@ -41,7 +41,10 @@ export async function open(file: Bytes | Promise<Bytes>, { target = "", lazy = f
 async function download(file: Bytes | Promise<Bytes>): Promise<{ bytes: Uint8Array; place: string }> {
   const given = await file;
   if (ArrayBuffer.isView(given)) return { bytes: new Uint8Array(given.buffer, given.byteOffset, given.byteLength), place: "" };
-  if (typeof given !== "object") throw new TypeError("open takes bytes or a response: try open(fetch(url))");
-  if ("byteLength" in given) return { bytes: new Uint8Array(given), place: "" };
-  return { bytes: new Uint8Array(await bodyOf(given)), place: given.url && `${given.url}: ` };
+  if (typeof given === "object" && given !== null) {
+    if ("byteLength" in given) return { bytes: new Uint8Array(given), place: "" };
+    if ("ok" in given) return { bytes: new Uint8Array(await bodyOf(given)), place: given.url && `${given.url}: ` };
+    if ("arrayBuffer" in given) return download(given.arrayBuffer());
+  }
+  throw new TypeError("open takes bytes, a blob or a response: try open(fetch(url))");
 }

@@ -61,6 +61,7 @@ export class Names {
   readonly #someNodes = new Map<number, Node>();
   #materials?: Material[];
   #parts?: Part[];
+  #partsByKey?: Map<Key, Part[]>;
 
   constructor(view: Handle) {
     const shared = exchange();
@@ -97,6 +98,26 @@ export class Names {
   parts(view: Handle): Part[] {
     return (this.#parts ??= each(this.#counts[4], view, part));
   }
+
+  /** Every part with this name, or this part alone if it is one of the level's. */
+  findParts(view: Handle, key: string | Part): readonly Part[] {
+    const found = (this.#partsByKey ??= byKey(this.parts(view))).get(key);
+    if (found) return found;
+    if (typeof key !== "string") throw new RangeError(`"${key?.name}" is not one of this level's parts: give its name`);
+    throw new RangeError(`there is no part "${key}"; cooking with --separate makes one`);
+  }
+}
+
+type Key = Part | Part["name"];
+
+function byKey(parts: readonly Part[]): Map<Key, Part[]> {
+  const found = new Map<Key, Part[]>();
+  for (const one of parts) {
+    if (!found.has(one.name)) found.set(one.name, []);
+    found.set(one, [one]).get(one.name)!.push(one);
+  }
+  found.delete(undefined);
+  return found;
 }
 
 /** A closure in the callers would be garbage at each call. */

@@ -10,6 +10,7 @@ const zero = (): Vector => ({ x: 0, y: 0, z: 0 });
 const unturned = (): Quaternion => ({ x: 0, y: 0, z: 0, w: 1 });
 
 function writeRotation(numbers: Float32Array, rotation: Quaternion): void {
+  if (!("w" in rotation)) throw new TypeError("a rotation must have x, y, z and w");
   numbers[6] = rotation.x;
   numbers[7] = rotation.y;
   numbers[8] = rotation.z;

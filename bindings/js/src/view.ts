@@ -28,6 +28,7 @@ export interface Filter {
 function ask(start: Vector, direction: Vector, max: number, min: number): Exchange {
   // An array would otherwise be taken for NaNs, and miss everything in silence.
   if (!("x" in start && "x" in direction)) throw new TypeError("a vector must have x, y and z");
+  if (typeof max !== "number" || typeof min !== "number") throw new TypeError("max and min must be numbers");
   const shared = exchange();
   const { queries } = shared;
   queries[0] = start.x;
@@ -135,6 +136,7 @@ export class View {
     if (cull !== undefined && !CULLS.includes(cull)) throw new RangeError(`cull is "${cull}", not one of ${CULLS}`);
     const mask = typeof layers === "object" ? this.layerMask(layers) : layers;
     if (typeof mask === "string") throw new TypeError("layers must be an array of names, or a mask");
+    if (typeof skip === "string") throw new TypeError("skip must be an array of names or parts");
     const view = new View(wasm.bvh_view_copy(this.handle), this.#names);
     if (mask !== undefined) wasm.bvh_set_layers(view.handle, mask);
     if (cull !== undefined) wasm.bvh_set_cull(view.handle, CULLS.indexOf(cull));
@@ -145,13 +147,14 @@ export class View {
 
   /** Leaves a part out of this view, or puts it back: a door that opens and shuts. A name means every part with it. */
   setSkipped(part: string | Part, isSkipped: boolean): void {
-    for (const { index } of this.#find(part)) exchange().wasm.bvh_set_skipped(this.handle, index, isSkipped);
+    const parts = this.#names.findParts(this.handle, part);
+    for (let at = 0; at < parts.length; at++) exchange().wasm.bvh_set_skipped(this.handle, parts[at].index, isSkipped);
   }
 
   /** From now on this view sees one part alone, at a column-major matrix in place of its `pose`: a door as it swings. */
   setPose(part: string | Part, matrix: ArrayLike<number>): void {
     if (matrix.length !== 16) throw new RangeError(`a matrix has 16 numbers, not ${matrix.length}`);
-    const { index } = typeof part === "string" ? this.#find(part)[0] : part;
+    const { index } = this.#names.findParts(this.handle, part)[0];
     const { wasm, handle, numbers } = exchange();
     numbers.set(matrix);
     wasm.bvh_set_pose(this.handle, handle, index);
@@ -188,7 +191,7 @@ export class View {
   contacts(shape: Shape, position: Vector, contacts: Hits): number {
     const { wasm, handle, numbers } = ask(position, position, 0, 0);
     contacts.count = 0;
-    contacts.take(this, 0, wasm.bvh_contacts(this.handle, handle, shape.write(numbers), shape.hull));
+    contacts.append(this, 0, wasm.bvh_contacts(this.handle, handle, shape.write(numbers), shape.hull));
     return contacts.count;
   }
 
@@ -211,7 +214,7 @@ export class View {
     position.y = queries[1];
     position.z = queries[2];
     mover.hits.count = 0;
-    mover.hits.take(this, 1, hits);
+    mover.hits.append(this, 1, hits);
     return mover.ground.take(this);
   }
 
@@ -230,7 +233,7 @@ export class View {
       const count = Math.min(BATCH, total - first);
       writeBatch(first, count, origins, directions, max, min);
       wasm.bvh_raycast(this.handle, handle, count);
-      hits.take(this, 0, count);
+      hits.append(this, 0, count);
     }
   }
 
@@ -263,7 +266,7 @@ export class View {
       const count = Math.min(BATCH, total - first);
       writeBatch(first, count, positions, directions, max, 0);
       wasm.bvh_sweep(this.handle, handle, kind, shape.hull, count);
-      hits.take(this, 0, count);
+      hits.append(this, 0, count);
     }
   }
 
@@ -278,13 +281,7 @@ export class View {
       writeBatch(first, count, positions, by, 0, 0);
       wasm.bvh_move(this.handle, handle, kind, mover.shape.hull, count);
       readStarts(first, count, positions);
-      grounds.take(this, 0, count);
+      grounds.append(this, 0, count);
     }
-  }
-
-  #find(part: string | Part): readonly Part[] {
-    const found = typeof part === "string" ? this.parts.filter(({ name }) => name === part) : [part];
-    if (found.length === 0) throw new RangeError(`there is no part "${part}"; cooking with --separate makes one`);
-    return found;
   }
 }

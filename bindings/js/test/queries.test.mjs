@@ -128,7 +128,7 @@ test("it opens any form of bytes, and outlives the memory's growth", async () =>
   const before = new Hit();
   level.raycast(vector(0, 1, 4), vector(0, -1, 0), before);
   const shifted = Buffer.concat([Buffer.alloc(3), bytes]).subarray(3);
-  for (const form of [shifted, new Uint8Array(bytes).buffer, Promise.resolve(new Response(bytes)), ...Array(20).fill(bytes)]) {
+  for (const form of [shifted, new Uint8Array(bytes).buffer, new Blob([bytes]), Promise.resolve(new Response(bytes)), ...Array(20).fill(bytes)]) {
     assert.equal((await open(form)).triangleCount, level.triangleCount);
   }
   assert.deepEqual([before.t, list(before.normal), level.up], [1, [0, 1, 0], vector(0, 1, 0)]);
@@ -139,15 +139,23 @@ test("mistakes are named", async () => {
   await assert.rejects(open(bytes.subarray(0, 1000)), { name: "LevelError" });
   await assert.rejects(open(bytes, { target: "q16" }), /no target "q16", only soa/);
   await assert.rejects(open(new Response("", { status: 404 })), /status 404/);
-  await assert.rejects(open("level.bvh"), /open\(fetch\(url\)\)/);
+  for (const place of ["level.bvh", new URL(import.meta.url), null]) await assert.rejects(open(place), /open\(fetch\(url\)\)/);
   assert.throws(() => level.gpu(), /"soa" has no shader/);
   assert.throws(() => level.view({ layers: ["water"] }), /no layer "water"/);
   assert.throws(() => level.view({ skip: ["Gate"] }), /no part "Gate"/);
+  assert.throws(() => level.view({ skip: "Door" }), /skip must be an array/);
+  assert.throws(() => level.view({ skip: [level.nodes.find(({ name }) => name === "Door")] }), /"Door" is not one of/);
+  assert.throws(() => level.occluded(a, b, hit), /max and min must be numbers/);
+  assert.throws(() => level.overlaps(new Box(half, [0, 0, 0, 1]), a), /x, y, z and w/);
+  assert.throws(() => level.raycast(a, b, hits), TypeError);
+  assert.throws(() => level.contacts(new Sphere(1), a, hit), TypeError);
+  assert.throws(() => new Hits(), /capacity is undefined/);
   assert.throws(() => level.raycast([0, 1, 4], zero, hit), /must have x, y and z/);
   assert.throws(() => level.raycastBatch(new Float32Array(6), new Float32Array(3), hits), /6 and 3 numbers/);
   assert.throws(() => level.raycastBatch(flat(points), flat(vectors), new Hits(2)), /room for 2/);
   assert.throws(() => new Hull([0, NaN, 0]), /point 0 of the hull/);
   const [doomed, view] = await open(bytes).then((other) => [other, other.view()]);
+  assert.throws(() => view.setPose(level.parts[0], level.parts[0].pose), /"Door" is not one of/);
   doomed.dispose();
   doomed.dispose();
   assert.throws(() => doomed.occluded(zero, zero), /disposed/);
@@ -158,7 +166,10 @@ test("once they are compiled, queries make no garbage", () => {
   const [[capsule], total] = [SHAPES[1], new Float64Array(1)];
   const [mover, position, flags] = [new Mover(capsule, { step: 0.25 }), vector(...list(a)), new Uint8Array(20)];
   const [origins, directions] = [flat(points.slice(0, 20)), flat(vectors.slice(0, 20))];
+  const [door, matrix] = [level.view(), [...level.parts[0].pose]];
   for (const query of [
+    () => door.setPose("Door", matrix),
+    (at) => door.setSkipped("Door", at % 2 === 0),
     (at) => level.raycast(points[at], vectors[at], hit) && void (total[0] += hit.t + hit.normal.y + hit.point.x + hit.node.index),
     (at) => level.occluded(points[at], vectors[at], 3),
     (at) => level.sweep(capsule, points[at], vectors[at], hit, 1),

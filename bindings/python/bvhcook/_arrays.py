@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +15,15 @@ Arguments: TypeAlias = Mapping[str, tuple[ArrayLike, Shape]]
 
 NUMBER: Shape = ()
 VECTOR: Shape = (3,)
+
+_Kind = TypeVar("_Kind")
+
+
+def instance(name: str, value: object, kind: type[_Kind]) -> _Kind:
+    """An argument that must be of one of the package's classes."""
+    if not isinstance(value, kind):
+        raise TypeError(f"{name} must be a bvhcook.{kind.__name__}, not {type(value).__name__}")
+    return value
 
 
 def floats(name: str, value: ArrayLike, item: Shape) -> NDArray[Any]:

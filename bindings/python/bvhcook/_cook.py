@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import VECTOR, Rows, floats
+from ._arrays import NUMBER, VECTOR, Rows, floats, one
 from ._level import Level, Path, open
 from ._world import World, open_world
 
@@ -92,24 +92,33 @@ def cook(source: Source, output: Path | None = None, **options: Unpack[CookOptio
 
 def cook_cells(source: Source, output: Path, size: float, **options: Unpack[CookOptions]) -> World:
     """As `cook`, into a world: `output` is a `.json` list, with a file beside it for each occupied cube of `size`."""
-    _cook(source, output, size, options)
+    _cook(source, output, one("size", size, NUMBER), options)
     return open_world(output)
 
 
 def _cook(source: Source, output: Path | None, cells: float | None, options: Mapping[str, Any]) -> _native.Level | None:
     if unknown := options.keys() - CookOptions.__annotations__.keys():
         raise TypeError(f"there is no option {unknown.pop()!r}, only {', '.join(CookOptions.__annotations__)}")
+    if not isinstance(output, str | os.PathLike | None):
+        raise TypeError(f"output must be a path, not {type(output).__name__}; arrays go in one pair, (vertices, faces)")
     given = {name.replace("_", "-"): value for name, value in options.items() if value is not None}
     config, force = given.pop("config", None), given.pop("force", False)
     job = _Job(json.dumps(given, default=_plain), config, output, force, cells)
     if isinstance(source, str | os.PathLike):
         notes, level = _native.cook_file(source, job)
     else:
-        vertices, faces = (source.vertices, source.faces) if isinstance(source, _Mesh) else source
+        vertices, faces = _triangles(source)
         notes, level = _native.cook_triangles(floats("vertices", vertices, VECTOR).reshape(-1, 3), _faces(faces), job)
     for warning in notes:
         warnings.warn(warning, CookWarning, stacklevel=3)
     return level
+
+
+def _triangles(source: object) -> tuple[Any, Any]:
+    match source:
+        case _Mesh(vertices=vertices, faces=faces) | (vertices, faces):
+            return vertices, faces
+    raise TypeError(f"source must be a path, (vertices, faces) or a mesh with both, not {type(source).__name__}")
 
 
 def _plain(value: Any) -> object:

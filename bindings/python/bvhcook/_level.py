@@ -78,12 +78,16 @@ class Parts:
             names.setdefault(part.name, []).append(part.index)
         return names
 
-    def find(self, part: object) -> list[int]:
+    def matching(self, part: object) -> list[int]:
+        """Another level's `Part` matches none: its index would mean some other part here."""
         if isinstance(part, Part):
-            return [part.index]
-        if not isinstance(part, str) or part not in self.by_name:
+            return [part.index] if part in self.all[part.index : part.index + 1] else []
+        return self.by_name.get(part, []) if isinstance(part, str) else []
+
+    def find(self, part: object) -> list[int]:
+        if not (found := self.matching(part)):
             raise no_part(part)
-        return self.by_name[part]
+        return found
 
     def skipped(self, part: object) -> list[Skipped]:
         return [(None, index) for index in self.find(part)]
@@ -93,7 +97,11 @@ def _matrix(by_columns: ArrayLike) -> Floats:
     return np.array(by_columns, np.float32).T
 
 
-def no_part(part: object) -> ValueError:
+def no_part(part: object) -> Exception:
+    if isinstance(part, Part):
+        return ValueError(f"the part {part.name!r} is another level's")
+    if not isinstance(part, str):
+        return TypeError(f"expected a part's name or a bvhcook.Part, not {type(part).__name__}")
     return ValueError(f"there is no part {part!r}; cooking with `separate` makes one")
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native, _records
 from ._answers import Closest, Contacts, Hits, Manifolds, Moved, SweepHits, Triangles
-from ._arrays import NUMBER, VECTOR, Floats, Rows, Shape, broadcast, columns, one, size
+from ._arrays import NUMBER, VECTOR, Floats, Rows, Shape, broadcast, columns, instance, one, size
 from ._names import Part
 from ._shapes import Convex, Region
 
@@ -243,12 +243,13 @@ class View:
         """Whether any triangle of `other` touches one here, when it is placed by each 4 × 4 matrix."""
         shape, [rows] = broadcast({"poses": (columns("poses", poses), (4, 4))})
         answers = np.empty(shape, np.bool_)
-        _native.touches_mesh(self._get(), other._get(), rows, answers.reshape(-1))
+        _native.touches_mesh(self._get(), instance("other", other, View)._get(), rows, answers.reshape(-1))
         return answers[()]
 
     def mesh_pairs(self, other: "View", poses: ArrayLike) -> tuple[Triangles, Triangles]:
         """The pairs of triangles that touch under each pose, as two lists: those here, and those of `other`."""
-        views, (shape, [rows]) = (self._get(), other._get()), broadcast({"poses": (columns("poses", poses), (4, 4))})
+        views = self._get(), instance("other", other, View)._get()
+        shape, [rows] = broadcast({"poses": (columns("poses", poses), (4, 4))})
         counts = np.empty(math.prod(shape), np.uint32)
         pairs, query = np.frombuffer(_native.mesh_pairs(*views, rows, counts), _records.PAIR), _owners(counts)
         return Triangles(views[0], pairs["own"], query), Triangles(views[1], pairs["other"], query)

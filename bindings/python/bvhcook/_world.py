@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import VECTOR, columns, one
+from ._arrays import VECTOR, columns, instance, one
 from ._level import Level, Path, no_part
 from ._names import Part
 from ._view import Layers, Skipped, View
@@ -77,15 +77,13 @@ class World(View):
 
     def add(self, level: Level, pose: ArrayLike | None = None) -> PlacedLevel:
         """Puts a level in the world, as it was cooked or at a 4 × 4 matrix. The world shares its bytes."""
-        if not isinstance(level, Level):
-            raise TypeError(f"expected a bvhcook.Level, not {type(level).__name__}")
-        id = self._world.add(level._level, _matrix(np.eye(4) if pose is None else pose))
+        id = self._world.add(instance("level", level, Level)._level, _matrix(np.eye(4) if pose is None else pose))
         self._levels[id] = PlacedLevel(self._world, id, level)
         return self._levels[id]
 
     def remove(self, placed: PlacedLevel) -> None:
         """Takes a level out."""
-        self._world.remove(placed._id)
+        self._world.remove(instance("placed", placed, PlacedLevel)._id)
         del self._levels[placed._id]
 
     def add_layer(self, name: str) -> int:
@@ -94,19 +92,16 @@ class World(View):
 
     def set_layers(self, placed: PlacedLevel, layers: Layers | None) -> None:
         """Puts all of a level in these layers, in place of its own. 0 hides it, and `None` gives it its own again."""
-        self._world.set_layers(placed._id, None if layers is None else self.layer_mask(layers))
+        mask = None if layers is None else self.layer_mask(layers)
+        self._world.set_layers(instance("placed", placed, PlacedLevel)._id, mask)
 
 
 def _find(levels: dict[int, PlacedLevel], item: object) -> list[Skipped]:
     if isinstance(item, PlacedLevel):
         return [(item._id, None)]
-    found: list[Skipped] = []
-    for id, placed in levels.items():
-        parts = placed.level._parts
-        if isinstance(item, str):
-            found += [(id, index) for index in parts.by_name.get(item, [])]
-        elif isinstance(item, Part) and item in parts.all[item.index : item.index + 1]:
-            found.append((id, item.index))
+    found: list[Skipped] = [
+        (id, index) for id, placed in levels.items() for index in placed.level._parts.matching(item)
+    ]
     if not found:
         raise no_part(item)
     return found

@@ -83,12 +83,21 @@ def test_names(cooked: Path) -> None:
         (bvhcook.LevelError, "3", (TRIANGLE[0], [(0, 1, 3)]), {}),
         (ValueError, "index 4294967298", (TRIANGLE[0], [(0, 1, 2**32 + 2)]), {}),
         (ValueError, r"faces has shape \(1, 4\)", (TRIANGLE[0], [(0, 1, 2, 0)]), {}),
+        (TypeError, "source must be a path.*not bytes", b"glTF", {}),
+        (TypeError, r"output must be a path.*\(vertices, faces\)", TRIANGLE[0], {"output": TRIANGLE[1]}),
         (TypeError, "faces must be integers", (TRIANGLE[0], TRIANGLE[0] + [(0.5, 0, 0)]), {}),
     ],
 )
 def test_a_cook_that_fails(error: type[Exception], message: str, source: Any, options: Any) -> None:
     with pytest.raises(error, match=message):
         bvhcook.cook(source, **options)
+
+
+def test_cells_need_a_size(tmp_path: Path) -> None:
+    size: Any = None
+    with pytest.raises(TypeError, match="size must be"):
+        bvhcook.cook_cells(TRIANGLE, tmp_path / "world.json", size)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_cook_warns_and_spares_other_files(tmp_path: Path) -> None:

@@ -1,5 +1,6 @@
 """Worlds answer as their levels do."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -69,3 +70,19 @@ def test_parts(level: bvhcook.Level) -> None:
     placed.hide_part(door, False)
     placed.pose_part("Door", translation(0, 20, 0) @ door.pose)
     assert sees_door(world, 21) and not sees_door(world)
+
+
+def test_a_part_is_not_taken_for_another_levels(level: bvhcook.Level) -> None:
+    fence, world = bvhcook.cook(SAMPLE, targets="soa", separate="Fence").parts[0], bvhcook.World()
+    placed = world.add(level)
+    assert fence.index == level.parts[0].index
+    mistakes: list[Callable[[], object]] = [
+        lambda: level.view(skip=[fence]),
+        lambda: level.posed(fence, np.eye(4)),
+        lambda: world.view(skip=[fence]),
+        lambda: placed.hide_part(fence),
+        lambda: placed.pose_part(fence, np.eye(4)),
+    ]
+    for mistake in mistakes:
+        with pytest.raises(ValueError, match="'Fence' is another level's"):
+            mistake()
