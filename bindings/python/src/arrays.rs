@@ -58,6 +58,11 @@ impl Rows {
         floats[0]
     }
 
+    /// `None` if its floats have 4 bytes.
+    pub fn doubles(&self, row: usize) -> Option<[f64; 3]> {
+        (self.buffer.item_size() == 8).then(|| self.read(row, 1, 0).next()).flatten()
+    }
+
     pub fn float(&self, row: usize) -> f32 {
         self.floats::<1>(row)[0]
     }

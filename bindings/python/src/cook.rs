@@ -53,8 +53,15 @@ pub fn cook_triangles(py: Python, vertices: Rows, faces: Rows, job: Job) -> PyRe
                 "the options that choose or limit a glTF's geometry do not apply to arrays".into(),
             ));
         }
-        let positions = (0..vertices.len()).map(|row| vertices.floats(row)).collect();
-        let scene = Scene::from_triangles(positions, (0..faces.len()).map(|row| faces.words(row)).collect());
+        // A mesh's positions are `f32` and its node's place is `f64`, so doubles that are far out are split between them.
+        let first = (options.origin.is_some() && vertices.len() > 0).then(|| vertices.doubles(0)).flatten();
+        let position = |row| match first.zip(vertices.doubles(row)) {
+            Some((first, vertex)) => [0, 1, 2].map(|axis| (vertex[axis] - first[axis]) as f32),
+            None => vertices.floats(row),
+        };
+        let triangles = (0..faces.len()).map(|row| faces.words(row)).collect();
+        let mut scene = Scene::from_triangles((0..vertices.len()).map(position).collect(), triangles);
+        scene.nodes[0].transform[12..15].copy_from_slice(&first.unwrap_or_default());
         job.finish(Inputs::default(), cells.is_some(), || match cells {
             Some(size) => bvhcook::cook_cells(&scene, &options, size, &|_| {}).map(Product::Cells),
             None => bvhcook::cook(&scene, &options).map(Product::Level),

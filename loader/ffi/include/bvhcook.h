@@ -180,7 +180,7 @@ typedef struct BvhScratch BvhScratch;
 
 // Levels that are added, moved and removed while a game runs. Queries go to a snapshot of it: `bvh_world_snapshot`.
 //
-// An edit that fails changes nothing.
+// An edit that fails changes nothing, except that `bvh_world_set_poses` keeps the moves before it.
 typedef struct BvhWorld BvhWorld;
 
 // Owns all that a `BvhListing` points to.
@@ -634,7 +634,8 @@ typedef struct {
     // The level's bind group.
     uint32_t group;
     // Adds the compute entry points `bvh_raycast_batch` and `bvh_occluded_batch`. Bind group `group + 1` then has
-    // a uniform of two words (layers, and a `BvhCull` plus 4 to ignore holes) at 0, the rays at 1, and hits at 2 or occlusion flags at 3.
+    // a uniform of two words (layers, and a `BvhCull` plus 4 to ignore holes) at 0, the rays at 1, and hits at 2 or
+    // occlusion flags at 3.
     bool entry_points;
 } BvhGpuOptions;
 
@@ -660,7 +661,8 @@ typedef struct {
     const BvhCopy *copies;
     // How many there are.
     size_t copy_count;
-    // The shader for this level, ended by a zero. It defines `bvh_raycast`, `bvh_occluded` and more, to put beside your own code.
+    // The shader for this level, ended by a zero. It defines `bvh_raycast`, `bvh_occluded` and more, to put beside
+    // your own code.
     const char *wgsl;
 } BvhGpuPlan;
 
@@ -696,8 +698,9 @@ BvhStatus bvh_open(const char *path, const BvhOpenOptions *options, BvhLevel **l
 
 // Opens bytes where they lie. `options` may be null. On an error `*level` is null.
 //
-// The bytes stay yours, and must stay unchanged until the level's last handle is closed. They must start on a
-// multiple of 8, as those of `malloc` do; queries are quickest on a multiple of 64.
+// The bytes stay yours, and must stay unchanged until the level's last handle is closed, and no world, snapshot or
+// `BvhGpuWorld` has the level. They must start on a multiple of 8, as those of `malloc` do;
+// queries are quickest on a multiple of 64.
 BvhStatus bvh_open_memory(const void *bytes, size_t size, const BvhOpenOptions *options, BvhLevel **level);
 
 // Makes another handle to the same level, with a copy of the filter. No geometry is copied.

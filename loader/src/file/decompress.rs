@@ -126,7 +126,7 @@ mod tests {
 
     #[test]
     fn without_a_decoder_the_error_names_the_feature() {
-        let file = crate::include_level!("../../tests/frozen/v1/level-compressed.bvh");
+        let file = crate::include_level!("../../../tests/frozen/v1/level-compressed.bvh");
         let message = crate::Level::from_bytes(file).unwrap_err().to_string();
         assert!(message.contains("`zstd` feature"), "{message}");
     }

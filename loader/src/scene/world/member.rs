@@ -70,7 +70,9 @@ impl Member {
             transform = of_piece.insert(transform.after(&cooked.transform()));
         }
         let own = tables.pieces.get(cooked.piece as usize).map_or(Bounds::default(), Piece::bounds);
-        let reach = largest(three!(|axis| own.min[axis].abs() + own.max[axis].abs()).map(f64::from));
+        // A sum, so that a NaN in a malformed file does not fit.
+        let [x, y, z] = three!(|axis| own.min[axis].abs() + own.max[axis].abs());
+        let reach = f64::from(x + y + z);
         let fits = transform.norm() * reach < f64::from(MAX_COORDINATE) / 2.0;
         if !(fits && transform.0.iter().all(|row| is_in_range(row[3])) && transform.is_well_conditioned()) {
             return None;
