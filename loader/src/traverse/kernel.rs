@@ -14,6 +14,7 @@ pub trait Kernel {
     type Output;
 
     /// Whether it is worth a copy for AVX-512.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     const USES_AVX512: bool = false;
 
     /// Must be `#[inline(always)]`, as must all the SIMD code that it calls.

@@ -12,6 +12,7 @@ pub struct Tuning {
     /// Queries are compiled for it. Otherwise they reach it through [`AnyLayout`], by a call for each node and leaf.
     pub is_inlined: bool,
     /// Rays gain enough from AVX-512 to pay for another copy.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub uses_avx512: bool,
     pub fetches: Fetch,
     /// A node's records lie apart, so a stream locates them a step early, and keeps the top nodes opened.
