@@ -146,7 +146,7 @@ pub struct Aligned<Bytes: ?Sized>(pub Bytes);
 /// ```
 /// use bvhcook_loader::{Level, include_level};
 ///
-/// let level = Level::from_bytes(include_level!("../../tests/frozen/v1/level.bvh"))?;
+/// let level = Level::from_bytes(include_level!("../../../tests/frozen/v1/level.bvh"))?;
 /// assert_eq!(level.target(), "soa");
 /// # Ok::<(), bvhcook_loader::Error>(())
 /// ```
