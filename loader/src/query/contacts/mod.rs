@@ -1,6 +1,7 @@
 //! The pushes that free a shape from the level.
 
 mod contact;
+mod floor;
 mod manifold;
 mod plane;
 mod surface;

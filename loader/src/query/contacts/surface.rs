@@ -7,7 +7,8 @@
 use alloc::vec::Vec;
 use core::ops::ControlFlow::Continue;
 
-use super::plane::{Floor, Plane};
+use super::floor::Floor;
+use super::plane::Plane;
 use crate::geometry::convex::{ConvexShape, Penetration, Polytope};
 use crate::geometry::wide::Found;
 use crate::geometry::{Triangle, TriangleRef, Vector};
@@ -114,17 +115,19 @@ impl Surfaces {
                 if depth > needed + plane.slop
                     && !plane.encloses(shape, depth, &triangle)
                     && let Some((aside, shorter)) = polytope.way_out(shape, &triangle, depth - plane.slop)
-                    && !floor.encloses(view, shape, depth, &plane)
                 {
                     // There is a shorter way out of this triangle. Among others that may be no real normal, but the
-                    // shape is still at least that deep.
+                    // shape is still at least that deep, and a floor without a hole proves more.
                     let moved = aside * (shorter + plane.slop);
                     let blocks = |Nearby { triangle, .. }: &Nearby| {
                         shape.touches(&triangle.seen_from(moved)) && shape.touches(triangle)
                     };
-                    let is_blocked = !planes.is_empty() || nearby.iter().any(blocks);
-                    (surface.normal, surface.depth) =
-                        if is_blocked { (normal, needed.max(shorter)) } else { (aside, shorter) };
+                    let by_floor = floor.sag(view, shape, depth, &plane).map(|sag| depth - (sag - plane.slop).max(0.0));
+                    (surface.normal, surface.depth) = match by_floor.filter(|&depth| depth > shorter) {
+                        Some(depth) => (normal, needed.max(depth)),
+                        None if !planes.is_empty() || nearby.iter().any(blocks) => (normal, needed.max(shorter)),
+                        None => (aside, shorter),
+                    };
                 }
                 needed = needed.max(surface.depth - plane.slop);
                 visit(&surface, &nearby[done..done + count]);
