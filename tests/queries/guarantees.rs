@@ -134,6 +134,62 @@ fn a_flat_floor_is_one_face_however_it_is_cut() {
 }
 
 #[test]
+fn a_depth_is_honest_where_long_triangles_lie_just_below_the_contact() {
+    let rng = &mut Rng::with_seed(36);
+    let quad = |[a, b, c, d]: [[f64; 3]; 4]| [[a, b, c], [a, c, d]].map(|corners| corners.map(DVec3::from));
+    let floor = |y: f64| quad([[-30.0, y, -9.0], [-30.0, y, 9.0], [20.0, y, 9.0], [20.0, y, -9.0]]);
+    let plate = quad([[-0.5, 0.0, -0.5], [-0.5, 0.0, 0.5], [0.0, 0.0, 0.5], [0.0, 0.0, -0.5]]);
+    let wall_top = quad([[0.0, 0.0, -14.0], [0.0, 0.0, 14.0], [0.0, -9.0, 14.0], [0.0, -9.0, -14.0]]);
+    for (name, triangles) in [("plate", [plate, floor(-0.003)]), ("wall", [wall_top, floor(-0.001)])] {
+        let level = posed(triangles.as_flattened(), DQuat::IDENTITY, DVec3::ZERO);
+        let mut referee = Referee::new(&level);
+        for form in forms().repeat(60) {
+            let (body, depth) = (Body::new(form, rotation(rng), DVec3::ZERO), 0.02 + 0.08 * rng.f64());
+            let tip = body.whole().support(DVec3::NEG_Y).with_y(body.lowest(DVec3::Y));
+            let contacts = referee.contacts(&body.at((DVec3::new(-0.002, -depth, 0.0) - tip).as_vec3()));
+            assert!(f64::from(contacts[0].depth) > depth - 0.0031, "{name}, {depth} deep: {body:?}: {contacts:?}");
+        }
+        referee.assert_clean(name);
+    }
+}
+
+#[test]
+fn a_rod_is_no_deeper_than_its_way_to_a_hole_in_the_floor() {
+    let (rng, scratch, hole) = (&mut Rng::with_seed(37), &mut Scratch::new(), DVec3::new(0.1, 0.0, 0.1));
+    let mut triangles = grid(40, |_, _| 0.0);
+    triangles.retain(|corners| corners.iter().any(|corner| corner.distance(hole) > 0.15));
+    let level = posed(&triangles, DQuat::IDENTITY, DVec3::ZERO);
+    for distance in [0.3, 0.5, 0.7, 1.2].repeat(50) {
+        let place = hole + DQuat::from_rotation_y(rng.f64() * TAU) * DVec3::new(distance, 0.1, 0.0);
+        let depth = level.contacts(Shape::aligned_box(place.as_vec3(), [0.01, 0.9, 0.01]), scratch)[0].depth;
+        let holds = if distance < 0.8 { f64::from(depth) < distance } else { (depth - 0.8).abs() < 1e-5 };
+        assert!(holds, "{depth} deep at {place}");
+    }
+}
+
+/// There a traversal goes to so many leaves that it culls by more than the shape's bounds.
+#[test]
+fn nothing_is_missed_among_clumps_of_fine_detail() {
+    let (rng, mut triangles) = (&mut Rng::with_seed(38), Vec::new());
+    for _ in 0..40 {
+        let clump = point(rng) * 2.0;
+        for _ in 0..400 {
+            let corner = clump + point(rng) * 0.1;
+            triangles.push([corner, corner + point(rng) * 0.02, corner + point(rng) * 0.02]);
+        }
+    }
+    let level = posed(&triangles, DQuat::IDENTITY, DVec3::ZERO);
+    let (mut referee, mut hits) = (Referee::new(&level), 0);
+    for form in forms().repeat(25) {
+        let body = Body::new(form, rotation(rng), point(rng) * 2.0);
+        referee.contacts(&body);
+        hits += usize::from(referee.sweep(&body, point(rng).as_vec3(), 2.0).is_some());
+    }
+    assert!(hits > 50, "{hits} hits");
+    referee.assert_clean("clumps");
+}
+
+#[test]
 fn a_gentle_road_far_out_does_not_swallow_a_walker() {
     let road = Vec::from_iter((0..240_u8).flat_map(|part| {
         let [from, to] = [part, part + 1].map(|line| f32::from(line) / 2.0).map(|x| [2000.0 + x, x * 0.0008]);

@@ -6,10 +6,10 @@ use bvhcook_format::{Points, Triangles, three};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, mask32x8};
 
-use crate::geometry::convex::ConvexShape;
+use crate::geometry::convex::{ConvexShape, Slabs};
 use crate::geometry::probe::Volume;
 use crate::geometry::wide::{Found, Leaf, PAD, dot, splat};
-use crate::geometry::{Boxes, Costs, Space};
+use crate::geometry::{Boxes, Costs, Space, Vector};
 use crate::traverse::{Kernel, Scope, Tuned};
 use crate::traverse::{Query, Verdict, single};
 use crate::{TriangleRef, View};
@@ -18,13 +18,13 @@ use crate::{TriangleRef, View};
 pub type Visit<'v> = &'v mut dyn FnMut(&Found) -> ControlFlow<()>;
 
 enum Sieve<'p> {
-    Shape(Volume<'p>),
+    Shape(Volume<'p>, &'p ConvexShape<'p>),
     Planes(&'p [[f32; 4]]),
 }
 
 impl View<'_> {
     pub(super) fn near_shape(&self, shape: &ConvexShape, visit: Visit) {
-        self.near(&Sieve::Shape(Volume::new(shape)), visit);
+        self.near(&Sieve::Shape(Volume::new(shape), shape), visit);
     }
 
     pub(super) fn near_frustum(&self, planes: &[[f32; 4]], visit: Visit) {
@@ -47,13 +47,18 @@ impl Kernel for Near<'_, '_> {
 
     #[inline(always)]
     fn run<'a, S: Simd, L: Tuned<'a>>(self, simd: S, scope: &Scope<'a>) {
-        single::run::<S, L, _>(simd, scope, &mut NearQuery { near: self, leaf: Leaf::blank(simd) });
+        single::run::<S, L, _>(
+            simd,
+            scope,
+            &mut NearQuery { near: self, leaf: Leaf::blank(simd), slabs: Slabs::default() },
+        );
     }
 }
 
 struct NearQuery<'n, 'v, S: Simd> {
     near: Near<'n, 'v>,
     leaf: Leaf<S>,
+    slabs: Slabs,
 }
 
 /// The points that are surely outside a plane. Where a product overflows, so does the pad, and none is.
@@ -74,7 +79,7 @@ impl<S: Simd> Query<S> for NearQuery<'_, '_, S> {
     #[inline(always)]
     fn boxes(&self, simd: S, boxes: &Boxes<S>) -> Costs<S> {
         let wanted = match self.near.sieve {
-            Sieve::Shape(volume) => volume.boxes(simd, boxes),
+            Sieve::Shape(volume, _) => volume.boxes(simd, boxes),
             Sieve::Planes(planes) => {
                 let mut wanted = mask32x8::splat(simd, true);
                 for plane in *planes {
@@ -84,14 +89,17 @@ impl<S: Simd> Query<S> for NearQuery<'_, '_, S> {
                 wanted
             }
         };
-        Costs { wanted, least: f32x8::splat(simd, 0.0) }
+        self.slabs.narrow(simd, boxes, 0.0, Costs { wanted, least: f32x8::splat(simd, 0.0) })
     }
 
     #[inline(always)]
     fn cull_triangles(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
         self.leaf = Leaf::read(leaf, space);
         match self.near.sieve {
-            Sieve::Shape(volume) => volume.triangles(simd, &self.leaf, leaf.lanes()),
+            Sieve::Shape(volume, shape) => {
+                self.slabs.count_leaf(shape, &Vector::ZERO);
+                volume.triangles(simd, &self.leaf, leaf.lanes())
+            }
             Sieve::Planes(planes) => {
                 let mut lanes = u32::MAX;
                 for plane in *planes {

@@ -10,12 +10,14 @@ mod gjk;
 mod penetration;
 mod round;
 mod sat;
+mod slabs;
 
 use bvhcook_format::{MAX_COORDINATE, three};
 pub use cast::Impact;
 pub use epa::Polytope;
 pub use face::{Face, FacePoint};
 pub use penetration::Penetration;
+pub use slabs::Slabs;
 
 use super::{Convex, Hull, PosedHull, Shape, Triangle, Vector};
 

@@ -7,7 +7,7 @@ use super::{ConvexShape, Face, Inner, NOISE, gjk, sat};
 use crate::geometry::triangle::nearest_on_arm;
 use crate::geometry::{Triangle, Vector};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Penetration {
     /// Negative where they are apart.
     pub erosion: f64,

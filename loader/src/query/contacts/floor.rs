@@ -81,27 +81,45 @@ impl Floor {
     /// No move that is shorter than `depth`, less that, frees the shape.
     pub fn sag(&mut self, view: &View, shape: &ConvexShape, depth: f64, plane: &Plane) -> Option<f64> {
         let (middle, radius) = plane.disc(shape, depth)?;
-        let (axes, underside) = (plane.normal.basis(), Plane { normal: -plane.normal, ..*plane });
-        let half = [4.0 * CLEAR_ANGLE * (radius + shape.size()), radius, radius].map(|half| half + 2.0 * plane.slop);
-        let plate = ConvexShape { inner: Inner::Box, center: shape.center + middle, axes, half, radius: 0.0 };
-        self.tiles.clear();
-        view.near_shape(&plate, &mut |found| {
-            let triangle = found.seen_from(shape.center);
-            let is_in_plane = plane.hides_all(&triangle) && underside.hides_all(&triangle);
-            if is_in_plane && !view.culls(found.triangle, triangle.shows_front()) {
-                let corners = three!(|at| Vector(three!(|row| axes[row].dot(triangle.corners[at] - middle))));
-                let tile = Tile::new(Triangle::new(corners, false), found.triangle.key(), plane.slop);
-                // Culling lets other triangles through as well, and which ones depends on the tree.
-                let exact = ConvexShape { axes: Vector::AXES, ..plate };
-                self.tiles.extend(tile.filter(|tile| exact.touches(&tile.triangle)));
+        let (axes, thickness) = (plane.normal.basis(), 4.0 * CLEAR_ANGLE * (radius + shape.size()));
+        let plate = |middle: Vector, radius: f64| {
+            let half = [thickness, radius, radius].map(|half| half + 2.0 * plane.slop);
+            ConvexShape { inner: Inner::Box, center: middle, axes, half, radius: 0.0 }
+        };
+        // A wide disc may cross much detail, and most fail at their rim.
+        if radius > shape.size() / 8.0 {
+            for way in [axes[1], -axes[1], axes[2], -axes[2]] {
+                self.gather(view, shape.center, plane, &plate(middle + way * radius, 0.0))?;
             }
-            Continue(())
-        });
+        }
+        self.gather(view, shape.center, plane, &plate(middle, radius))?;
         self.corners.clear();
         self.corners.extend(OCTAGON.map(|[x, y]| Vector([0.0, x, y]) * radius));
         self.reaching.clear();
         self.reaching.extend(0..self.tiles.len());
         self.cover(0, 0, plane.slop)
+    }
+
+    /// Finds the tiles that touch a plate, which is seen from `origin` as the plane is. `None` if there are none.
+    fn gather(&mut self, view: &View, origin: Vector, plane: &Plane, plate: &ConvexShape) -> Option<()> {
+        let (underside, upright) =
+            (Plane { normal: -plane.normal, ..*plane }, ConvexShape { axes: Vector::AXES, ..*plate });
+        self.tiles.clear();
+        view.near_shape(&plate.moved(origin), &mut |found| {
+            let triangle = found.seen_from(origin);
+            let is_in_plane = plane.hides_all(&triangle) && underside.hides_all(&triangle);
+            if is_in_plane && !view.culls(found.triangle, triangle.shows_front()) {
+                let corners = triangle.seen_from(plate.center).corners;
+                let triangle =
+                    Triangle::new(three!(|at| Vector(three!(|row| plate.axes[row].dot(corners[at])))), false);
+                // Culling lets others through as well, and which ones depends on the tree.
+                if upright.touches(&triangle) {
+                    self.tiles.extend(Tile::new(triangle, found.triangle.key(), plane.slop));
+                }
+            }
+            Continue(())
+        });
+        (!self.tiles.is_empty()).then_some(())
     }
 
     /// The sag of the region at the top of the stacks, which starts at these indices. `None` if it has a hole.

@@ -22,8 +22,16 @@ const MOST_PLANES: usize = 32;
 pub struct Nearby {
     pub triangle: Triangle,
     pub source: TriangleRef,
-    /// The shape is no deeper in it.
-    most_erosion: f64,
+    known: Known,
+}
+
+/// What the search for earlier planes found out about a triangle.
+#[derive(Clone, Copy, Debug)]
+enum Known {
+    Nothing,
+    /// The shape is less deep in it than this.
+    Below(f64),
+    Exactly(Penetration),
 }
 
 /// All is as seen from the shape's centre.
@@ -83,7 +91,7 @@ impl Surfaces {
         nearby.extend(order.iter().map(|&(_, index)| &found[index]).map(|found| Nearby {
             triangle: found.seen_from(shape.center),
             source: found.triangle,
-            most_erosion: f64::INFINITY,
+            known: Known::Nothing,
         }));
         nearby.retain(|nearby| !view.culls(nearby.source, nearby.triangle.shows_front()));
         planes.clear();
@@ -142,8 +150,12 @@ impl Surfaces {
 #[inline]
 fn deepest(shape: &ConvexShape, nearby: &mut [Nearby], least: f64) -> Option<(usize, Penetration)> {
     let (mut best, mut bounds, tie) = (None, None, shape.resolution());
-    for (index, Nearby { triangle, most_erosion, .. }) in nearby.iter_mut().enumerate() {
-        let (mut deeper, mut wanted) = (least, least);
+    let surely = nearby.iter().fold(least, |surely, nearby| match nearby.known {
+        Known::Exactly(it) => surely.max(it.erosion - tie),
+        _ => surely,
+    });
+    for (index, Nearby { triangle, known, .. }) in nearby.iter_mut().enumerate() {
+        let (mut deeper, mut wanted) = (least, surely);
         if let Some((_, Penetration { erosion, normal, is_face }, height)) = best {
             // The eroded shape is before the best's plane, so it is no deeper in anything behind that.
             if triangle.span(normal).1 <= height + tie && (is_face || !triangle.has_normal(normal)) {
@@ -155,14 +167,19 @@ fn deepest(shape: &ConvexShape, nearby: &mut [Nearby], least: f64) -> Option<(us
                 continue;
             }
             deeper = erosion + tie;
-            wanted = if is_face { deeper } else { least.max(erosion - tie) };
+            wanted = if is_face { deeper } else { surely.max(erosion - tie) };
         }
-        if *most_erosion >= wanted {
-            let penetration = shape.penetration(triangle, wanted);
-            *most_erosion = penetration.map_or(wanted.next_down(), |it| it.erosion);
-            if let Some(it) = penetration.filter(|it| it.is_face || it.erosion >= deeper) {
-                (best, bounds) = (Some((index, it, triangle.span(it.normal).1)), None);
-            }
+        let ask = |least: f64| shape.penetration(triangle, least).map_or(Known::Below(least), Known::Exactly);
+        match *known {
+            Known::Nothing => *known = ask(wanted),
+            // It asks for less than it wants, so that the answer serves the next few planes too.
+            Known::Below(most) if most > wanted => *known = ask(wanted - (wanted - least) / 8.0),
+            _ => {}
+        }
+        if let Known::Exactly(it) = *known
+            && it.erosion >= if it.is_face { wanted } else { wanted.max(deeper) }
+        {
+            (best, bounds) = (Some((index, it, triangle.span(it.normal).1)), None);
         }
     }
     best.map(|(index, penetration, _)| (index, penetration))

@@ -169,7 +169,7 @@ impl<'b> Body<'b> {
             if deepest <= self.skin * WORN {
                 return (place, true);
             }
-            failures += u32::from(deepest > layer && deepest > best.0 - self.skin);
+            failures += u32::from(deepest > best.0 - self.skin.min(deepest * SLIGHT));
             best = if deepest < best.0 { (deepest, place) } else { best };
             // Between surfaces that leave it no room, it makes for the middle.
             let middle = || {

@@ -5,6 +5,7 @@ use fearless_simd::prelude::*;
 
 use super::search::Search;
 use crate::View;
+use crate::geometry::convex::Slabs;
 use crate::geometry::probe::Clear;
 use crate::geometry::wide::Leaf;
 use crate::geometry::{Boxes, Costs, Space, TriangleRef};
@@ -28,6 +29,7 @@ impl Kernel for &mut Search<'_> {
             &mut SweepQuery {
                 search: self,
                 leaf: Leaf::blank(simd),
+                slabs: Slabs::default(),
                 clear: Clear::default(),
                 pending: Default::default(),
                 lanes: 0,
@@ -39,6 +41,7 @@ impl Kernel for &mut Search<'_> {
 struct SweepQuery<'q, 's, S: Simd> {
     search: &'q mut Search<'s>,
     leaf: Leaf<S>,
+    slabs: Slabs,
     clear: Clear,
     /// The leaf's triangles that await the exact test, and a bit for each.
     pending: [TriangleRef; 8],
@@ -55,11 +58,12 @@ impl<S: Simd> Query<S> for SweepQuery<'_, '_, S> {
 
     #[inline(always)]
     fn boxes(&self, simd: S, boxes: &Boxes<S>) -> Costs<S> {
-        self.search.path.boxes(simd, boxes)
+        self.slabs.narrow(simd, boxes, self.limit(), self.search.path.boxes(simd, boxes))
     }
 
     #[inline(always)]
     fn cull_triangles(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
+        self.slabs.count_leaf(self.search.shape, &self.search.heading);
         self.leaf = Leaf::read(leaf, space);
         self.search.path.triangles(simd, &self.leaf, leaf.lanes(), &mut self.clear)
     }
@@ -72,7 +76,7 @@ impl<S: Simd> Query<S> for SweepQuery<'_, '_, S> {
 
     #[inline(always)]
     fn settle(&mut self) {
-        let Self { search, leaf, clear, pending, lanes } = self;
+        let Self { search, leaf, clear, pending, lanes, .. } = self;
         if *lanes != 0 {
             search.consider_leaf(core::mem::take(lanes), clear, &|lane| leaf.found(lane, pending[lane % 8]));
         }

@@ -41,10 +41,10 @@ pub struct Stop {
 
 pub struct Search<'s> {
     view: &'s View<'s>,
-    shape: &'s ConvexShape<'s>,
+    pub(super) shape: &'s ConvexShape<'s>,
     pub(super) path: Path<'s>,
     /// The direction, at unit length.
-    heading: Vector,
+    pub(super) heading: Vector,
     length: f64,
     max: f32,
     /// The shape, less `ceiling`.
