@@ -89,7 +89,7 @@ impl<S: Simd> Query<S> for NearQuery<'_, '_, S> {
                 wanted
             }
         };
-        self.slabs.narrow(simd, boxes, 0.0, Costs { wanted, least: f32x8::splat(simd, 0.0) })
+        self.slabs.narrow(simd, boxes, [0.0; 2], Costs { wanted, least: f32x8::splat(simd, 0.0) })
     }
 
     #[inline(always)]
@@ -97,7 +97,7 @@ impl<S: Simd> Query<S> for NearQuery<'_, '_, S> {
         self.leaf = Leaf::read(leaf, space);
         match self.near.sieve {
             Sieve::Shape(volume, shape) => {
-                self.slabs.count_leaf(shape, &Vector::ZERO);
+                self.slabs.count_leaf([shape; 2], &Vector::ZERO);
                 volume.triangles(simd, &self.leaf, leaf.lanes())
             }
             Sieve::Planes(planes) => {

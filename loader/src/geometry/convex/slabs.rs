@@ -31,12 +31,12 @@ const DIRECTIONS: [[i8; 3]; 13] = [
     [1, -1, -1],
 ];
 
-/// The points whose product with `axis` is within `half` of `middle`.
+/// The points whose product with `axis` is within a half width of a middle.
 #[derive(Clone, Copy, Default)]
 struct Slab {
     axis: [f32; 3],
-    middle: f32,
-    half: f32,
+    /// The middle and the half width: for the whole shape, and for the thin one.
+    spans: [(f32, f32); 2],
     /// How far the shape moves for each unit along `axis`.
     pace: f32,
 }
@@ -56,17 +56,19 @@ pub struct Slabs {
 }
 
 impl Slabs {
+    /// A triangle matters only if both the shape and a thin one with the same centre meet it.
+    ///
     /// `heading` is of unit length, or zero.
     #[inline(always)]
-    pub fn count_leaf(&mut self, shape: &ConvexShape, heading: &Vector) {
+    pub fn count_leaf(&mut self, shapes: [&ConvexShape; 2], heading: &Vector) {
         self.leaves = self.leaves.wrapping_add(1);
         if self.leaves == MANY_LEAVES {
-            self.fit(shape, *heading);
+            self.fit(shapes, *heading);
         }
     }
 
     #[inline(never)]
-    fn fit(&mut self, shape: &ConvexShape, heading: Vector) {
+    fn fit(&mut self, shapes @ [shape, _]: [&ConvexShape; 2], heading: Vector) {
         let (count, faces) = match shape.inner {
             Inner::Box => (3, &[][..]),
             Inner::Cylinder => (5, &[][..]),
@@ -81,46 +83,52 @@ impl Slabs {
         let fitted = self.fitted.insert(Fitted { center, size, slabs: [Slab::default(); MOST_SLABS], len: 0 });
         for (slab, direction) in fitted.slabs.iter_mut().zip(own.chain(sides)) {
             let axis = shape.to_world(direction);
-            let (low, high) = (shape.support(-axis).dot(axis), shape.support(axis).dot(axis));
+            let spans = shapes.map(|shape| {
+                let (low, high) = (shape.support(-axis).dot(axis), shape.support(axis).dot(axis));
+                ((low.midpoint(high) + lost.dot(axis)) as f32, ((high - low) / 2.0 + shape.radius) as f32)
+            });
             // A speed that is raised to this moves the shape by less than the pad.
             let speed = axis.dot(heading) as f32;
-            *slab = Slab {
-                axis: axis.rounded(),
-                middle: (low.midpoint(high) + lost.dot(axis)) as f32,
-                half: ((high - low) / 2.0 + shape.radius) as f32,
-                pace: speed.abs().max(PAD / 16.0).copysign(speed).recip(),
-            };
+            *slab = Slab { axis: axis.rounded(), spans, pace: speed.abs().max(PAD / 16.0).copysign(speed).recip() };
             fitted.len += 1;
         }
     }
 
-    /// Drops the boxes that the shape does not meet within `limit`. A cost is how far it surely gets.
+    /// Drops the boxes that either shape does not meet within its limit.
+    ///
+    /// A cost is how far the thin shape surely gets, up to the first limit. So that may fall only to the second.
     #[inline(always)]
-    pub fn narrow<S: Simd>(&self, simd: S, boxes: &Boxes<S>, limit: f32, costs: Costs<S>) -> Costs<S> {
+    pub fn narrow<S: Simd>(&self, simd: S, boxes: &Boxes<S>, limits: [f32; 2], costs: Costs<S>) -> Costs<S> {
         let Some(fitted) = &self.fitted else { return costs };
-        let (enter, leave) = fitted.window(simd, *boxes, limit);
-        Costs { wanted: costs.wanted & enter.simd_le(leave), least: costs.least.max(enter) }
+        let Costs { wanted, least } = fitted.costs(simd, *boxes, limits);
+        Costs { wanted: costs.wanted & wanted, least: costs.least.max(least) }
     }
 }
 
 impl Fitted {
-    /// The part of the path in which each box may be touched.
     #[inline(never)]
-    fn window<S: Simd>(&self, simd: S, Boxes { min, max }: Boxes<S>, limit: f32) -> (f32x8<S>, f32x8<S>) {
+    fn costs<S: Simd>(&self, simd: S, Boxes { min, max }: Boxes<S>, limits: [f32; 2]) -> Costs<S> {
         simd.vectorize(
             #[inline(always)]
             || {
                 let (low, high) = (minus(min, splat(simd, self.center)), minus(max, splat(simd, self.center)));
                 let (middle, half) = (three!(|at| (low[at] + high[at]) * 0.5), three!(|at| (high[at] - low[at]) * 0.5));
                 let pad = (wide::largest(low).max(wide::largest(high)) + self.size).mul_add(PAD, f32::MIN_POSITIVE);
-                let (mut enter, mut leave) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, limit));
-                for slab in &self.slabs[..self.len] {
-                    let nearest = (dot(middle, splat(simd, slab.axis)) - slab.middle) * slab.pace;
-                    let reach = dot(half, splat(simd, three!(|at| slab.axis[at].abs()))) + (pad + slab.half);
-                    enter = enter.max(reach.mul_add(-slab.pace.abs(), nearest));
-                    leave = leave.min(reach.mul_add(slab.pace.abs(), nearest));
+                let mut enter = [f32x8::splat(simd, 0.0); 2];
+                let mut leave = [f32x8::splat(simd, limits[0]), f32x8::splat(simd, limits[1])];
+                for Slab { axis, spans, pace } in &self.slabs[..self.len] {
+                    let along = dot(middle, splat(simd, *axis));
+                    let reach = dot(half, splat(simd, three!(|at| axis[at].abs()))) + pad;
+                    for (which, &(middle, half)) in spans.iter().enumerate() {
+                        let (nearest, reach) = ((along - middle) * *pace, reach + half);
+                        enter[which] = enter[which].max(reach.mul_add(-pace.abs(), nearest));
+                        leave[which] = leave[which].min(reach.mul_add(pace.abs(), nearest));
+                    }
                 }
-                (enter, leave)
+                Costs {
+                    wanted: enter[0].simd_le(leave[0]) & enter[1].simd_le(leave[1]),
+                    least: enter[1].min(limits[0]),
+                }
             },
         )
     }

@@ -58,12 +58,12 @@ impl<S: Simd> Query<S> for SweepQuery<'_, '_, S> {
 
     #[inline(always)]
     fn boxes(&self, simd: S, boxes: &Boxes<S>) -> Costs<S> {
-        self.slabs.narrow(simd, boxes, self.limit(), self.search.path.boxes(simd, boxes))
+        self.slabs.narrow(simd, boxes, self.search.path.limits, self.search.path.boxes(simd, boxes))
     }
 
     #[inline(always)]
     fn cull_triangles(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
-        self.slabs.count_leaf(self.search.shape, &self.search.heading);
+        self.slabs.count_leaf(self.search.shapes(), &self.search.heading);
         self.leaf = Leaf::read(leaf, space);
         self.search.path.triangles(simd, &self.leaf, leaf.lanes(), &mut self.clear)
     }

@@ -41,7 +41,7 @@ pub struct Stop {
 
 pub struct Search<'s> {
     view: &'s View<'s>,
-    pub(super) shape: &'s ConvexShape<'s>,
+    shape: &'s ConvexShape<'s>,
     pub(super) path: Path<'s>,
     /// The direction, at unit length.
     pub(super) heading: Vector,
@@ -115,6 +115,12 @@ impl<'s> Search<'s> {
         search.path.restart(search.heading, search.ceiling.min(shape.half_width()), limit);
         search.traverse(view);
         search.stop(search.ceiling == ceiling)
+    }
+
+    /// The whole shape, and the thinnest that meets every triangle that matters.
+    #[inline]
+    pub(super) fn shapes(&self) -> [&ConvexShape<'s>; 2] {
+        [self.shape, if self.start.is_some() { self.shape } else { &self.thin }]
     }
 
     /// Takes some triangles of a leaf, the nearest first: that often leaves nothing to do for the others.
