@@ -39,8 +39,7 @@ fn each_frees_the_shape_from_its_triangle_unless_others_are_in_the_way() {
                 );
             }
         }
-        eprintln!("FREED {freed} of {count}");
-        assert!(count > 300 && freed > count / 2, "{freed} of {count}");
+        assert!(count > 300 && freed > count * 5 / 6, "{freed} of {count}");
     }
 }
 
