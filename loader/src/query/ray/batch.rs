@@ -1,7 +1,5 @@
 //! Answers a batch of rays: as packets where neighbours are alike, and interleaved where they are not.
 
-use core::marker::PhantomData;
-
 use fearless_simd::Simd;
 
 use super::packet::RAYS;
@@ -27,11 +25,9 @@ impl View<'_> {
         from_nearest: impl Fn(Option<Hit>) -> C::Answer,
     ) {
         assert_eq!(rays.len(), answers.len(), "a batch needs one answer for each ray");
+        let alone = |number: usize| alone(rays[number], counted_from(number, accepts).as_ref().map(|it| it as Accepts));
         if rays.len() < SMALLEST_BATCH {
-            for (number, (&ray, answer)) in rays.iter().zip(answers).enumerate() {
-                *answer = alone(ray, counted_from(number, accepts).as_ref().map(|it| it as Accepts)).into();
-            }
-            return;
+            return answers.iter_mut().enumerate().for_each(|(number, answer)| *answer = alone(number).into());
         }
         for (window, (rays, answers)) in rays.chunks(WINDOW * RAYS).zip(answers.chunks_mut(WINDOW * RAYS)).enumerate() {
             let accepts = counted_from(window * WINDOW * RAYS, accepts);
@@ -55,8 +51,8 @@ impl View<'_> {
                 runs[count] = run as u16;
                 (count, len) = (count + 1, len + rays.len());
             }
-            let (is_filtered, collector) = (scope.filters_hits(), PhantomData::<C>);
-            scope.run(self.simd, Interleaved { rays, answers, runs: &runs, len, is_filtered, collector });
+            let (is_filtered, alone) = (scope.filters_hits(), &|number| alone(window * WINDOW * RAYS + number));
+            scope.run(self.simd, Interleaved::<C, T> { rays, answers, runs: &runs, len, is_filtered, alone });
         }
     }
 }
@@ -67,13 +63,14 @@ fn counted_from(first: usize, accepts: Option<Accepts>) -> Option<impl Fn(usize,
 }
 
 /// The `len` rays of these runs, each a packet's worth but for the last.
-struct Interleaved<'r, C, T> {
+struct Interleaved<'r, C: Collect, T> {
     rays: &'r [Ray],
     answers: &'r mut [T],
     runs: &'r [u16; WINDOW],
     len: usize,
     is_filtered: bool,
-    collector: PhantomData<C>,
+    /// A lone ray has a kernel already, which saves a copy of the traversal here.
+    alone: &'r dyn Fn(usize) -> C::Answer,
 }
 
 impl<C: Collect + Default, T: From<C::Answer>> Kernel for Interleaved<'_, C, T> {
@@ -117,5 +114,10 @@ impl<S: Simd, C: Collect + Default, T: From<C::Answer>> Stream<S> for Interleave
     #[inline(always)]
     fn finish(&mut self, number: usize, query: &Self::Query) {
         self.answers[number] = query.collector.answer().into();
+    }
+
+    #[inline(always)]
+    fn run_alone<'a, L: Tuned<'a>>(&mut self, _: S, _: &Scope<'a>, number: usize) {
+        self.answers[number] = (self.alone)(number).into();
     }
 }

@@ -49,6 +49,11 @@ impl Kernel for Packets<'_> {
 
     #[inline(always)]
     fn run<'a, S: Simd, L: Tuned<'a>>(mut self, simd: S, scope: &Scope<'a>) {
+        // Few players' CPUs have only SSE2, and packets for them would be a tenth of the code for rays.
+        #[cfg(target_arch = "x86_64")]
+        if simd.level().as_avx2().is_none() {
+            return;
+        }
         stream::run::<S, L, _, IN_FLIGHT>(simd, scope, &mut self);
     }
 }

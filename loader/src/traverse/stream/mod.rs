@@ -30,7 +30,7 @@ const VOLUME_DEPTH: usize = 64;
 pub const SMALLEST_BATCH: usize = 16;
 
 /// Numbered queries, and a place for their answers. Every method must be `#[inline(always)]`.
-pub trait Stream<S: Simd> {
+pub trait Stream<S: Simd>: Sized {
     type Query: Query<S>;
 
     fn len(&self) -> usize;
@@ -49,6 +49,22 @@ pub trait Stream<S: Simd> {
 
     /// Takes the answer, also of a query for which `start` returned false.
     fn finish(&mut self, number: usize, query: &Self::Query);
+
+    /// Answers one query by itself.
+    #[inline(always)]
+    fn run_alone<'a, L: Tuned<'a>>(&mut self, simd: S, scope: &Scope<'a>, number: usize) {
+        apart(
+            simd,
+            #[inline(always)]
+            move || {
+                let mut query = self.blank(simd);
+                if self.start(simd, number, &mut query) {
+                    single::run::<S, L, _>(simd, scope, &mut query);
+                }
+                self.finish(number, &query);
+            },
+        );
+    }
 }
 
 #[repr(C, align(64))]
@@ -95,7 +111,7 @@ fn interleave<'a, S: Simd, L: Tuned<'a>, B: Stream<S>, const IN_FLIGHT: usize, c
     stream: &mut B,
 ) {
     if stream.len() < SMALLEST_BATCH {
-        return (0..stream.len()).for_each(|before| run_alone::<S, L, B>(simd, scope, stream, stream.number(before)));
+        return (0..stream.len()).for_each(|before| stream.run_alone::<L>(simd, scope, stream.number(before)));
     }
     // A small stream sets up fewer slots, and uses each a few times.
     let mut room = [const { MaybeUninit::<Slot<L, B::Query, ROOM>>::uninit() }; IN_FLIGHT];
@@ -212,7 +228,7 @@ fn interleave<'a, S: Simd, L: Tuned<'a>, B: Stream<S>, const IN_FLIGHT: usize, c
             if busy & 1 << index != 0 {
                 match slot.stack.gave_up {
                     false => stream.finish(slot.number, &slot.query),
-                    true => run_alone::<S, L, B>(simd, scope, stream, slot.number),
+                    true => stream.run_alone::<L>(simd, scope, slot.number),
                 }
                 busy &= !(1 << index);
             }
@@ -239,28 +255,13 @@ fn interleave<'a, S: Simd, L: Tuned<'a>, B: Stream<S>, const IN_FLIGHT: usize, c
 #[inline(always)]
 pub fn run_any_number<'a, S: Simd, L: Tuned<'a>, B: Stream<S>>(simd: S, scope: &Scope<'a>, stream: &mut B) {
     match stream.len() {
-        1 => run_alone::<S, L, B>(simd, scope, stream, stream.number(0)),
+        1 => stream.run_alone::<L>(simd, scope, stream.number(0)),
         _ => apart(
             simd,
             #[inline(always)]
             || run_with_room::<S, L, B, SLOTS, { VOLUME_DEPTH + 8 }>(simd, scope, stream),
         ),
     }
-}
-
-#[inline(always)]
-fn run_alone<'a, S: Simd, L: Tuned<'a>, B: Stream<S>>(simd: S, scope: &Scope<'a>, stream: &mut B, number: usize) {
-    apart(
-        simd,
-        #[inline(always)]
-        move || {
-            let mut query = stream.blank(simd);
-            if stream.start(simd, number, &mut query) {
-                single::run::<S, L, _>(simd, scope, &mut query);
-            }
-            stream.finish(number, &query);
-        },
-    );
 }
 
 impl<'a, L: Tuned<'a>, Q, const ROOM: usize> Slot<L, Q, ROOM> {
