@@ -103,7 +103,7 @@ def test_cells_need_a_size(tmp_path: Path) -> None:
 def test_doubles_keep_their_precision_for_the_origin() -> None:
     vertices = np.array([[0, 0, 0], [0, 0, 0.3], [0.3, 0, 0]]) + np.array([5e6, 0, 5e6])
     level = bvhcook.cook((vertices, [[0, 1, 2]]), origin=(5e6, 0, 5e6))
-    assert np.allclose(level.bounds, [[0, 0, 0], [0.3, 0, 0.3]])
+    assert np.allclose(level.bounds, [[0.0, 0.0, 0.0], [0.3, 0.0, 0.3]])
 
 
 def test_a_cook_warns_and_spares_other_files(tmp_path: Path) -> None:
