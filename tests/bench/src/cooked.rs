@@ -1,6 +1,6 @@
 //! Our side of a scene: a cooked file on disk.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use bvhcook::{Options, Scene};
@@ -11,6 +11,8 @@ const NAME: &str = "level.bvh";
 
 pub struct CookedFile {
     folder: TempDir,
+    /// Open on each target.
+    pub levels: BTreeMap<String, Level<'static>>,
     /// Whether the cook stored some piece once and placed it more often.
     pub has_instances: bool,
 }
@@ -23,7 +25,12 @@ impl CookedFile {
         let folder = TempDir::new()?;
         bvhcook::cook(scene, &options)?.write(folder.path().join(NAME))?;
         let level = Level::open(folder.path().join(NAME))?;
-        Ok(Self { has_instances: level.tables().placements.len() > level.tables().pieces.len(), folder })
+        let has_instances = level.tables().placements.len() > level.tables().pieces.len();
+        let mut file = Self { folder, levels: BTreeMap::new(), has_instances };
+        for target in level.container().targets() {
+            file.levels.insert(target.into(), file.open(target)?);
+        }
+        Ok(file)
     }
 
     /// Maps the file, with its checksums checked.

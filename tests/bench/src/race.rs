@@ -12,6 +12,8 @@ use cpu_time::{ProcessTime, ThreadTime};
 pub struct Rules {
     pub rounds: u32,
     pub cpu_time: bool,
+    /// Whether every side is held to AVX2.
+    pub avx2: bool,
 }
 
 impl Rules {
@@ -68,6 +70,13 @@ impl<'a> Entrant<'a> {
         Self { name, lap: Box::new(lap), best: f64::INFINITY }
     }
 
+    /// Times each of some bursts of work, and not what comes `between` them.
+    pub fn in_bursts(name: String, bursts: usize, between: impl Fn() + 'a, mut burst: impl FnMut(usize) + 'a) -> Self {
+        let lap =
+            move |clock: Clock| (0..bursts).inspect(|_| between()).map(|number| clock.time(|| burst(number))).sum();
+        Self { name, lap: Box::new(lap), best: f64::INFINITY }
+    }
+
     fn run(&mut self, clock: Clock) {
         self.best = self.best.min((self.lap)(clock));
     }
@@ -81,8 +90,11 @@ pub struct Race {
 
 impl Race {
     /// Alternates the sides, and gives our best time and that of the fastest peer, in seconds.
-    pub fn run<T>(self, ours: impl FnMut() -> T, mut peers: Vec<Entrant>) -> Figures {
-        let mut ours = Entrant::new("bvhcook", ours);
+    pub fn run<T>(self, ours: impl FnMut() -> T, peers: Vec<Entrant>) -> Figures {
+        self.between(Entrant::new("bvhcook", ours), peers)
+    }
+
+    pub fn between(self, mut ours: Entrant, mut peers: Vec<Entrant>) -> Figures {
         for round in 0..self.rounds {
             ours.run(self.clock);
             peers.iter_mut().for_each(|peer| peer.run(self.clock));

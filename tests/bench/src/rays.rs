@@ -2,10 +2,12 @@
 
 use std::f32::consts::TAU;
 
+use anyhow::{Result, ensure};
 use bvhcook_loader::Ray;
 use fastrand::Rng;
 use glam::Vec3;
 
+use crate::bodies;
 use crate::geometry::{Geometry, SurfacePoint};
 
 /// How many `diffuse` and `shadow` rays a CPU traces.
@@ -57,6 +59,14 @@ pub fn shadow(geometry: &Geometry, count: usize) -> Vec<Ray> {
         ray(from, (to - from).normalize_or(Vec3::Y), from.distance(to))
     };
     (0..count).map(segment).collect()
+}
+
+/// Straight down through a floor, for 1% of the diagonal.
+pub fn ground_checks(geometry: &Geometry, count: usize) -> Result<Vec<Ray>> {
+    let (floors, length) = (Vec::from_iter(bodies::floors(geometry).take(count)), 0.01 * geometry.diagonal());
+    ensure!(!floors.is_empty(), "the level has no floors");
+    let check = |floor: &SurfacePoint| ray(floor.position + Vec3::Y * length / 2.0, Vec3::NEG_Y, length);
+    Ok(floors.iter().cycle().take(count).map(check).collect())
 }
 
 /// Clear of its own triangle, so that no answer hangs on rounding.

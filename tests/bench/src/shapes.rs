@@ -72,3 +72,15 @@ pub fn prop(geometry: &Geometry) -> Mesh {
     }
     mesh
 }
+
+/// An upright closed prism about the origin, within the ellipse and the height that `reach` gives.
+pub fn prism(sides: u32, reach: Vec3) -> Mesh {
+    let corner = |index: u32| {
+        let (sin, cos) = (((index / 2) as f32 + 0.5) * TAU / sides as f32).sin_cos();
+        (Vec3::new(cos, (index % 2) as f32 * 2.0 - 1.0, sin) * reach).to_array()
+    };
+    let walls = (0..sides).map(|side| [2 * side, 2 * ((side + 1) % sides)]);
+    let walls = walls.flat_map(|[a, b]| [[a, a + 1, b + 1], [a, b + 1, b]]);
+    let ends = (1..sides - 1).map(|side| 2 * side).flat_map(|a| [[0, a, a + 2], [1, a + 3, a + 1]]);
+    Mesh { positions: (0..2 * sides).map(corner).collect(), triangles: walls.chain(ends).collect() }
+}

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use anyhow::{Context, Result, anyhow};
-use bvhcook_loader::Level;
+use bvhcook_loader::{Instructions, Level, View};
 use parry3d::shape::TriMesh;
 
 use crate::cooked::CookedFile;
@@ -21,9 +21,9 @@ pub struct Peers {
 }
 
 impl Peers {
-    pub fn load() -> Result<Self> {
+    pub fn load(avx2: bool) -> Result<Self> {
         let embree = std::env::var_os("EMBREE_LIBRARY").context("EMBREE_LIBRARY is not set")?;
-        Ok(Self { embree: Embree::load(embree.as_ref())?, jolt: OnceCell::new() })
+        Ok(Self { embree: Embree::load(embree.as_ref(), avx2)?, jolt: OnceCell::new() })
     }
 }
 
@@ -55,7 +55,17 @@ impl<'a> Stage<'a> {
         Self { geometry, rules, embree, tree, peers, file, jolt_meshes, embree_scenes, parry_mesh }
     }
 
-    /// Our level, on one target.
+    /// What our queries are asked of.
+    pub fn view(&self, target: &str) -> Result<View<'a>> {
+        Ok(self.held(self.file.levels.get(target).with_context(|| format!("the file has no target {target}"))?))
+    }
+
+    /// A level or a world, with the instructions that the rules allow.
+    pub fn held<'v>(&self, view: &'v View) -> View<'v> {
+        view.view().instructions(if self.rules.avx2 { Instructions::Avx2 } else { Instructions::Best })
+    }
+
+    /// Opens our level afresh.
     pub fn open(&self, target: &str) -> Result<Level<'static>> {
         self.file.open(target)
     }
@@ -77,7 +87,7 @@ impl<'a> Stage<'a> {
     pub fn jolt_meshes(&self) -> Result<&[jolt::Mesh<'a>]> {
         let Some(peers) = self.peers else { return Ok(&[]) };
         let again = |error| anyhow!("{error:#}");
-        let jolt = peers.jolt.get_or_init(Jolt::build).as_ref().map_err(again)?;
+        let jolt = peers.jolt.get_or_init(|| Jolt::build(self.rules.avx2)).as_ref().map_err(again)?;
         let build = || {
             let welded = self.geometry.world.welded();
             [4, 8].into_iter().map(|triangles_a_leaf| jolt.mesh(&welded, triangles_a_leaf)).collect()

@@ -15,7 +15,7 @@ use anyhow::{Context, Result, ensure};
 use crate::forest::{Mask, Tree};
 use crate::geometry::{Geometry, Instanced, Mesh};
 use api::{Api, Handle};
-pub use trace::{Calls, Query, Tracer};
+pub use trace::{Query, Tracer, WIDEST_PACKET};
 
 /// The bytes that Embree holds, by its memory monitor.
 static ALLOCATED: AtomicIsize = AtomicIsize::new(0);
@@ -49,12 +49,16 @@ pub struct Embree {
 }
 
 impl Embree {
-    pub fn load(path: &Path) -> Result<Self> {
+    pub fn load(path: &Path, avx2: bool) -> Result<Self> {
         // SAFETY: the user names this file as Embree 4; the version is checked before any call that differs in 3.
         unsafe {
             let api = Api::load(path).with_context(|| format!("cannot load Embree from {}", path.display()))?;
             // On some CPUs Embree would otherwise keep to narrow vectors, to spare the clock of other code.
-            let device = (api.new_device)(c"start_threads=1,frequency_level=simd512".as_ptr());
+            let settings = match avx2 {
+                true => c"start_threads=1,frequency_level=simd256,max_isa=avx2",
+                false => c"start_threads=1,frequency_level=simd512",
+            };
+            let device = (api.new_device)(settings.as_ptr());
             ensure!(!device.is_null(), "Embree made no device: error {}", (api.device_error)(device));
             let number = (api.device_property)(device, api::PROPERTY_VERSION);
             let version = format!("{}.{}.{}", number / 10_000, number / 100 % 100, number % 100);

@@ -1,6 +1,7 @@
 //! Traces rays with Embree, in each of the ways that it offers.
 
 use std::array::from_fn;
+use std::ops::Range;
 use std::rc::Rc;
 
 use bvhcook_loader::Ray;
@@ -14,35 +15,28 @@ pub enum Query {
     Occluded,
 }
 
-/// The calls that Embree may choose from.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Calls {
-    Single,
-    Any,
-}
+pub const WIDEST_PACKET: usize = 16;
 
 /// Embree in one configuration, with its rays laid out beforehand as it wants them.
 pub trait Tracer {
     fn name(&self) -> String;
-    /// Traces one in `stride` of the runs of 256 rays.
-    fn trace(&mut self, stride: usize);
+    /// Traces the rays with these numbers, which start and end with a packet.
+    fn trace(&mut self, rays: Range<usize>);
     /// Each traced ray's distance. That of an occluded ray means nothing.
     fn distances(&self) -> Vec<Option<f32>>;
 }
 
 impl Query {
-    /// Every scene with every packet width, with and without the hint that rays are coherent.
-    pub fn tracers<'a>(self, scenes: &'a [Scene], rays: &[Ray], calls: Calls) -> Vec<Box<dyn Tracer + 'a>> {
-        let mut tracers = Vec::new();
-        if !scenes.is_empty() {
-            tracers.extend(Packets::<1>::all(self, scenes, rays));
-        }
-        if !scenes.is_empty() && calls == Calls::Any {
-            tracers.extend(Packets::<4>::all(self, scenes, rays));
-            tracers.extend(Packets::<8>::all(self, scenes, rays));
-            tracers.extend(Packets::<16>::all(self, scenes, rays));
-        }
-        tracers
+    /// Every scene with every packet width up to `widest`, with and without the hint that rays are coherent.
+    pub fn tracers<'a>(self, scenes: &'a [Scene], rays: &[Ray], widest: usize) -> Vec<Box<dyn Tracer + 'a>> {
+        let ways = [
+            (1, Packets::<1>::all as fn(_, _, _) -> _),
+            (4, Packets::<4>::all),
+            (8, Packets::<8>::all),
+            (16, Packets::<16>::all),
+        ];
+        let ways = ways.into_iter().filter(|&(width, _)| width <= widest && !scenes.is_empty());
+        ways.flat_map(|(_, all)| all(self, scenes, rays)).collect()
     }
 }
 
@@ -102,7 +96,7 @@ impl<const N: usize> Tracer for Packets<'_, N> {
         format!("{}, {calls}", self.scene.name())
     }
 
-    fn trace(&mut self, stride: usize) {
+    fn trace(&mut self, rays: Range<usize>) {
         #[repr(C, align(64))]
         struct Valid([i32; 16]);
         static VALID: Valid = Valid([-1; 16]);
@@ -118,24 +112,21 @@ impl<const N: usize> Tracer for Packets<'_, N> {
         let mut slot: RayHits<N> = unsafe { std::mem::zeroed() };
 
         let _mode = FlushDenormals::new();
-        let run = 256 / N;
-        for start in (0..self.packets.len()).step_by(run * stride) {
-            for index in start..self.packets.len().min(start + run) {
-                slot.rays = self.packets[index];
-                slot.geometry = [api::INVALID_ID; N];
-                slot.instances[0] = [api::INVALID_ID; N];
-                let pointer = (&raw mut slot).cast();
-                // SAFETY: the scene is committed, and `slot` has the layout and alignment of a packet of `N`.
-                unsafe {
-                    match N {
-                        1 => one(self.scene.handle, pointer, &arguments),
-                        _ => packets[N / 8](VALID.0.as_ptr(), self.scene.handle, pointer, &arguments),
-                    }
+        for index in rays.start / N..self.packets.len().min(rays.end / N) {
+            slot.rays = self.packets[index];
+            slot.geometry = [api::INVALID_ID; N];
+            slot.instances[0] = [api::INVALID_ID; N];
+            let pointer = (&raw mut slot).cast();
+            // SAFETY: the scene is committed, and `slot` has the layout and alignment of a packet of `N`.
+            unsafe {
+                match N {
+                    1 => one(self.scene.handle, pointer, &arguments),
+                    _ => packets[N / 8](VALID.0.as_ptr(), self.scene.handle, pointer, &arguments),
                 }
-                self.far[index] = slot.rays.far;
-                if self.query == Query::Nearest {
-                    self.kept[index] = Kept { barycentric: slot.barycentric, primitive: slot.primitive };
-                }
+            }
+            self.far[index] = slot.rays.far;
+            if self.query == Query::Nearest {
+                self.kept[index] = Kept { barycentric: slot.barycentric, primitive: slot.primitive };
             }
         }
         std::hint::black_box(self.kept.first().map(|kept| (kept.barycentric, kept.primitive)));

@@ -27,10 +27,11 @@ pub struct Jolt {
 
 impl Jolt {
     /// Compiles the library, unless an earlier run has, and loads it. Call it once.
-    pub fn build() -> Result<Self> {
-        let folder = Path::new(&std::env::var_os("BENCH_PEERS").context("BENCH_PEERS is not set")?).join("jolt");
+    pub fn build(avx2: bool) -> Result<Self> {
+        let (name, cpu) = if avx2 { ("jolt-avx2", "x86-64-v3") } else { ("jolt", "native") };
+        let folder = Path::new(&std::env::var_os("BENCH_PEERS").context("BENCH_PEERS is not set")?).join(name);
         let script = concat!(env!("CARGO_MANIFEST_DIR"), "/jolt/build");
-        let built = Command::new(script).arg(folder).stderr(Stdio::inherit()).output()?;
+        let built = Command::new(script).arg(folder).arg(cpu).stderr(Stdio::inherit()).output()?;
         ensure!(built.status.success(), "cannot build Jolt, which needs clang++");
         // SAFETY: the script has built this library from the shim, and nothing has called Jolt yet.
         let (number, api) = unsafe {

@@ -26,7 +26,7 @@ fn vector(vector: Vec3) -> Vector {
 }
 
 pub fn closest(stage: &Stage, target: &str) -> Result<Figures> {
-    let level = stage.open(target)?;
+    let level = stage.view(target)?;
     let points: &Vec<_> = &shapes::points(stage.geometry).iter().map(Vec3::to_array).collect();
     let mut answers = vec![None; points.len()];
     level.closest_batch(points, f32::INFINITY, &mut answers);
@@ -59,13 +59,13 @@ pub fn closest(stage: &Stage, target: &str) -> Result<Figures> {
 
 /// From every point. About half of the capsules start in a surface.
 pub fn sweep(stage: &Stage, target: &str) -> Result<Figures> {
-    let level = stage.open(target)?;
+    let level = stage.view(target)?;
     sweeps(stage, &level, &shapes::moves(stage.geometry)[..SWEEPS])
 }
 
 /// Only from the points where the capsule starts clear.
 pub fn sweep_clear(stage: &Stage, target: &str) -> Result<Figures> {
-    let (level, character) = (stage.open(target)?, Character::of(stage.geometry));
+    let (level, character) = (stage.view(target)?, Character::of(stage.geometry));
     let clear = shapes::moves(stage.geometry).into_iter().filter(|&(at, _)| !level.overlaps(character.at(at)));
     sweeps(stage, &level, &clear.take(SWEEPS).collect::<Vec<_>>())
 }
@@ -108,7 +108,7 @@ fn sweeps(stage: &Stage, level: &View, moves: &[(Vec3, Vec3)]) -> Result<Figures
 
 pub fn overlap(stage: &Stage, target: &str) -> Result<Figures> {
     let (level, character, points) =
-        (stage.open(target)?, Character::of(stage.geometry), &shapes::points(stage.geometry));
+        (stage.view(target)?, Character::of(stage.geometry), &shapes::points(stage.geometry));
     let mut scratch = Scratch::new();
     let mut count = |point: &Vec3| level.overlap(character.at(*point), &mut scratch).len();
 

@@ -31,7 +31,7 @@ pub fn short(stage: &Stage, target: &str) -> Result<Figures> {
 
 fn on_level(stage: &Stage, target: &str, rays: &[Ray]) -> Result<Figures> {
     let meshes = stage.jolt_meshes()?.iter().map(|mesh| (mesh.name(), mesh as &dyn Casts));
-    race(stage, &*stage.open(target)?, meshes.collect(), rays)
+    race(stage, &stage.view(target)?, meshes.collect(), rays)
 }
 
 /// The rays have unit directions and finite ranges.

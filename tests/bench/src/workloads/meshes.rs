@@ -49,7 +49,7 @@ fn race(
     most: usize,
     same: fn(&usize, &usize) -> bool,
 ) -> Result<Figures> {
-    let (level, mesh, mut poses) = (stage.open(target)?, shapes::prop(stage.geometry), shapes::poses(stage.geometry));
+    let (level, mesh, mut poses) = (stage.view(target)?, shapes::prop(stage.geometry), shapes::poses(stage.geometry));
     if most > 1 {
         poses.truncate(POSES_FOR_PAIRS);
     }

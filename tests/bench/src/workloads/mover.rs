@@ -18,7 +18,7 @@ const ONE_IN: usize = 2;
 const NEAR: f32 = 0.2;
 
 pub fn walk(stage: &Stage, target: &str) -> Result<Figures> {
-    let (level, capsule, scratch) = (stage.open(target)?, Body::Capsule.prepared(), &mut Scratch::new());
+    let (level, capsule, scratch) = (stage.view(target)?, Body::Capsule.prepared(), &mut Scratch::new());
     let landings = Body::Capsule.landings(stage.geometry, &level)?;
     let (starts, velocities): &(Vec<_>, Vec<_>) =
         &landings.iter().take(CHARACTERS).map(|landing| (landing.pose, landing.heading * SPEED)).unzip();

@@ -43,13 +43,13 @@ pub fn clear_moves(body: Body, landings: &[Landing]) -> Vec<Move> {
 }
 
 pub fn clear(stage: &Stage, target: &str, body: Body) -> Result<Figures> {
-    let level = stage.open(target)?;
+    let level = stage.view(target)?;
     race(stage, &level, peers(stage)?, body, clear_moves(body, &body.landings(stage.geometry, &level)?))
 }
 
 /// Along the floor. We start where the landing left us, and Jolt starts with its skin.
 pub fn step(stage: &Stage, target: &str, body: Body) -> Result<Figures> {
-    let level = stage.open(target)?;
+    let level = stage.view(target)?;
     let step = |Landing { pose, normal, heading }| Move {
         ours: pose,
         theirs: pose.moved(normal * SKIN),

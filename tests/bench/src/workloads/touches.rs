@@ -20,13 +20,13 @@ const SUNK: f32 = 0.005;
 const MARGIN: f32 = 0.02;
 
 pub fn contacts(stage: &Stage, target: &str, body: Body) -> Result<Figures> {
-    let (level, scratch) = (stage.open(target)?, &mut Scratch::new());
+    let (level, scratch) = (stage.view(target)?, &mut Scratch::new());
     let ours = |shape: Convex| level.contacts(shape, scratch).first().map_or(0.0, |deepest| deepest.depth);
     depths(stage, &level, body, ours, |mesh, convex, poses| mesh.contacts(convex, poses))
 }
 
 pub fn manifolds(stage: &Stage, target: &str) -> Result<Figures> {
-    let (level, scratch) = (stage.open(target)?, &mut Scratch::new());
+    let (level, scratch) = (stage.view(target)?, &mut Scratch::new());
     let ours = |shape: Convex| {
         let points = level.manifolds(shape, MARGIN, scratch).iter().flat_map(|manifold| manifold.points());
         points.map(|point| point.depth).fold(-MARGIN, f32::max)
@@ -60,12 +60,12 @@ fn depths(
 }
 
 pub fn any(stage: &Stage, target: &str) -> Result<Figures> {
-    let level = stage.open(target)?;
+    let level = stage.view(target)?;
     overlaps(stage, &level, 1, |shape| level.overlaps(shape).into())
 }
 
 pub fn all(stage: &Stage, target: &str) -> Result<Figures> {
-    let (level, scratch) = (stage.open(target)?, &mut Scratch::new());
+    let (level, scratch) = (stage.view(target)?, &mut Scratch::new());
     overlaps(stage, &level, u32::MAX, |shape| level.overlap(shape, scratch).len())
 }
 

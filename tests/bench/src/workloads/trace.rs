@@ -6,62 +6,104 @@ use anyhow::Result;
 use bvhcook_loader::{Hit, Ray};
 use parry3d::query::RayCast;
 
-use crate::embree::{Calls, Query, Scene};
+use crate::embree::{Query, Scene, Tracer, WIDEST_PACKET};
 use crate::race::{Clock, Entrant, Figures, Race, check_agreement, same_distance};
 use crate::rays;
 use crate::stage::Stage;
 
 /// Embree's configurations that go on from the trial to the race.
 const FINALISTS: usize = 3;
-/// The trial traces one ray in this many.
-const TRIAL_STRIDE: usize = 24;
-/// parry is slow enough to be timed well on fewer rays.
-const PARRY_RAYS: usize = 100_000;
+/// The trial traces one in 24 of the runs of 256 rays.
+const TRIAL_RUN: usize = 256;
+const TRIAL_STRIDE: usize = 24 * TRIAL_RUN;
+/// Enough to time the slower calls well.
+const FEWER_RAYS: usize = 102_400;
 
 pub fn primary(stage: &Stage, target: &str) -> Result<Figures> {
-    let level = stage.open(target)?;
-    nearest(stage, &rays::primary(stage.geometry, rays::CAMERA_RAYS), Calls::Any, |rays, hits| {
+    let level = stage.view(target)?;
+    nearest(stage, &rays::primary(stage.geometry, rays::CAMERA_RAYS), WIDEST_PACKET, |rays, hits| {
         level.raycast_batch(rays, hits)
     })
 }
 
 pub fn diffuse(stage: &Stage, target: &str) -> Result<Figures> {
-    let level = stage.open(target)?;
-    nearest(stage, &rays::diffuse(stage.geometry, rays::SCATTERED_RAYS), Calls::Any, |rays, hits| {
+    let level = stage.view(target)?;
+    nearest(stage, &rays::diffuse(stage.geometry, rays::SCATTERED_RAYS), WIDEST_PACKET, |rays, hits| {
         level.raycast_batch(rays, hits)
     })
 }
 
+pub fn ground_checks(stage: &Stage, target: &str) -> Result<Figures> {
+    let level = stage.view(target)?;
+    nearest(stage, &rays::ground_checks(stage.geometry, rays::SCATTERED_RAYS)?, WIDEST_PACKET, |rays, hits| {
+        level.raycast_batch(rays, hits)
+    })
+}
+
+/// The diffuse rays, `N` to a call.
+pub fn small_batches<const N: usize>(stage: &Stage, target: &str) -> Result<Figures> {
+    let level = stage.view(target)?;
+    nearest(stage, &rays::diffuse(stage.geometry, FEWER_RAYS), N, |rays, hits| {
+        rays.chunks(N).zip(hits.chunks_mut(N)).for_each(|(rays, hits)| level.raycast_batch(rays, hits));
+    })
+}
+
+/// A frame's few diffuse rays, `N` to a call, after other work has pushed the level out of every cache.
+pub fn cold<const N: usize>(stage: &Stage, target: &str) -> Result<Figures> {
+    const FRAMES: usize = 32;
+    const RAYS_A_FRAME: usize = 64;
+    let (level, rays) = (stage.view(target)?, rays::diffuse(stage.geometry, FRAMES * RAYS_A_FRAME));
+    let (mut hits, other_work) = (vec![None; rays.len()], vec![1u64; 16 << 20]);
+    level.raycast_batch(&rays, &mut hits);
+    let same = same_distance(tolerance(stage));
+    let tracers = embree_finalists(stage.embree_scenes(), Query::Nearest, N, &rays, &distances(&hits), same)?;
+
+    let evict = || _ = black_box(black_box(&other_work).iter().step_by(8).sum::<u64>());
+    let of_frame = |frame: usize| frame * RAYS_A_FRAME..(frame + 1) * RAYS_A_FRAME;
+    let ours = Entrant::in_bursts("bvhcook".into(), FRAMES, evict, |frame| {
+        let calls = rays[of_frame(frame)].chunks(N).zip(black_box(&mut hits[of_frame(frame)]).chunks_mut(N));
+        calls.for_each(|(rays, hits)| level.raycast_batch(rays, hits));
+    });
+    let peers = tracers
+        .into_iter()
+        .map(|mut it| Entrant::in_bursts(it.name(), FRAMES, evict, move |frame| it.trace(of_frame(frame))));
+    Ok(stage.rules.one_thread().between(ours, peers.collect()).rate(rays.len()))
+}
+
 pub fn diffuse_single(stage: &Stage, target: &str) -> Result<Figures> {
-    one_by_one(stage, target, Calls::Any)
+    one_by_one(stage, target, WIDEST_PACKET)
 }
 
 /// What an engine that asks for one ray at a time has to choose between.
 pub fn single_beside_single(stage: &Stage, target: &str) -> Result<Figures> {
-    one_by_one(stage, target, Calls::Single)
+    one_by_one(stage, target, 1)
 }
 
-fn one_by_one(stage: &Stage, target: &str, calls: Calls) -> Result<Figures> {
-    let level = stage.open(target)?;
-    nearest(stage, &rays::diffuse(stage.geometry, rays::SCATTERED_RAYS), calls, |rays, hits| {
+fn one_by_one(stage: &Stage, target: &str, widest: usize) -> Result<Figures> {
+    let level = stage.view(target)?;
+    nearest(stage, &rays::diffuse(stage.geometry, rays::SCATTERED_RAYS), widest, |rays, hits| {
         rays.iter().zip(hits).for_each(|(&ray, hit)| *hit = level.raycast(ray));
     })
 }
 
 pub fn shadow(stage: &Stage, target: &str) -> Result<Figures> {
-    let (level, rays) = (stage.open(target)?, rays::shadow(stage.geometry, rays::SCATTERED_RAYS));
+    let (level, rays) = (stage.view(target)?, rays::shadow(stage.geometry, rays::SCATTERED_RAYS));
     let mut blocked = vec![false; rays.len()];
     level.occluded_batch(&rays, &mut blocked);
     let ours: Vec<_> = blocked.iter().map(|blocked| blocked.then_some(0.0)).collect();
-    let peers = embree_finalists(stage.embree_scenes(), Query::Occluded, Calls::Any, &rays, &ours, |a, b| {
+    let peers = embree_finalists(stage.embree_scenes(), Query::Occluded, WIDEST_PACKET, &rays, &ours, |a, b| {
         a.is_some() == b.is_some()
     })?;
-    Ok(stage.rules.one_thread().run(|| level.occluded_batch(&rays, black_box(&mut blocked)), peers).rate(rays.len()))
+    Ok(stage
+        .rules
+        .one_thread()
+        .run(|| level.occluded_batch(&rays, black_box(&mut blocked)), on_all_rays(peers))
+        .rate(rays.len()))
 }
 
 /// One call a ray on both sides, as parry has no batches.
 pub fn diffuse_beside_parry(stage: &Stage, target: &str) -> Result<Figures> {
-    let (level, rays) = (stage.open(target)?, &rays::diffuse(stage.geometry, PARRY_RAYS));
+    let (level, rays) = (stage.view(target)?, &rays::diffuse(stage.geometry, FEWER_RAYS));
     let trace = |hits: &mut [_]| rays.iter().zip(hits).for_each(|(&ray, hit)| *hit = level.raycast(ray));
     let mut hits = vec![None; rays.len()];
     trace(&mut hits);
@@ -83,7 +125,7 @@ pub fn diffuse_beside_parry(stage: &Stage, target: &str) -> Result<Figures> {
 
 /// The diffuse batch halved between two threads, against the whole on one. Only wall time can show this.
 pub fn two_threads(stage: &Stage, target: &str) -> Result<Figures> {
-    let (level, rays) = (stage.open(target)?, rays::diffuse(stage.geometry, rays::SCATTERED_RAYS));
+    let (level, rays) = (stage.view(target)?, rays::diffuse(stage.geometry, rays::SCATTERED_RAYS));
     let (mut whole, mut halved) = (vec![None; rays.len()], vec![None; rays.len()]);
     let half = rays.len() / 2;
     // A new thread can share its parent's core for tens of milliseconds, so a round must be much longer.
@@ -103,48 +145,53 @@ pub fn two_threads(stage: &Stage, target: &str) -> Result<Figures> {
     Ok(figures.rate(PASSES * rays.len()))
 }
 
-fn nearest(stage: &Stage, rays: &[Ray], calls: Calls, trace: impl Fn(&[Ray], &mut [Option<Hit>])) -> Result<Figures> {
-    nearest_in(stage, stage.embree_scenes(), rays, calls, trace)
+fn nearest(stage: &Stage, rays: &[Ray], widest: usize, trace: impl Fn(&[Ray], &mut [Option<Hit>])) -> Result<Figures> {
+    nearest_in(stage, stage.embree_scenes(), rays, widest, trace)
 }
 
 pub fn nearest_in(
     stage: &Stage,
     scenes: &[Scene],
     rays: &[Ray],
-    calls: Calls,
+    widest: usize,
     trace: impl Fn(&[Ray], &mut [Option<Hit>]),
 ) -> Result<Figures> {
     let mut hits = vec![None; rays.len()];
     trace(rays, &mut hits);
     let peers =
-        embree_finalists(scenes, Query::Nearest, calls, rays, &distances(&hits), same_distance(tolerance(stage)))?;
-    Ok(stage.rules.one_thread().run(|| trace(rays, black_box(&mut hits)), peers).rate(rays.len()))
+        embree_finalists(scenes, Query::Nearest, widest, rays, &distances(&hits), same_distance(tolerance(stage)))?;
+    Ok(stage.rules.one_thread().run(|| trace(rays, black_box(&mut hits)), on_all_rays(peers)).rate(rays.len()))
 }
 
 /// Tries every configuration on a sample of the rays, and checks the fastest few on all of them.
 fn embree_finalists<'a>(
     scenes: &'a [Scene],
     query: Query,
-    calls: Calls,
+    widest: usize,
     rays: &[Ray],
     ours: &[Option<f32>],
     same: impl Fn(&Option<f32>, &Option<f32>) -> bool,
-) -> Result<Vec<Entrant<'a>>> {
-    let mut trials: Vec<_> = query.tracers(scenes, rays, calls).into_iter().map(|t| (f64::MAX, t)).collect();
+) -> Result<Vec<Box<dyn Tracer + 'a>>> {
+    let mut trials: Vec<_> = query.tracers(scenes, rays, widest).into_iter().map(|t| (f64::MAX, t)).collect();
     for _ in 0..3 {
         for (best, tracer) in &mut trials {
-            *best = best.min(Clock::Thread.time(|| tracer.trace(TRIAL_STRIDE)));
+            let firsts = (0..rays.len()).step_by(TRIAL_STRIDE);
+            *best = best.min(Clock::Thread.time(|| firsts.for_each(|first| tracer.trace(first..first + TRIAL_RUN))));
         }
     }
     trials.sort_by(|a, b| a.0.total_cmp(&b.0));
     trials.truncate(FINALISTS);
     let mut finalists = Vec::new();
     for (_, mut tracer) in trials {
-        tracer.trace(1);
+        tracer.trace(0..rays.len());
         check_agreement(&tracer.name(), ours, &tracer.distances(), &same)?;
-        finalists.push(Entrant::new(tracer.name(), move || tracer.trace(1)));
+        finalists.push(tracer);
     }
     Ok(finalists)
+}
+
+fn on_all_rays<'a>(tracers: Vec<Box<dyn Tracer + 'a>>) -> Vec<Entrant<'a>> {
+    tracers.into_iter().map(|mut it| Entrant::new(it.name(), move || it.trace(0..usize::MAX))).collect()
 }
 
 fn distances(hits: &[Option<Hit>]) -> Vec<Option<f32>> {

@@ -4,13 +4,13 @@ use std::hint::black_box;
 
 use anyhow::Result;
 use bvhcook::{Options, Scene};
-use bvhcook_loader::{LevelId, OpenOptions, Ray, World};
+use bvhcook_loader::{LevelId, OpenOptions, Ray, View, World};
 use fastrand::Rng;
 use glam::{Quat, Vec3};
 
 use super::{lone_rays, sweeps, trace};
 use crate::bodies::{self, Body, Pose};
-use crate::embree::{Calls, Quality};
+use crate::embree::{Quality, WIDEST_PACKET};
 use crate::geometry::{Instanced, Mesh};
 use crate::jolt::{self, Casts, Segment};
 use crate::open_world::{CELL, CELLS, DOORS, OpenWorld, PROPS, any_cell};
@@ -32,22 +32,29 @@ pub fn batched_rays(stage: &Stage, target: &str) -> Result<Figures> {
     let scenes =
         stage.embree.map(|embree| [Quality::Medium, Quality::High].map(|q| embree.build_instanced(&instanced, q)));
     let scenes = scenes.as_ref().map_or(&[][..], |scenes| scenes);
-    trace::nearest_in(stage, scenes, &bullets(stage), Calls::Any, |rays, hits| world.raycast_batch(rays, hits))
+    let world = stage.held(&world);
+    trace::nearest_in(stage, scenes, &bullets(stage), WIDEST_PACKET, |rays, hits| world.raycast_batch(rays, hits))
 }
 
 pub fn lone_rays(stage: &Stage, target: &str) -> Result<Figures> {
     let plan = OpenWorld::new(stage.geometry, PROPS)?;
     let ((world, _), jolts) = (ours(stage, target, &plan)?, jolts(stage, &plan)?);
-    lone_rays::race(stage, &world, named(&jolts), &bullets(stage))
+    lone_rays::race(stage, &stage.held(&world), named(&jolts), &bullets(stage))
 }
 
 pub fn capsule_sweeps(stage: &Stage, target: &str) -> Result<Figures> {
     let (plan, rng) = (OpenWorld::new(stage.geometry, PROPS)?, &mut Rng::with_seed(13));
     let ((world, _), jolts) = (ours(stage, target, &plan)?, jolts(stage, &plan)?);
-    let mut landings = Body::Capsule.landings(stage.geometry, &*stage.open(target)?)?;
+    let mut landings = Body::Capsule.landings(stage.geometry, &stage.view(target)?)?;
     landings.iter_mut().for_each(|landing| landing.pose.position += any_cell(stage.geometry, rng));
     let peers = jolts.iter().map(|(name, world)| (name.clone(), world.jolt, world as &dyn Casts));
-    sweeps::race(stage, &world, peers.collect(), Body::Capsule, sweeps::clear_moves(Body::Capsule, &landings))
+    sweeps::race(
+        stage,
+        &stage.held(&world),
+        peers.collect(),
+        Body::Capsule,
+        sweeps::clear_moves(Body::Capsule, &landings),
+    )
 }
 
 /// The time for a frame in which every prop moves. One ray follows, so that neither side can put its work off.
@@ -92,7 +99,8 @@ pub fn crowded(stage: &Stage, target: &str) -> Result<Figures> {
     let [usual, crowded] =
         [PROPS, 10 * PROPS].map(|props| ours(stage, target, &OpenWorld::new(stage.geometry, props)?));
     let (usual, crowded, bullets) = (usual?.0, crowded?.0, bullets(stage));
-    let shoot = |world: &World| bullets.iter().for_each(|&ray| _ = black_box(world.raycast(ray)));
+    let (usual, crowded) = (stage.held(&usual), stage.held(&crowded));
+    let shoot = |world: &View| bullets.iter().for_each(|&ray| _ = black_box(world.raycast(ray)));
     let peer = Entrant::new(format!("bvhcook, {PROPS} props"), || shoot(&usual));
     Ok(stage.rules.one_thread().run(|| shoot(&crowded), vec![peer]).rate(bullets.len()))
 }
