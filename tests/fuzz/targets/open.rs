@@ -1,6 +1,6 @@
 //! Opens any bytes, with their checksums made right, and asks every query. Nothing may panic or hang.
 //!
-//! An input is a file, and then fewer than 256 bytes that change the queries' numbers.
+//! An input is a file, and then fewer than 256 bytes that change the queries' numbers. Or it is a world's JSON.
 #![no_main]
 
 use std::hint::black_box;
@@ -11,7 +11,10 @@ use std::sync::LazyLock;
 use bvhcook::check::{Checks, validate};
 use bvhcook::{Options, Scene};
 use bvhcook_format::{Block, Container, Header, SECTION_ALIGN, Section, checksum};
-use bvhcook_loader::{Cull, Level, Mover, OpenOptions, Ray, Region, Scratch, Shape, Sweep, TriangleRef, View, World};
+use bvhcook_loader::{
+    Cull, Level, Mover, OpenOptions, Ray, Region, Scratch, Shape, Sweep, TriangleRef, View, World, WorldList,
+    include_level,
+};
 
 static PROP: LazyLock<Level> = LazyLock::new(|| {
     let corners = vec![[0.2, 0.2, -1.0], [1.0, 0.0, 1.0], [0.0, 1.0, 1.0], [-1.0, -1.0, 1.0]];
@@ -22,6 +25,9 @@ static PROP: LazyLock<Level> = LazyLock::new(|| {
 libfuzzer_sys::fuzz_target!(
     init: rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap(),
     |data: &[u8]| {
+        if let Ok(list) = WorldList::parse(data) {
+            return ask_world(&list);
+        }
         let (file, numbers) = data.split_at(data.len() - data.len() % SECTION_ALIGN as usize);
         let mut file = file.to_vec();
         seal_table(&mut file);
@@ -52,7 +58,7 @@ libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, see
     // Zeros are padding, except among the queries' numbers.
     let matters = |window: &Range<usize>| size - window.start < 256 || data[window.clone()] != [0; WINDOW];
     let windows = Vec::from_iter(windows.into_iter().filter(matters));
-    if seed.is_multiple_of(16) || windows.is_empty() {
+    if seed.is_multiple_of(16) || windows.is_empty() || data[0] == b'{' {
         return libfuzzer_sys::fuzzer_mutate(data, size, max_size);
     }
     libfuzzer_sys::fuzzer_mutate(&mut data[windows[seed as usize / 16 % windows.len()].clone()], WINDOW, WINDOW);
@@ -118,6 +124,32 @@ fn narrow_and_ask(level: &Level, mut numbers: Numbers) {
         (2, Some(&part)) => view.posed(part, pose),
         _ => view,
     };
+    ask(&view, numbers, choice, pose);
+}
+
+/// A file's name only picks among some sound levels, so that no input reads the disk.
+fn ask_world(list: &WorldList) {
+    static LEVELS: LazyLock<[Level; 4]> = LazyLock::new(|| {
+        let open = |bytes| Level::from_bytes(bytes).unwrap();
+        [
+            PROP.clone(),
+            open(include_level!("../../frozen/v1/level.bvh")),
+            open(include_level!("../../frozen/v1.1/short.bvh")),
+            open(include_level!("../../frozen/v1.1/surfaces.bvh")),
+        ]
+    });
+    let mut world = World::new();
+    let add = |listed: &bvhcook_loader::ListedLevel| world.add(&LEVELS[listed.file.len() % 4], listed.pose).ok();
+    let ids = Vec::from_iter(list.levels.iter().take(12).filter_map(add));
+    black_box(world.set_origin(list.origin).is_ok());
+    if let ([first, .., last], Some(listed)) = (&ids[..], list.levels.last()) {
+        black_box((world.set_pose(*first, listed.pose).is_ok(), world.remove(*last).is_ok()));
+    }
+    let pose = Numbers(&[]).pose();
+    ask(&world, Numbers(&[]), 9 * list.levels.len(), pose);
+}
+
+fn ask(view: &View, mut numbers: Numbers, choice: usize, pose: [[f32; 4]; 4]) {
     let (point, direction) = (numbers.near([0.25, 0.25, 0.5]), numbers.near([0.0, 0.0, -1.0]));
     let [min, max, radius] = numbers.near([0.0, 1e3, 0.6]);
     let shape = match choice / 9 % 3 {
@@ -126,12 +158,12 @@ fn narrow_and_ask(level: &Level, mut numbers: Numbers) {
         _ => Shape::oriented_box(point, numbers.near([0.5, 0.6, 0.7]), numbers.near([0.1, 0.2, 0.3, 0.9])),
     };
     let scratch = &mut Scratch::new();
-    ask_rays(&view, Ray::new(point, direction).range(min, max), scratch);
+    ask_rays(view, Ray::new(point, direction).range(min, max), scratch);
 
-    view.closest(point, max).inspect(|closest| follow(&view, closest));
+    view.closest(point, max).inspect(|closest| follow(view, closest));
     view.closest_batch(&[point, direction, [0.0; 3]], max, &mut [None; 3]);
-    view.sweep(Sweep::new(shape, direction, max)).inspect(|hit| follow(&view, hit));
-    view.contacts(shape, scratch).iter().for_each(|contact| follow(&view, contact));
+    view.sweep(Sweep::new(shape, direction, max)).inspect(|hit| follow(view, hit));
+    view.contacts(shape, scratch).iter().for_each(|contact| follow(view, contact));
     black_box((view.manifolds(shape, min, scratch).len(), view.inside(point, scratch)));
     black_box(view.move_shape(
         shape,
@@ -142,12 +174,12 @@ fn narrow_and_ask(level: &Level, mut numbers: Numbers) {
     ));
     let planes = [numbers.near([1.0, 0.0, 0.0, 0.5]), numbers.near([-1.0, -1.0, 0.0, 1.5])];
     for region in [Region::Shape(shape), Region::Frustum(&planes)] {
-        view.overlap(region, scratch).iter().take(4).for_each(|&triangle| follow(&view, triangle));
+        view.overlap(region, scratch).iter().take(4).for_each(|&triangle| follow(view, triangle));
         black_box((view.overlaps(region), view.overlap_nodes(region, scratch)));
     }
-    view.mesh_pairs(&PROP, pose, scratch).iter().take(4).for_each(|pair| follow(&view, pair.own));
-    PROP.mesh_pairs_each(&view, pose, scratch, |_| Continue(()));
-    black_box(view.touches_mesh(&view, pose));
+    view.mesh_pairs(&PROP, pose, scratch).iter().take(4).for_each(|pair| follow(view, pair.own));
+    PROP.mesh_pairs_each(view, pose, scratch, |_| Continue(()));
+    black_box(view.touches_mesh(view, pose));
 }
 
 fn ask_rays(view: &View, ray: Ray, scratch: &mut Scratch) {
@@ -161,7 +193,7 @@ fn ask_rays(view: &View, ray: Ray, scratch: &mut Scratch) {
     });
     // These are alike, so they go as packets.
     let bundle = rays.map(|other| {
-        let direction = [0, 1, 2].map(|axis| ray.direction[axis] + 0.1 + 0.05 * other.direction[axis]);
+        let direction = [0, 1, 2].map(|axis| ray.direction[axis] + 0.05 * other.direction[axis]);
         Ray { direction, ..ray }
     });
     for rays in [rays, bundle] {
