@@ -1,7 +1,7 @@
 //! What SIMD code here needs besides `fearless_simd`.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{u32x4, u32x8};
+use fearless_simd::{f32x8, f64x8, u32x4, u32x8};
 
 /// `[f(0), ..., f(3)]`. See [`three!`](crate::three).
 macro_rules! four {
@@ -41,6 +41,20 @@ pub fn permute<S: Simd>(values: u32x8<S>, indices: u32x8<S>) -> u32x8<S> {
 #[inline(always)]
 pub fn numbers<S: Simd>(simd: S) -> u32x8<S> {
     [0, 1, 2, 3, 4, 5, 6, 7].simd_into(simd)
+}
+
+/// Each lane, exactly.
+#[inline(always)]
+pub fn to_f64<S: Simd>(lanes: f32x8<S>) -> f64x8<S> {
+    let (low, high) = lanes.widen();
+    low.combine(high)
+}
+
+/// Each lane, rounded to nearest.
+#[inline(always)]
+pub fn to_f32<S: Simd>(lanes: f64x8<S>) -> f32x8<S> {
+    let (low, high) = lanes.split();
+    low.narrow(high)
 }
 
 /// Turns four records of four words into four rows, one for each word.

@@ -1,8 +1,12 @@
 //! The matrix of a placement, and the arithmetic that moves a vertex by it.
 
 use core::array::from_fn;
+use core::ops::{Add, Mul};
 
-use crate::{Bounds, three};
+use fearless_simd::{Simd, f32x8};
+
+use crate::lanes::{to_f32, to_f64};
+use crate::{Bounds, Points, three};
 
 /// The rows of an affine matrix.
 ///
@@ -67,6 +71,7 @@ impl Transform {
     }
 
     /// The matrix as a placement would give it back: to 40 bits.
+    #[inline]
     pub fn as_stored(&self) -> Self {
         let (high, steps) = self.split();
         Self::join(&high, &low_part(&high, &steps))
@@ -103,20 +108,37 @@ impl Transform {
         [self.coordinate(0, point), self.coordinate(1, point), self.coordinate(2, point)]
     }
 
-    /// One coordinate of a moved vertex. The format fixes the order of these operations.
+    /// One coordinate of a moved vertex.
     #[inline(always)]
-    pub fn coordinate(&self, axis: usize, [x, y, z]: [f32; 3]) -> f32 {
+    pub fn coordinate(&self, axis: usize, point: [f32; 3]) -> f32 {
+        self.along(axis, three!(|column| f64::from(point[column]))) as f32
+    }
+
+    /// The same, of eight.
+    #[inline(always)]
+    pub fn coordinates<S: Simd>(&self, axis: usize, points: Points<S>) -> f32x8<S> {
+        to_f32(self.along(axis, three!(|column| to_f64(points[column]))))
+    }
+
+    /// The format fixes the order of these operations.
+    #[inline(always)]
+    fn along<T: Mul<f64, Output = T> + Add<Output = T> + Add<f64, Output = T>>(
+        &self,
+        axis: usize,
+        [x, y, z]: [T; 3],
+    ) -> T {
         let row = &self.0[axis];
-        (row[0] * f64::from(x) + row[1] * f64::from(y) + row[2] * f64::from(z) + row[3]) as f32
+        x * row[0] + y * row[1] + z * row[2] + row[3]
     }
 
     /// This matrix, applied after `first`.
+    #[inline]
     pub fn after(&self, first: &Self) -> Self {
-        Self(self.0.map(|row| {
-            from_fn(|column| {
-                let linear = row[0] * first.0[0][column] + row[1] * first.0[1][column] + row[2] * first.0[2][column];
-                if column == 3 { linear + row[3] } else { linear }
-            })
+        Self(three!(|index| {
+            let ([x, y, z], row) = (&first.0, &self.0[index]);
+            let mut product: [f64; 4] = from_fn(|column| row[0] * x[column] + row[1] * y[column] + row[2] * z[column]);
+            product[3] += row[3];
+            product
         }))
     }
 

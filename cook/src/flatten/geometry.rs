@@ -1,7 +1,11 @@
 //! Copies primitives into one space, and drops their triangles that have no area.
 
+use std::array::from_fn;
+
 use bvhcook_format::tree::{Geometry, Triangle};
-use bvhcook_format::{Transform, three};
+use bvhcook_format::{Transform, dispatch, three};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, f64x8};
 use glam::{DMat3, DVec3, Vec3};
 use rayon::prelude::*;
 
@@ -118,7 +122,12 @@ fn fill(copy: &PrimitiveCopy, base: u32, first: usize, room: &mut [Triangle]) ->
 
 /// The area of all the uses of a geometry whose own is `area`.
 pub fn placed_area(geometry: &Geometry, area: f64, uses: &[Use]) -> f64 {
-    let area_vectors = std::sync::OnceLock::<Vec<DVec3>>::new();
+    let area_vectors = std::sync::OnceLock::new();
+    let rows = |some: &[Triangle]| {
+        let vectors: [_; 8] =
+            from_fn(|lane| some.get(lane).map_or(DVec3::ZERO, |it| area_vector(geometry.corners(it))));
+        three!(|axis| vectors.map(|vector| vector[axis]))
+    };
     let placed = |used: &Use| {
         let cofactors = cofactors(&used.transform);
         let stretch = cofactors.transpose() * cofactors;
@@ -126,9 +135,21 @@ pub fn placed_area(geometry: &Geometry, area: f64, uses: &[Use]) -> f64 {
         if stretch.abs_diff_eq(DMat3::IDENTITY * stretch.x_axis.x, stretch.x_axis.x * 1e-6) {
             return area * stretch.x_axis.x.sqrt();
         }
-        let all = || geometry.triangles.iter().map(|triangle| area_vector(geometry.corners(triangle))).collect();
-        area_vectors.get_or_init(all).iter().map(|&vector| (cofactors * vector).length() / 2.0).sum()
+        let all = area_vectors.get_or_init(|| Vec::from_iter(geometry.triangles.chunks(8).map(rows)));
+        dispatch!(Level::try_detect().unwrap_or(Level::baseline()), simd => sum_of_lengths(simd, &cofactors, all)) / 2.0
     };
     // Summed in order, so that the threads do not change the rounding.
-    uses.par_iter().map(placed).collect::<Vec<f64>>().iter().sum()
+    uses.par_iter().with_min_len(64).map(placed).collect::<Vec<f64>>().iter().sum()
+}
+
+/// Of vectors in rows of eight, under a matrix. Nothing is fused, so every CPU gives the same sum.
+#[inline(always)]
+fn sum_of_lengths<S: Simd>(simd: S, matrix: &DMat3, vectors: &[[[f64; 8]; 3]]) -> f64 {
+    let mut sums = f64x8::splat(simd, 0.0);
+    for rows in vectors {
+        let [x, y, z] = three!(|axis| f64x8::simd_from(simd, rows[axis]));
+        let [x, y, z] = three!(|row| x * matrix.x_axis[row] + y * matrix.y_axis[row] + z * matrix.z_axis[row]);
+        sums += (x * x + y * y + z * z).sqrt();
+    }
+    sums.iter().sum()
 }

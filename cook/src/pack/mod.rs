@@ -6,6 +6,7 @@ mod corners;
 pub mod footprint;
 mod gpu8;
 pub mod metadata;
+mod outline;
 mod packed;
 pub mod piece;
 mod poses;

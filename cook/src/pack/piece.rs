@@ -1,13 +1,16 @@
 //! Builds one piece's tree, packs it for each target, and bounds its placements.
 
+use std::sync::LazyLock;
+
 use bvhcook_format::tree::Geometry;
-use bvhcook_format::{Bounds, Transform, three};
+use bvhcook_format::{Bounds, Transform};
 use rayon::prelude::*;
 
 use super::corners::have_few_vertices;
+use super::outline::Outline;
 use super::target::{PackedPiece, Target};
 use crate::Options;
-use crate::build::{self, Aabb, Bvh, Reference};
+use crate::build::{self, Aabb, Reference};
 use crate::flatten::plan::Use;
 
 /// The binary tree goes down to this many triangles, whatever the targets. Those with larger leaves join some again.
@@ -45,64 +48,14 @@ impl<'a> BuiltPiece<'a> {
             references.map(|(item, triangle)| Reference::new(item as u32, Aabb::of_points(geometry.corners(triangle)))),
             &input,
         );
+        let outline = LazyLock::new(|| Outline::new(geometry, &bvh.items));
+        let place = |used: &'a Use| match used.transform == Transform::IDENTITY {
+            true => Placed { used, bounds: bvh.nodes[0].bounds },
+            false => Placed { used, bounds: outline.bounds(&used.transform) },
+        };
         Self {
             packed: targets.par_iter().map(|target| target.pack(&bvh, geometry, options)).collect(),
-            placed: uses
-                .par_iter()
-                .map(|used| Placed { used, bounds: placed_bounds(&bvh, geometry, &used.transform) })
-                .collect(),
-        }
-    }
-}
-
-fn placed_bounds(bvh: &Bvh, geometry: &Geometry, transform: &Transform) -> Bounds {
-    if *transform == Transform::IDENTITY {
-        return bvh.nodes[0].bounds;
-    }
-    let reversed = Transform(transform.0.map(|row| row.map(|value| -value)));
-    let furthest = |transform: &Transform, axis: usize| {
-        let mut best = f32::NEG_INFINITY;
-        Furthest { bvh, geometry, transform, axis }.search(0, 0, &mut best);
-        best
-    };
-    Bounds {
-        min: [0, 1, 2].map(|axis| 0.0 - furthest(&reversed, axis)),
-        max: [0, 1, 2].map(|axis| furthest(transform, axis) + 0.0),
-    }
-}
-
-/// Finds the highest coordinate of any placed vertex through the tree, so that a forest does not cost its vertices.
-struct Furthest<'a> {
-    bvh: &'a Bvh,
-    geometry: &'a Geometry,
-    transform: &'a Transform,
-    axis: usize,
-}
-
-impl Furthest<'_> {
-    /// Rounding is monotonic, so no vertex in the node's box is placed higher than this corner.
-    #[inline]
-    fn ceiling(&self, node: usize) -> f32 {
-        let (Bounds { min, max }, row) = (self.bvh.nodes[node].bounds, &self.transform.0[self.axis]);
-        self.transform.coordinate(self.axis, three!(|axis| if row[axis] < 0.0 { min[axis] } else { max[axis] }))
-    }
-
-    fn search(&self, index: usize, first_item: usize, best: &mut f32) {
-        let node = &self.bvh.nodes[index];
-        if node.right == 0 {
-            for &item in &self.bvh.items[first_item..][..node.items as usize] {
-                for corner in self.geometry.corners(&self.geometry.triangles[item as usize]) {
-                    *best = best.max(self.transform.coordinate(self.axis, corner));
-                }
-            }
-            return;
-        }
-        let right = (index + node.right as usize, first_item + self.bvh.nodes[index + 1].items as usize);
-        let (left, right) = ((self.ceiling(index + 1), (index + 1, first_item)), (self.ceiling(right.0), right));
-        for (ceiling, (index, first_item)) in if left.0 < right.0 { [right, left] } else { [left, right] } {
-            if ceiling > *best {
-                self.search(index, first_item, best);
-            }
+            placed: uses.par_iter().with_min_len(64).map(place).collect(),
         }
     }
 }

@@ -1,7 +1,5 @@
 //! Builds the top tree (the TLAS), and writes it and its placements, in short records where there are many.
 
-use std::array::from_fn;
-
 use bvhcook_format::tree;
 use bvhcook_format::writer::Draft;
 use bvhcook_format::{Bounds, Kind, Placement, Ref, ShortPlacement, ShortTopNode, TopNode};
@@ -20,15 +18,16 @@ const MOST_GROWTH: f32 = 1.0 / 16.0;
 /// The sections of these placements, which are in order of part and each have a box. The parts' keep their indices.
 ///
 /// Also gives the placements in the file's order.
-pub fn sections(owner: &str, placed: &[(Placement, Bounds)]) -> (Vec<Draft>, Vec<Placement>) {
-    let mut shortened = Vec::from_par_iter(placed.par_iter().map(|(placement, _)| ShortPlacement::new(placement)));
+pub fn sections(owner: &str, placed: &[(Placement, Bounds)], quality: Quality) -> (Vec<Draft>, Vec<Placement>) {
+    let mut shortened =
+        Vec::from_par_iter(placed.par_iter().with_min_len(256).map(|(placement, _)| ShortPlacement::new(placement)));
     let is_crowded = shortened.iter().flatten().count() >= FEWEST_SHORT;
     if !is_crowded {
         shortened.fill(None);
     }
     let (order, short_placements) = short_last(shortened);
     let (placements, bounds): (Vec<_>, Vec<_>) = order.iter().map(|&index| placed[index]).unzip();
-    let top = TopNode::pack(&build(&bounds, is_crowded), &placements);
+    let top = TopNode::pack(&build(&bounds, is_crowded, quality), &placements);
     let full = Draft::of(owner, "placements", &placements[..placements.len() - short_placements.len()]);
     if !is_crowded {
         return (vec![Draft::of(owner, "top", &top), full], placements);
@@ -49,9 +48,9 @@ fn short_last<T>(shortened: Vec<Option<T>>) -> (Vec<usize>, Vec<T>) {
     ([full, short].concat(), shortened.into_iter().flatten().collect())
 }
 
-fn build(bounds: &[Bounds], is_crowded: bool) -> tree::Tree {
+fn build(bounds: &[Bounds], is_crowded: bool, quality: Quality) -> tree::Tree {
     let references = bounds.par_iter().enumerate().map(|(index, &bounds)| Reference::new(index as u32, bounds.into()));
-    let input = build::Input { quality: Quality::Default, geometry: None, is_leaf: &|_| false, progress: &|_| {} };
+    let input = build::Input { quality, geometry: None, is_leaf: &|_| false, progress: &|_| {} };
     let mut tree = build::build(references, &input).collapse(&CostModel {
         width: 8,
         max_leaf: 1,
@@ -72,7 +71,7 @@ fn build(bounds: &[Bounds], is_crowded: bool) -> tree::Tree {
 
 /// The nodes that stay as they are, the root first, and the short forms of the others.
 fn shorten_tree(top: Vec<TopNode>) -> (Vec<TopNode>, Vec<ShortTopNode>) {
-    let mut shortened = Vec::from_par_iter(top.par_iter().map(shorten));
+    let mut shortened = Vec::from_par_iter(top.par_iter().with_min_len(32).map(shorten));
     shortened[0] = None;
     let (order, mut short) = short_last(shortened);
     let mut full = Vec::from_iter(order[..order.len() - short.len()].iter().map(|&index| top[index]));
@@ -96,11 +95,12 @@ fn shorten(node: &TopNode) -> Option<ShortTopNode> {
         // Rounded up to 16 digits, by enough to make up for the rounding of the division.
         let step = f32::from_bits((((end - origin) / 255.0).to_bits() + 0x180) & !0xff).max(f32::MIN_POSITIVE);
         (short.origin[axis], short.step[axis]) = (origin, step);
-        let planes: [f32; 256] = from_fn(|plane| short.plane(axis, plane as u8));
         for lane in lanes.clone() {
-            let below = planes.partition_point(|&plane| plane <= lower[lane]).checked_sub(1)?;
-            let above = planes.partition_point(|&plane| plane < upper[lane]).max(below);
-            [short.planes[axis][0][lane], short.planes[axis][1][lane]] = [below as u8, above.try_into().ok()?];
+            // A plane is rounded, so a division only says where to start looking.
+            let [low, high] = [lower[lane], upper[lane]].map(|at| ((at - origin) / step) as u8);
+            let below = (0..=low.saturating_add(1)).rfind(|&plane| short.plane(axis, plane) <= lower[lane])?;
+            let above = (below.max(high)..=u8::MAX).find(|&plane| short.plane(axis, plane) >= upper[lane])?;
+            [short.planes[axis][0][lane], short.planes[axis][1][lane]] = [below, above];
         }
     }
     for lane in lanes.clone() {

@@ -52,7 +52,7 @@ pub fn trees(
     summary.bounds = placed.iter().map(|&(_, bounds)| Aabb::from(bounds)).fold(Aabb::EMPTY, Aabb::union).into();
 
     let mut drafts = vec![Draft::of(owner, "parts", &metadata::parts(plan, &placed))];
-    let (top, placements) = top::sections(owner, &placed);
+    let (top, placements) = top::sections(owner, &placed, options.quality);
     drafts.extend(top.into_iter().chain(poses::section(plan, &placements, owner)));
     if options.attributes.contains(&Attribute::Normal) {
         drafts.extend(frames::sections(plan, owner));
