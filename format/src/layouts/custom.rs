@@ -88,7 +88,7 @@ impl dyn CustomLayout + '_ {
 }
 
 /// A piece in the layout that [`Arrays::custom`] names.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Custom<'a> {
     layout: Option<&'a dyn CustomLayout>,
     words: &'a [u32],

@@ -22,7 +22,17 @@ impl SpanTable<'_> {
         let bucket = id.wrapping_shr(shift).min(buckets.wrapping_sub(1)) as usize;
         let &[first, last] = self.0.as_flattened()[2..].get(bucket..)?.first_chunk()?;
         let spans = self.0.get(first as usize..=last as usize)?;
-        let [first_id, period, count, record] = spans[spans.get(1..)?.partition_point(|span| span[0] <= id)];
+        let &[first_id, period, count, record] = match spans {
+            [only] => only,
+            [first, second] => {
+                if second[0] <= id {
+                    second
+                } else {
+                    first
+                }
+            }
+            _ => &spans[spans.get(1..)?.partition_point(|span| span[0] <= id)],
+        };
         let offset = id.wrapping_sub(first_id);
         let offset = if offset < period { offset } else { offset.checked_rem(period)? };
         (offset < count).then(|| record.wrapping_add(offset))

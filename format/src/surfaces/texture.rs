@@ -50,11 +50,10 @@ impl Texture {
 
     #[inline(always)]
     fn wrapped(&self, axis: usize, at: f32) -> u32 {
-        let towards_zero = at as i32;
-        let whole = towards_zero.saturating_sub((at < towards_zero as f32).into());
-        if (whole as u32) < self.size[axis] {
-            return whole as u32;
+        if at >= 0.0 && (at as u32) < self.size[axis] {
+            return at as u32;
         }
+        let whole = (at as i32).saturating_sub((at < at as i32 as f32).into());
         let size = self.size[axis].clamp(1, Self::MAX_SIDE) as i32;
         (match self.wrap[axis] {
             0 => whole.rem_euclid(size),

@@ -9,6 +9,7 @@ mod open;
 mod part;
 mod source;
 mod tables;
+mod top_cache;
 
 pub use compiled::{CPU_TARGETS, is_compiled, is_listed};
 pub use decompress::{SectionBytes, default_max_decoded_bytes};
@@ -20,3 +21,4 @@ pub use open::{File, OpenOptions};
 pub use part::{Part, PartId};
 pub use source::{Material, Node, Source};
 pub use tables::Tables;
+pub use top_cache::TopCache;

@@ -14,6 +14,7 @@ use super::custom;
 use super::decompress::{Decoder, SectionBytes};
 use super::error::Error;
 use super::tables::Tables;
+use super::top_cache::KeptNodes;
 
 /// All that a file's tables borrow.
 pub struct Storage<'a> {
@@ -120,7 +121,7 @@ impl<'t> OpenOptions<'t> {
         })?;
         let (mut decoder, sections) = (Decoder::new(container, self.max_decoded_bytes), container.sections());
         let custom = |description: Option<&[u8]>| custom::find(self.layouts, &storage.interpreter, target, description);
-        let tables = Tables::read(container, target, custom, |section| {
+        let mut tables = Tables::read(container, target, custom, |section| {
             if !self.lazy {
                 container.verify(section)?;
             }
@@ -135,6 +136,7 @@ impl<'t> OpenOptions<'t> {
         if !self.lazy {
             // Now, so that no later call allocates.
             tables.part_index();
+            tables.kept_nodes = KeptNodes::new(tables.pieces, &tables.arrays);
         }
         Ok(tables)
     }

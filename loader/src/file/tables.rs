@@ -12,6 +12,7 @@ use once_cell::race::OnceBox;
 use super::compiled::is_compiled;
 use super::error::Error;
 use super::mixed_records::MixedRecords;
+use super::top_cache::KeptNodes;
 
 /// The shared sections and those of one target, as they lie in the file. Nothing says that they are sound.
 #[allow(missing_docs, reason = "each is the section of that name")]
@@ -38,6 +39,8 @@ pub struct Tables<'a> {
     pub(crate) arrays: Arrays<'a>,
     /// See [`Tables::find_dominant`].
     pub(crate) dominant: Option<u32>,
+    /// Empty after a lazy open.
+    pub(crate) kept_nodes: KeptNodes,
     /// The hashes of the parts' names, sorted, each with its part. A lazy open leaves it for its first use.
     pub(super) part_index: OnceBox<Vec<(u64, u32)>>,
 }
@@ -122,6 +125,7 @@ impl<'a> Tables<'a> {
             top: reader.mixed_records(["top", "short-top"])?,
             placements: reader.mixed_records(["placements", "short-placements"])?,
             dominant: None,
+            kept_nodes: KeptNodes::default(),
             parts: reader.records("parts")?,
             part_index: OnceBox::new(),
             summary: reader.records("summary")?.first().ok_or(format::Error::MissingSection("summary"))?,

@@ -1,19 +1,28 @@
-//! Keeps the largest nodes of a piece opened for the length of a batch, since nearly every query visits them.
+//! Keeps the largest nodes of a binary layout's pieces opened, since nearly every query visits them.
 //!
 //! A reference to a kept node is of [`Kind::Top`] and counts down from the highest index, which no top tree reaches.
 
+use alloc::boxed::Box;
+use alloc::vec::Vec;
 use core::mem::MaybeUninit;
 
 use bvhcook_format::lanes::numbers;
-use bvhcook_format::{Axis, Children, Kind, Layout, Piece, Ref, Side, three};
+use bvhcook_format::layouts::LayoutKind;
+use bvhcook_format::layouts::gpu::Gpu;
+use bvhcook_format::layouts::q16::Q16;
+use bvhcook_format::{Arrays, Axis, Children, Kind, Layout, Piece, Ref, Side, dispatch, three};
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, u32x8};
+use fearless_simd::{Level, f32x8, u32x8};
 
-/// The most nodes that are kept.
-const MOST_NODES: usize = 128;
-/// A batch keeps one node for each so many of its queries.
-const QUERIES_A_NODE: usize = 16;
+use super::is_compiled;
 
+/// The most nodes that a piece keeps, and that all of a file's do: 224 KiB.
+const MOST_OF_PIECE: usize = 512;
+const MOST_OF_FILE: usize = 1024;
+/// A piece keeps no more than one for each so many that it stores, and so less than they take themselves.
+const STORED_A_NODE: usize = 16;
+
+#[derive(Clone, Copy)]
 #[repr(C, align(32))]
 pub struct Node {
     planes: [[[f32; 8]; 2]; 3],
@@ -24,24 +33,71 @@ const fn reference(kept: u32) -> Ref {
     Ref::new(Kind::Top, !kept)
 }
 
+/// The nodes that a file keeps while it is open, and where each piece starts.
+#[derive(Default)]
+pub struct KeptNodes {
+    nodes: Vec<Node>,
+    roots: Vec<Ref>,
+}
+
+impl KeptNodes {
+    pub fn new(pieces: &[Piece], arrays: &Arrays) -> Self {
+        match arrays.layout {
+            LayoutKind::Q16 if const { is_compiled(LayoutKind::Q16) } => Self::of::<Q16>(pieces, arrays),
+            LayoutKind::Gpu if const { is_compiled(LayoutKind::Gpu) } => Self::of::<Gpu>(pieces, arrays),
+            _ => Self::default(),
+        }
+    }
+
+    fn of<'a, L: Layout<'a>>(pieces: &[Piece], arrays: &Arrays<'a>) -> Self {
+        let stored: u64 = pieces.iter().map(|piece| u64::from(piece.nodes)).sum();
+        let stored_a_node = stored.div_ceil(MOST_OF_FILE as u64).max(STORED_A_NODE as u64);
+        let share = |piece: &Piece| ((u64::from(piece.nodes) / stored_a_node) as usize).min(MOST_OF_PIECE);
+        let mut nodes = Vec::with_capacity(pieces.iter().map(share).sum());
+        let mut room = Box::new_uninit_slice(nodes.capacity().min(MOST_OF_PIECE));
+        let keep = |piece: &Piece| {
+            let (first, room) = (nodes.len() as u32, &mut room[..share(piece)]);
+            let layout = L::new(piece, arrays);
+            let kept = dispatch!(Level::baseline(), simd => TopCache::of(simd, &layout?, piece, first, room));
+            kept.map_or(Ref::ROOT, |kept| {
+                nodes.extend_from_slice(kept.0);
+                reference(first)
+            })
+        };
+        Self { roots: pieces.iter().map(keep).collect(), nodes }
+    }
+
+    #[inline(always)]
+    pub fn root(&self, piece: u32) -> Ref {
+        self.roots.get(piece as usize).copied().unwrap_or(Ref::ROOT)
+    }
+
+    /// `None` if there are none.
+    #[inline(always)]
+    pub fn cache(&self) -> Option<TopCache<'_>> {
+        (!self.nodes.is_empty()).then_some(TopCache(&self.nodes))
+    }
+}
+
+#[derive(Clone, Copy)]
 pub struct TopCache<'r>(&'r [Node]);
 
 impl<'r> TopCache<'r> {
-    pub const ROOM: [MaybeUninit<Node>; MOST_NODES] = [const { MaybeUninit::uninit() }; _];
+    /// Of the piece whose nodes come first.
     pub const ROOT: Ref = reference(0);
 
-    /// `None` for too few queries, or malformed bytes.
+    /// Opens as many nodes as there is room for, to be numbered from `first`. `None` for none, or for malformed bytes.
     #[inline(always)]
     pub fn of<'a, S: Simd>(
         simd: S,
         layout: &impl Layout<'a>,
         piece: &Piece,
-        queries: usize,
-        room: &'r mut [MaybeUninit<Node>; MOST_NODES],
+        first: u32,
+        room: &'r mut [MaybeUninit<Node>],
     ) -> Option<Self> {
-        let (mut count, mut next, most) = (0, Ref::ROOT, (queries / QUERIES_A_NODE).min(MOST_NODES));
+        let (mut count, mut next, most) = (0, Ref::ROOT, room.len().min(MOST_OF_PIECE));
         // Of each node's children that are nodes and not yet kept, the area of the largest and its lane.
-        let mut largest = [0; MOST_NODES];
+        let mut largest = [0; MOST_OF_PIECE];
         while count < most {
             let opened = layout.node(simd, next)?;
             let planes = three!(|axis| [Side::Lower, Side::Upper].map(|side| *opened.planes(Axis::ALL[axis], side)));
@@ -53,7 +109,7 @@ impl<'r> TopCache<'r> {
             }
             // SAFETY: the first `count` nodes have been written.
             let node = unsafe { room[parent].assume_init_mut() };
-            next = Ref(core::mem::replace(&mut node.refs[rank as usize % 8], reference(count as u32).0));
+            next = Ref(core::mem::replace(&mut node.refs[rank as usize % 8], reference(first + count as u32).0));
             largest[parent] = node.largest_child(simd, piece);
         }
         // SAFETY: as above.
@@ -61,7 +117,7 @@ impl<'r> TopCache<'r> {
     }
 
     #[inline(always)]
-    pub fn node<S: Simd>(&self, simd: S, at: Ref) -> Option<impl Children<S>> {
+    pub fn node<S: Simd>(self, simd: S, at: Ref) -> Option<impl Children<S>> {
         Some(Kept(simd, self.0.get(Ref(!at.0).index())?))
     }
 }

@@ -9,7 +9,7 @@ use core::ops::{Add, Div, Mul, Sub};
 use bvhcook_format::lanes::permute;
 use bvhcook_format::{Axis, Placement, Points, Triangles, three};
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x4, f32x8, mask32x4, mask32x8, u32x8};
+use fearless_simd::{f32x4, f32x8, f32x16, mask32x4, mask32x8, mask32x16, u32x8};
 
 use super::seal::{self, SEAL};
 use super::{Hit, Ray, Space, TriangleRef};
@@ -35,7 +35,7 @@ const TINY: f32 = 1.0 / (1u64 << 50) as f32;
 
 /// Shears points that are relative to the ray's origin. The lanes may differ in point or in ray.
 #[inline(always)]
-pub fn shear<S: Simd>([x, y, z]: Points<S>, slopes: [f32x8<S>; 2]) -> Points<S> {
+pub fn shear<T: Copy + Sub<Output = T> + Mul<Output = T>>([x, y, z]: [T; 3], slopes: [T; 2]) -> [T; 3] {
     [x - z * slopes[0], y - z * slopes[1], z]
 }
 
@@ -51,7 +51,7 @@ fn edge_products<T: Copy + Mul<Output = T>>(corners: &[[T; 3]; 3]) -> [(T, T); 3
 /// The weights of [`Crossing`], in `f32`. Rounding keeps the order of two products or ties them, so a weight that has
 /// a sign has the right one, even where they overflow or underflow.
 #[inline(always)]
-fn rough_weights<S: Simd>(corners: &[Points<S>; 3]) -> [f32x8<S>; 3] {
+fn rough_weights<T: Copy + Sub<Output = T> + Mul<Output = T>>(corners: &[[T; 3]; 3]) -> [T; 3] {
     let products = edge_products(corners);
     three!(|edge| products[edge].0 - products[edge].1)
 }
@@ -68,9 +68,23 @@ pub fn margin<S: Simd>(spread: f32x8<S>, reach: f32x8<S>, offset: f32) -> f32x8<
 
 /// The sheared triangles that the ray's line may cross or nearly miss.
 #[inline(always)]
-pub fn may_cross<S: Simd>(corners: &[Points<S>; 3], margin: f32x8<S>) -> mask32x8<S> {
+pub fn may_cross<S: Simd>(corners: &[[f32x16<S>; 3]; 3], margin: f32x16<S>) -> mask32x16<S> {
     let [u, v, w] = rough_weights(corners);
     !(u.min(v).min(w).simd_lt(margin) & u.max(v).max(w).simd_gt(-margin))
+}
+
+/// What a cull needs of a ray, along its direction's longest axis.
+#[derive(Clone, Copy, Default)]
+struct Bearing {
+    /// The direction's sign bit.
+    sign: u32,
+    /// No triangle's reach counts as less. It covers a `t` that underflows, too.
+    floor: f32,
+    /// The range, as distances.
+    min: f32,
+    max: f32,
+    /// See [`seal::offset`]: that of the ray's origin, with the current instance's.
+    offset: f32,
 }
 
 /// The sheared triangles that may be hit within a range, and those that must.
@@ -80,28 +94,24 @@ pub fn may_cross<S: Simd>(corners: &[Points<S>; 3], margin: f32x8<S>) -> mask32x
 #[inline(always)]
 fn may_and_must_hit<S: Simd>(
     corners: &[Points<S>; 3],
-    advance: f32,
-    offset: f32,
-    [min, max]: [f32; 2],
+    &Bearing { sign: backward, floor, min, max, offset }: &Bearing,
 ) -> [mask32x8<S>; 2] {
     /// 160 roundings. These sums, the range and a hit's `t` take 126.
     const SLACK: f32 = 160.0 / (1 << 24) as f32;
     /// Makes `error` overflow before a sum does.
     const HEADROOM: f32 = 16.0;
-    let (length, [a, b, c]) = (advance.abs(), three!(|corner| three!(|row| corners[corner][row].abs())));
+    let [a, b, c] = three!(|corner| three!(|row| corners[corner][row].abs()));
     let spread = a[0].max(a[1]).max(b[0].max(b[1])).max(c[0].max(c[1]));
-    // The floor covers a `t` that underflows, too.
-    let floor = f32x8::splat(spread.simd, length).max(TINY / f32::MIN_POSITIVE) * f32::MIN_POSITIVE;
     let reach = a[2].max(b[2]).max(c[2].max(floor));
     let error = spread.mul_add(spread, TINY) * (reach * HEADROOM) * (SLACK / HEADROOM);
 
     let weights @ [u, v, w] = rough_weights(corners);
     let (sum, depth) = (u + v + w, w.mul_add(corners[2][2], v.mul_add(corners[1][2], u * corners[0][2])));
     let sign = sum.bitcast::<u32x8<S>>() & (1 << 31);
-    let depth: f32x8<S> = (depth.bitcast::<u32x8<S>>() ^ (sign ^ (advance.to_bits() & 1 << 31))).bitcast();
+    let depth: f32x8<S> = (depth.bitcast::<u32x8<S>>() ^ (sign ^ backward)).bitcast();
     let [u, v, w]: [f32x8<S>; 3] = three!(|edge| (weights[edge].bitcast::<u32x8<S>>() ^ sign).bitcast());
     let (area, lowest) = (sum.abs(), u.min(v).min(w));
-    let excess = area.mul_sub(min * length, depth).max(area.mul_add(-max * length, depth));
+    let excess = area.mul_sub(min, depth).max(area.mul_add(-max, depth));
     let misses = lowest.simd_lt(margin(spread, reach, offset)) | excess.simd_gt(error);
     [!misses, lowest.simd_gt(0.0) & excess.simd_lt(-error)]
 }
@@ -138,16 +148,17 @@ impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Div<Output 
 }
 
 /// The test for one ray, on eight triangles at a time.
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub struct RayTriangle<S: Simd> {
     /// The ray's words, with its axes in the order of `axes`.
     turned: f32x8<S>,
     /// The corners of the leaf that was culled last. After padding, they would be zeroed elsewhere and then copied.
     sheared: [Points<S>; 3],
-    slopes: f32x4<S>,
-    /// See [`seal::offset`]: that of the ray's origin, and that with the current instance's.
+    slopes: [f32; 2],
+    bearing: Bearing,
+    /// See [`seal::offset`]: that of the ray's origin alone.
     own_offset: f32,
-    offset: f32,
     /// The direction's longest axis comes third.
     axes: [Axis; 3],
 }
@@ -159,13 +170,27 @@ impl<S: Simd> RayTriangle<S> {
     #[inline(always)]
     pub fn new(simd: S) -> Self {
         let zero = f32x8::splat(simd, 0.0);
-        let slopes = zero.split().0;
-        Self { turned: zero, slopes, own_offset: 0.0, offset: 0.0, axes: Axis::ALL, sheared: [[zero; 3]; 3] }
+        Self {
+            turned: zero,
+            slopes: [0.0; 2],
+            own_offset: 0.0,
+            bearing: Bearing::default(),
+            axes: Axis::ALL,
+            sheared: [[zero; 3]; 3],
+        }
     }
 
     /// `is_longest` marks the axes on which the direction is longest.
     #[inline(always)]
-    pub fn aim(&mut self, ray: &Ray, heading: f32x4<S>, is_longest: mask32x4<S>, offset: f32) {
+    pub fn aim(
+        &mut self,
+        ray: &Ray,
+        heading: f32x4<S>,
+        is_longest: mask32x4<S>,
+        length: f32,
+        [min, max]: [f32; 2],
+        offset: f32,
+    ) {
         let (simd, longest) = (self.turned.simd, is_longest.to_bitmask().trailing_zeros() as usize % 4);
         self.axes = three!(|row| TURNS[longest][row]);
         let words = u32x8::simd_from(simd, bytemuck::cast::<_, [u32; 8]>(*ray));
@@ -173,19 +198,26 @@ impl<S: Simd> RayTriangle<S> {
         // Dividing by ±1 changes only the sign, and need not wait for the turn.
         let heading = permute(heading.combine(heading).bitcast(), TURNED_WORDS[longest].simd_into(simd));
         let heading: f32x4<S> = heading.split().0.bitcast();
-        (self.slopes, self.own_offset) = (heading * heading[2], offset);
+        let (slopes, sign) = (heading * heading[2], self.turned[Self::ADVANCE].to_bits() & 1 << 31);
+        let floor = length.max(TINY / f32::MIN_POSITIVE) * f32::MIN_POSITIVE;
+        (self.slopes, self.own_offset) = ([slopes[0], slopes[1]], offset);
+        self.bearing = Bearing { sign, floor, min: min * length, max: max * length, offset };
+    }
+
+    #[inline(always)]
+    pub fn end_at(&mut self, t: f32) {
+        self.bearing.max = t * self.turned[Self::ADVANCE].abs();
     }
 
     #[inline(always)]
     pub fn enter(&mut self, placement: &Placement) {
-        self.offset = self.own_offset + seal::offset(Placement::origin_shift(placement.flags));
+        self.bearing.offset = self.own_offset + seal::offset(Placement::origin_shift(placement.flags));
     }
 
-    /// What `f32` can tell of the hits whose `t` is within `range`.
     #[inline(always)]
-    pub fn cull_triangles(&mut self, leaf: &impl Triangles<S>, space: &Space, range: [f32; 2]) -> Culled {
+    pub fn read_triangles(&mut self, leaf: &impl Triangles<S>, space: &Space) {
         let (origin, x, y) = (&self.turned, &self.slopes[0], &self.slopes[1]);
-        let corners = space.corners(
+        self.sheared = space.corners(
             leaf,
             three!(|row| self.axes[row]),
             #[inline(always)]
@@ -194,8 +226,12 @@ impl<S: Simd> RayTriangle<S> {
                 shear(three!(|row| points[row] - origin[row]), slopes)
             },
         );
-        self.sheared = corners;
-        let [may, must] = may_and_must_hit(&corners, self.turned[Self::ADVANCE], self.offset, range);
+    }
+
+    /// What `f32` can tell of the hits in the range.
+    #[inline(always)]
+    pub fn cull_triangles(&self) -> Culled {
+        let [may, must] = may_and_must_hit(&self.sheared, &self.bearing);
         Culled { may_hit: may.to_bitmask() as u32, must_hit: must.to_bitmask() as u32 }
     }
 
@@ -228,7 +264,7 @@ impl<S: Simd> RayTriangle<S> {
     #[inline(always)]
     pub fn seal<const INTERLEAVED: bool>(&self, lane: usize, min: f32, hit: &mut Hit) -> bool {
         let corners = self.corners::<INTERLEAVED>(lane);
-        let near = seal::near_miss(&corners, self.turned[Self::ADVANCE], self.offset, min, hit.t);
+        let near = seal::near_miss(&corners, self.turned[Self::ADVANCE], self.bearing.offset, min, hit.t);
         near.map(|near| (hit.t, hit.barycentric) = near).is_some()
     }
 }

@@ -1,7 +1,6 @@
 //! Brings the current piece's boxes and triangles into world space.
 
 use bvhcook_format::{Axis, Children, Label, Piece, Placement, Points, Ref, Side, Transform, Triangles, three};
-use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 
 use super::{Boxes, TriangleRef, seal};
@@ -99,15 +98,7 @@ impl Space {
         leaf.corners(
             Axis::ALL,
             #[inline(always)]
-            |[x, y, z]| {
-                map(three!(|row| {
-                    let mut moved = [0.0; 8];
-                    for (lane, moved) in moved.iter_mut().enumerate() {
-                        *moved = self.transform.coordinate(axes[row] as usize, [x[lane], y[lane], z[lane]]);
-                    }
-                    f32x8::simd_from(x.simd, moved)
-                }))
-            },
+            |points| map(three!(|row| self.transform.coordinates(axes[row] as usize, points))),
         )
     }
 }

@@ -152,6 +152,7 @@ fn distances<S: Simd>(simd: S, leaf: &Leaf<S>, point: &[f32; 3]) -> (f32x8<S>, f
     )
 }
 
+#[derive(Clone, Copy)]
 struct ClosestQuery<S: Simd> {
     search: Search,
     /// What `search.reach` was when the traversal last heard of it.
@@ -186,15 +187,19 @@ impl<S: Simd> Query<S> for ClosestQuery<S> {
     }
 
     #[inline(always)]
-    fn cull_triangles(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
+    fn read_triangles(&mut self, leaf: &impl Triangles<S>, space: &Space) {
         self.leaf = Leaf::read(leaf, space);
-        if leaf.lanes() & !out_of_reach(&self.leaf, &self.search) == 0 {
+    }
+
+    #[inline(always)]
+    fn cull_triangles(&mut self, simd: S, lanes: u32) -> u32 {
+        if lanes & !out_of_reach(&self.leaf, &self.search) == 0 {
             return 0;
         }
         let (at_least, at_most) = distances(simd, &self.leaf, &self.search.point);
         self.at_least = at_least;
         if !self.search.is_filtered {
-            let is_used = fearless_simd::mask32x8::from_bitmask(simd, leaf.lanes().into());
+            let is_used = fearless_simd::mask32x8::from_bitmask(simd, lanes.into());
             let reach = f32x8::splat(simd, self.search.reach);
             self.search.reach = (is_used & at_most.simd_lt(reach)).select(at_most, reach).reduce_min();
         }

@@ -71,7 +71,7 @@ impl Kernel for Corners {
         let (Self(triangle), mut room, mut space, mut layout) = (self, None, Space::default(), L::default());
         let instance = scope.instances.get(triangle.instance(), &mut room)?;
         space.enter(instance.number, instance.placement, instance.piece);
-        layout.enter(instance.piece, instance.arrays)?;
+        layout.enter(instance.piece, &instance.tables.arrays)?;
         let corners = space.world_corners(&layout.leaf(simd, Ref(triangle.leaf))?);
         Some(corners.map(|corner| corner.map(|row| row[usize::from(triangle.lane % 8)])))
     }

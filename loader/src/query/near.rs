@@ -93,12 +93,16 @@ impl<S: Simd> Query<S> for NearQuery<'_, '_, S> {
     }
 
     #[inline(always)]
-    fn cull_triangles(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
+    fn read_triangles(&mut self, leaf: &impl Triangles<S>, space: &Space) {
         self.leaf = Leaf::read(leaf, space);
+    }
+
+    #[inline(always)]
+    fn cull_triangles(&mut self, simd: S, lanes: u32) -> u32 {
         match self.near.sieve {
             Sieve::Shape(volume, shape) => {
                 self.slabs.count_leaf([shape; 2], &Vector::ZERO);
-                volume.triangles(simd, &self.leaf, leaf.lanes())
+                volume.triangles(simd, &self.leaf, lanes)
             }
             Sieve::Planes(planes) => {
                 let mut lanes = u32::MAX;

@@ -8,7 +8,9 @@ use bvhcook_format::{Summary, Transform};
 
 use crate::file::{File, PartId, Tables};
 use crate::geometry::{TriangleRef, Vector};
-use crate::traverse::{Cull, Files, Filter, Ignored, Instances, Instructions, Kernel, Posed, Scope, WorldTables};
+use crate::traverse::{
+    self, Accepts, Cull, Files, Filter, Ignored, Instances, Instructions, Kernel, Posed, Scope, WorldTables,
+};
 
 /// Answers queries. A [`Level`](crate::Level) or a [`World`](crate::World) is a view of all its geometry;
 /// [`View::view`] makes narrower ones.
@@ -218,7 +220,29 @@ impl<'a> View<'a> {
 
     #[inline(always)]
     pub(crate) fn run<K: Kernel>(&self, kernel: K) -> K::Output {
-        self.scope().run(self.simd, kernel)
+        self.run_filtered(None, kernel)
+    }
+
+    #[inline(always)]
+    pub(super) fn run_filtered<K: Kernel>(&self, accepts: Option<Accepts>, kernel: K) -> K::Output {
+        traverse::run(
+            self.simd,
+            self.files().layout(),
+            #[inline(always)]
+            move || Scope { accepts, ..self.scope() },
+            kernel,
+        )
+    }
+
+    /// The tables of a level that is one piece, standing as it is stored.
+    #[inline(always)]
+    pub(super) fn flat_level(&self) -> Option<&Tables<'_>> {
+        let tables = match &self.source {
+            Source::File(file) => file.tables(),
+            Source::Lent(Files::One(tables)) => tables,
+            _ => return None,
+        };
+        (Instances::new(Files::One(tables), self.posed.as_ref()).is_flat()).then_some(tables)
     }
 
     /// Whether this view ignores this side of a triangle.

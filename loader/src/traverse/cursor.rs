@@ -82,7 +82,7 @@ impl<'a, S: Simd, L: Tuned<'a>> Cursor<'_, 'a, S, L> {
     #[inline(never)]
     fn change_to(&mut self, placement: Ref) -> Option<bool> {
         self.traversal.top_budget = 1;
-        let is_seen = self.traversal.enter(self.simd, self.scope, &mut Note::new(self.simd), placement)?;
+        let is_seen = self.traversal.enter(self.simd, self.scope, &mut Note::new(self.simd), placement)?.is_some();
         self.entered = if is_seen { placement } else { self.entered };
         Some(is_seen)
     }
@@ -168,7 +168,10 @@ impl<S: Simd> Query<S> for Note<S> {
     }
 
     #[inline(always)]
-    fn cull_triangles(&mut self, _: S, _: &impl Triangles<S>, _: &Space) -> u32 {
+    fn read_triangles(&mut self, _: &impl Triangles<S>, _: &Space) {}
+
+    #[inline(always)]
+    fn cull_triangles(&mut self, _: S, _: u32) -> u32 {
         0
     }
 

@@ -5,7 +5,7 @@ use core::hint::select_unpredictable;
 use bvhcook_format::lanes::numbers;
 use bvhcook_format::layouts::LayoutKind;
 use bvhcook_format::layouts::support::{bytes_to_float, widen};
-use bvhcook_format::{Arrays, Kind, Piece, Placement, Ref, ShortPlacement, ShortTopNode, TopNode, Transform, three};
+use bvhcook_format::{Kind, Piece, Placement, Ref, ShortPlacement, ShortTopNode, TopNode, Transform, three};
 use fearless_simd::prelude::*;
 use fearless_simd::u32x8;
 
@@ -25,8 +25,6 @@ pub struct Instances<'a> {
     pub root: Ref,
     /// A hint: an instance that stands as it is stored, and that nearly every query would enter.
     pub dominant: Option<u32>,
-    /// The layout of all the pieces, if they share one.
-    pub layout: Option<LayoutKind>,
 }
 
 /// Where the pieces are.
@@ -36,6 +34,17 @@ pub enum Files<'a> {
     Many(&'a WorldTables<'a>),
 }
 
+impl Files<'_> {
+    /// The layout of all the pieces, if they share one.
+    #[inline(always)]
+    pub fn layout(self) -> Option<LayoutKind> {
+        match self {
+            Self::One(tables) => Some(tables.arrays.layout),
+            Self::Many(world) => world.layout,
+        }
+    }
+}
+
 /// A piece, and where it stands.
 #[derive(Clone, Copy)]
 pub struct Instance<'p, 'a> {
@@ -43,7 +52,7 @@ pub struct Instance<'p, 'a> {
     pub number: u32,
     pub placement: &'p Placement,
     pub piece: &'a Piece,
-    pub arrays: &'a Arrays<'a>,
+    pub tables: &'a Tables<'a>,
 }
 
 /// The children of a top node.
@@ -67,9 +76,9 @@ pub struct Posed {
 impl<'a> Instances<'a> {
     #[inline(always)]
     pub fn new(files: Files<'a>, posed: Option<&'a Posed>) -> Self {
-        let (top, placements, dominant, layout) = match files {
-            Files::One(it) => (it.top.full, it.placements.full, it.dominant, Some(it.arrays.layout)),
-            Files::Many(it) => (&it.top[..], &it.placements[..], None, it.layout),
+        let (top, placements, dominant) = match files {
+            Files::One(it) => (it.top.full, it.placements.full, it.dominant),
+            Files::Many(it) => (&it.top[..], &it.placements[..], None),
         };
         let (short_top, short_placements, is_lone) = match files {
             Files::One(it) => (it.top.short, it.placements.short, it.placements.len() == 1 && posed.is_none()),
@@ -77,7 +86,7 @@ impl<'a> Instances<'a> {
         };
         let root = Ref::new(if is_lone { Kind::Placement } else { Kind::Top }, 0);
         let dominant = dominant.filter(|_| posed.is_none());
-        Self { top, short_top, placements, short_placements, files, posed, root, dominant, layout }
+        Self { top, short_top, placements, short_placements, files, posed, root, dominant }
     }
 
     #[inline(always)]
@@ -209,7 +218,7 @@ impl<'a> Instances<'a> {
         let tables = self.tables(index)?;
         let piece = tables.pieces.get(placement.piece as usize)?;
         let number = if let Files::Many(_) = self.files { index | TriangleRef::IN_WORLD } else { index };
-        Some(Instance { number, placement, piece, arrays: &tables.arrays })
+        Some(Instance { number, placement, piece, tables })
     }
 }
 

@@ -65,52 +65,63 @@ const fn is_inlined(layout: LayoutKind, only_sse2: bool) -> bool {
     is_compiled(layout) && (is_wanted || IS_ALONE)
 }
 
-impl<'a> Scope<'a> {
-    #[inline(always)]
-    pub fn run<K: Kernel>(&self, level: Level, kernel: K) -> K::Output {
-        #[cfg(target_arch = "x86_64")]
-        match (level.as_avx2(), level.as_sse2()) {
-            (Some(simd), _) => self.run_with::<_, K, false>(level, simd, kernel),
-            (None, Some(simd)) if const { QUICK_BUILD.is_none() } => self.run_with::<_, K, true>(level, simd, kernel),
-            _ => unreachable!("every x86-64 has SSE2"),
+/// Runs `kernel` in a scope whose pieces are all in `layout`, if they share one.
+///
+/// The scope is made in the kernel's own frame, where what a lone query needs of it can stay in registers.
+#[inline(always)]
+pub fn run<'a, K: Kernel>(
+    level: Level,
+    layout: Option<LayoutKind>,
+    scope: impl FnOnce() -> Scope<'a>,
+    kernel: K,
+) -> K::Output {
+    #[cfg(target_arch = "x86_64")]
+    match (level.as_avx2(), level.as_sse2()) {
+        (Some(simd), _) => run_with::<_, K, false>((level, simd), layout, scope, kernel),
+        (None, Some(simd)) if const { QUICK_BUILD.is_none() } => {
+            run_with::<_, K, true>((level, simd), layout, scope, kernel)
         }
-        #[cfg(not(target_arch = "x86_64"))]
-        {
-            fearless_simd::dispatch!(level, simd => self.run_with::<_, K, false>(level, simd, kernel))
-        }
+        _ => unreachable!("every x86-64 has SSE2"),
     }
+    #[cfg(not(target_arch = "x86_64"))]
+    {
+        fearless_simd::dispatch!(level, simd => run_with::<_, K, false>((level, simd), layout, scope, kernel))
+    }
+}
 
-    #[inline(always)]
-    fn run_with<S: Simd, K: Kernel, const ONLY_SSE2: bool>(&self, _level: Level, simd: S, kernel: K) -> K::Output {
-        macro_rules! choose {
-            ($($module:ident :: $view:ident $name:literal),*) => {$(
-                if const { is_inlined(LayoutKind::$view, ONLY_SSE2) }
-                    && (IS_ALONE || self.instances.layout == Some(LayoutKind::$view))
+#[inline(always)]
+fn run_with<'a, S: Simd, K: Kernel, const ONLY_SSE2: bool>(
+    (_level, simd): (Level, S),
+    layout: Option<LayoutKind>,
+    scope: impl FnOnce() -> Scope<'a>,
+    kernel: K,
+) -> K::Output {
+    macro_rules! choose {
+        ($($module:ident :: $view:ident $name:literal),*) => {$(
+            if const { is_inlined(LayoutKind::$view, ONLY_SSE2) } && (IS_ALONE || layout == Some(LayoutKind::$view)) {
+                #[cfg(target_arch = "x86_64")]
+                if const { K::USES_AVX512 && tuning(LayoutKind::$view).uses_avx512 && !ONLY_SSE2 && QUICK_BUILD.is_none() }
+                    && let Some(simd) = _level.as_avx512()
                 {
-                    #[cfg(target_arch = "x86_64")]
-                    if const { K::USES_AVX512 && tuning(LayoutKind::$view).uses_avx512 && !ONLY_SSE2 && QUICK_BUILD.is_none() }
-                        && let Some(simd) = _level.as_avx512()
-                    {
-                        return self.run_as::<_, layouts::$module::$view, K>(simd, kernel);
-                    }
-                    return self.run_as::<_, layouts::$module::$view, K>(simd, kernel);
+                    return run_as::<_, layouts::$module::$view, K>(simd, scope, kernel);
                 }
-            )*};
-        }
-        with_layouts!(choose);
-        if const { IS_ALONE } {
-            unreachable!("the only layout is inlined")
-        } else {
-            self.run_as::<_, AnyLayout, K>(simd, kernel)
-        }
+                return run_as::<_, layouts::$module::$view, K>(simd, scope, kernel);
+            }
+        )*};
     }
+    with_layouts!(choose);
+    if const { IS_ALONE } {
+        unreachable!("the only layout is inlined")
+    } else {
+        run_as::<_, AnyLayout, K>(simd, scope, kernel)
+    }
+}
 
-    #[inline(always)]
-    fn run_as<S: Simd, L: Tuned<'a>, K: Kernel>(&self, simd: S, kernel: K) -> K::Output {
-        apart(
-            simd,
-            #[inline(always)]
-            || kernel.run::<_, L>(simd, self),
-        )
-    }
+#[inline(always)]
+fn run_as<'a, S: Simd, L: Tuned<'a>, K: Kernel>(simd: S, scope: impl FnOnce() -> Scope<'a>, kernel: K) -> K::Output {
+    apart(
+        simd,
+        #[inline(always)]
+        move || kernel.run::<_, L>(simd, &scope()),
+    )
 }

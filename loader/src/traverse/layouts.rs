@@ -44,7 +44,7 @@ pub const fn tuning(layout: LayoutKind) -> Tuning {
 }
 
 /// A layout, as traversals use it.
-pub trait Tuned<'a>: Layout<'a> {
+pub trait Tuned<'a>: Layout<'a> + Clone {
     const TUNING: Tuning;
 
     /// Becomes the view of another piece.
@@ -62,7 +62,7 @@ macro_rules! any_layout {
         })*
 
         /// A piece in any layout that this build can read.
-        #[derive(Default)]
+        #[derive(Clone, Default)]
         #[allow(clippy::large_enum_variant, reason = "queries do not allocate")]
         pub enum AnyLayout<'a> {
             #[default]

@@ -13,7 +13,6 @@ mod scope;
 pub mod single;
 mod stamped;
 pub mod stream;
-mod top_cache;
 mod world_tables;
 
 use bvhcook_format::{Children, Kind, Locations, Piece, Placement, Ref, Triangles};
@@ -21,13 +20,14 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, u32x8};
 pub use instances::{Files, Instances, Posed};
 use instances::{Instance, TopChildren};
-pub use kernel::{Instructions, Kernel};
+pub use kernel::{Instructions, Kernel, run};
 pub use layouts::Tuned;
 pub use prefetch::{prefetch, prefetch_all};
 pub use scope::{Accepts, Cull, Filter, Scope};
 pub use stamped::Stamped;
 pub use world_tables::{Ignored, LevelId, Owner, Records, WorldTables};
 
+use crate::file::TopCache;
 use crate::geometry::{Boxes, Costs, Space, TriangleRef};
 
 /// What a triangle did to a query.
@@ -74,8 +74,11 @@ pub trait Query<S: Simd> {
         Costs { wanted: costs.wanted & node.refs().simd_ne(Ref::UNUSED.0), ..costs }
     }
 
-    /// Looks at a whole leaf, cheaply. Returns a bit for each lane that [`Query::test_exactly`] must look at.
-    fn cull_triangles(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32;
+    /// Keeps a leaf's corners, for the next two steps.
+    fn read_triangles(&mut self, leaf: &impl Triangles<S>, space: &Space);
+
+    /// Looks at those `lanes` of the leaf, cheaply. Returns a bit for each that [`Query::test_exactly`] must look at.
+    fn cull_triangles(&mut self, simd: S, lanes: u32) -> u32;
 
     /// Whether [`Query::cull_triangles`] has found the answer by itself. It then returned no lanes.
     #[inline(always)]
@@ -101,7 +104,7 @@ pub struct Tested<S: Simd> {
 const END: Ref = Ref(u32::MAX);
 
 /// A query's place in a level. A step returns `None` where the bytes are malformed, and the traversal then ends.
-#[derive(Default)]
+#[derive(Clone, Default)]
 #[repr(C)] // What every step reads comes first.
 pub struct Traversal<L> {
     piece: L,
@@ -136,9 +139,15 @@ impl<'a, L: Tuned<'a>> Traversal<L> {
         Some(Tested { costs: Costs { wanted: costs.wanted & is_seen, ..costs }, refs })
     }
 
-    /// Returns whether the filter lets this instance through, and so whether its root is next.
+    /// Returns the root of its piece, if the filter lets the instance through.
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn enter<S: Simd>(&mut self, simd: S, scope: &Scope<'a>, query: &mut impl Query<S>, at: Ref) -> Option<bool> {
+    fn enter<S: Simd>(
+        &mut self,
+        simd: S,
+        scope: &Scope<'a>,
+        query: &mut impl Query<S>,
+        at: Ref,
+    ) -> Option<Option<Ref>> {
         self.top_budget = self.top_budget.checked_sub(1)?;
         let (instances, index) = (&scope.instances, at.index() as u32);
         // Two calls, so that a short placement is unpacked into registers. Through memory, a ray waits on the stores.
@@ -156,7 +165,7 @@ impl<'a, L: Tuned<'a>> Traversal<L> {
         scope: &Scope<'a>,
         query: &mut impl Query<S>,
         dominant: Instance<'_, 'a>,
-    ) -> Option<bool> {
+    ) -> Option<Option<Ref>> {
         let placement = &Placement { flags: dominant.placement.flags & !Placement::TRANSFORMED, ..*dominant.placement };
         self.enter_instance(simd, scope, query, Instance { placement, ..dominant })
     }
@@ -167,16 +176,22 @@ impl<'a, L: Tuned<'a>> Traversal<L> {
         simd: S,
         scope: &Scope<'a>,
         query: &mut impl Query<S>,
-        instance @ Instance { number, placement, piece, arrays }: Instance<'_, 'a>,
-    ) -> Option<bool> {
+        instance @ Instance { number, placement, piece, tables }: Instance<'_, 'a>,
+    ) -> Option<Option<Ref>> {
         if !scope.sees(&instance) {
-            return Some(false);
+            return Some(None);
         }
-        self.piece.enter(piece, arrays)?;
+        self.piece.enter(piece, &tables.arrays)?;
         self.piece_budget = budget_of(piece);
         self.space.enter(number, placement, piece);
         query.enter(simd, placement, piece);
-        Some(true)
+        Some(Some(if L::TUNING.is_gathered { tables.kept_nodes.root(placement.piece) } else { Ref::ROOT }))
+    }
+
+    /// The nodes that the current piece's file keeps opened.
+    #[inline(always)]
+    fn top_cache(&self, scope: &Scope<'a>) -> Option<TopCache<'a>> {
+        scope.instances.tables(self.space.placement() & !TriangleRef::IN_WORLD)?.kept_nodes.cache()
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]
@@ -211,13 +226,12 @@ impl<'a, L: Tuned<'a>> Traversal<L> {
         prefetch(address.wrapping_add(64));
     }
 
-    /// Returns the lanes that need the exact test.
+    /// Returns the lanes that hold a triangle.
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn cull_triangles<S: Simd>(&self, simd: S, query: &mut impl Query<S>, leaf: Option<impl Triangles<S>>) -> u32 {
-        match leaf {
-            Some(triangles) => query.cull_triangles(simd, &triangles, &self.space) & triangles.lanes(),
-            None => 0,
-        }
+    fn read_triangles<S: Simd>(&self, query: &mut impl Query<S>, leaf: Option<impl Triangles<S>>) -> Option<u32> {
+        let triangles = leaf?;
+        query.read_triangles(&triangles, &self.space);
+        Some(triangles.lanes())
     }
 
     /// Takes the lowest lane out of `lanes`.

@@ -37,8 +37,8 @@ pub fn run_unrolled<'a, S: Simd, L: Tuned<'a>, Q: Query<S>, const FLAT: bool>(
     let entries = &mut Entries::new();
     if let Some(dominant) = if FLAT { Some(0) } else { scope.instances.dominant } {
         let mut traversal = Traversal::<L>::default();
-        if traversal.enter_dominant(simd, scope, query, scope.instances.get_dominant(dominant)?)? {
-            steps::<S, L, Q, true>(simd, scope, query, (traversal, Ref::ROOT), Stack { entries, len: 0 })?;
+        if let Some(root) = traversal.enter_dominant(simd, scope, query, scope.instances.get_dominant(dominant)?)? {
+            steps::<S, L, Q, true>(simd, scope, query, (traversal, root), Stack { entries, len: 0 })?;
         }
     }
     if FLAT {
@@ -75,7 +75,10 @@ fn steps<'a, S: Simd, L: Tuned<'a>, Q: Query<S>, const ONE_PIECE: bool>(
         }
         at = match at.kind() {
             Kind::Leaf => {
-                let mut lanes = traversal.cull_triangles(simd, query, traversal.piece.leaf(simd, at));
+                let mut lanes = match traversal.read_triangles(query, traversal.piece.leaf(simd, at)) {
+                    Some(lanes) => query.cull_triangles(simd, lanes) & lanes,
+                    None => 0,
+                };
                 if query.is_finished() {
                     return None;
                 }
@@ -87,6 +90,13 @@ fn steps<'a, S: Simd, L: Tuned<'a>, Q: Query<S>, const ONE_PIECE: bool>(
                 query.settle();
                 stack.pop(query)
             }
+            Kind::Top if L::TUNING.is_gathered && at.0.cast_signed() < 0 => stack.descend(
+                traversal.test(simd, query, &traversal.top_cache(scope)?.node(simd, at)?),
+                query,
+                Fetch::Wanted,
+                #[inline(always)]
+                |at| traversal.fetch(at),
+            )?,
             _ if ONE_PIECE => return Some(()),
             Kind::Top => {
                 let tested = traversal.top(simd, scope, query, at)?;
@@ -99,8 +109,10 @@ fn steps<'a, S: Simd, L: Tuned<'a>, Q: Query<S>, const ONE_PIECE: bool>(
                 )?
             }
             _ if at == END => return Some(()),
-            _ if traversal.enter(simd, scope, query, at)? => Ref::ROOT,
-            _ => stack.pop(query),
+            _ => match traversal.enter(simd, scope, query, at)? {
+                Some(root) => root,
+                None => stack.pop(query),
+            },
         };
     }
 }

@@ -2,7 +2,7 @@
 
 use fearless_simd::Simd;
 
-use super::packet::RAYS;
+use super::packet_rays::RAYS;
 use super::packet_stream::IN_FLIGHT;
 use super::query::{Collect, RayQuery};
 use crate::geometry::{Hit, Ray};
@@ -16,7 +16,7 @@ const WINDOW: usize = 1024;
 
 impl View<'_> {
     /// `from_nearest` makes the answer for a ray that a packet traced.
-    pub(super) fn answer_rays<C: Collect + Default, T: From<C::Answer>>(
+    pub(super) fn answer_rays<C: Collect + Copy + Default, T: From<C::Answer>>(
         &self,
         rays: &[Ray],
         answers: &mut [T],
@@ -31,7 +31,7 @@ impl View<'_> {
         }
         for (window, (rays, answers)) in rays.chunks(WINDOW * RAYS).zip(answers.chunks_mut(WINDOW * RAYS)).enumerate() {
             let accepts = counted_from(window * WINDOW * RAYS, accepts);
-            let scope = Scope { accepts: accepts.as_ref().map(|it| it as Accepts), ..self.scope() };
+            let accepts = accepts.as_ref().map(|it| it as Accepts);
             let (mut runs, mut count, mut traced) = ([0; WINDOW], 0, [false; WINDOW]);
             let whole_runs = rays.as_chunks::<RAYS>().0;
             for (run, rays) in whole_runs.iter().enumerate() {
@@ -39,11 +39,12 @@ impl View<'_> {
                 count += usize::from(rays[0].origin == rays[1].origin);
             }
             if count > 0 {
-                self.trace_packets(&scope, whole_runs, &runs[..count], &mut traced, &mut |run, hits| {
+                self.trace_packets(accepts, whole_runs, &runs[..count], &mut traced, &mut |run, hits| {
                     // A packet to come will write here, which would otherwise wait for memory.
                     prefetch_all(answers.as_ptr().wrapping_add((run + IN_FLIGHT) * RAYS), RAYS);
-                    let answers = answers[run * RAYS..].iter_mut();
-                    answers.zip(hits).for_each(|(answer, &hit)| *answer = from_nearest(hit).into());
+                    for (ray, answer) in answers[run * RAYS..][..RAYS].iter_mut().enumerate() {
+                        *answer = from_nearest(hits.get(ray)).into();
+                    }
                 });
             }
             let (mut count, mut len) = (0, 0);
@@ -51,8 +52,11 @@ impl View<'_> {
                 runs[count] = run as u16;
                 (count, len) = (count + 1, len + rays.len());
             }
-            let (is_filtered, alone) = (scope.filters_hits(), &|number| alone(window * WINDOW * RAYS + number));
-            scope.run(self.simd, Interleaved::<C, T> { rays, answers, runs: &runs, len, is_filtered, alone });
+            let alone = &|number| alone(window * WINDOW * RAYS + number);
+            self.run_filtered(
+                accepts,
+                Interleaved::<C, T> { rays, answers, runs: &runs, len, is_filtered: false, alone },
+            );
         }
     }
 }
@@ -73,18 +77,19 @@ struct Interleaved<'r, C: Collect, T> {
     alone: &'r dyn Fn(usize) -> C::Answer,
 }
 
-impl<C: Collect + Default, T: From<C::Answer>> Kernel for Interleaved<'_, C, T> {
+impl<C: Collect + Copy + Default, T: From<C::Answer>> Kernel for Interleaved<'_, C, T> {
     type Output = ();
 
     const USES_AVX512: bool = true;
 
     #[inline(always)]
     fn run<'a, S: Simd, L: Tuned<'a>>(mut self, simd: S, scope: &Scope<'a>) {
+        self.is_filtered = scope.filters_hits();
         stream::run::<S, L, _, { stream::SLOTS }>(simd, scope, &mut self);
     }
 }
 
-impl<S: Simd, C: Collect + Default, T: From<C::Answer>> Stream<S> for Interleaved<'_, C, T> {
+impl<S: Simd, C: Collect + Copy + Default, T: From<C::Answer>> Stream<S> for Interleaved<'_, C, T> {
     type Query = RayQuery<S, C, true>;
 
     #[inline(always)]

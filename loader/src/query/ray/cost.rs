@@ -93,9 +93,14 @@ impl<S: Simd, Q: Query<S>> Query<S> for Counted<Q> {
     }
 
     #[inline(always)]
-    fn cull_triangles(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
+    fn read_triangles(&mut self, leaf: &impl Triangles<S>, space: &Space) {
         self.step();
-        self.query.cull_triangles(simd, leaf, space)
+        self.query.read_triangles(leaf, space);
+    }
+
+    #[inline(always)]
+    fn cull_triangles(&mut self, simd: S, lanes: u32) -> u32 {
+        self.query.cull_triangles(simd, lanes)
     }
 
     #[inline(always)]

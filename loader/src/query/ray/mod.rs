@@ -5,6 +5,7 @@ mod batch;
 mod cost;
 mod filtered;
 mod packet;
+mod packet_rays;
 mod packet_stream;
 mod query;
 
@@ -16,7 +17,7 @@ use query::{Any, Collect, Nearest, RayQuery};
 
 use super::View;
 use crate::geometry::{Hit, Ray};
-use crate::traverse::{Accepts, Kernel, Scope, Tuned, single};
+use crate::traverse::{self, Accepts, Files, Instances, Kernel, Scope, Tuned, single};
 
 impl View<'_> {
     /// The nearest hit. Of several at one `t`, the triangle with the lowest id.
@@ -55,12 +56,17 @@ impl View<'_> {
 
     #[inline(always)]
     fn trace_alone<C: Collect + Default>(&self, ray: &Ray, accepts: Option<Accepts>) -> C::Answer {
-        let scope = Scope { accepts, ..self.scope() };
-        match scope.instances.is_flat() {
-            // On the web, another copy is not worth its download.
-            true if cfg!(not(target_family = "wasm")) => scope.run(self.simd, One::<C, true>(ray, PhantomData)),
-            _ => scope.run(self.simd, One::<C, false>(ray, PhantomData)),
-        }
+        // On the web, another copy is not worth its download.
+        let Some(tables) = self.flat_level().filter(|_| cfg!(not(target_family = "wasm"))) else {
+            return self.run_filtered(accepts, One::<C, false>(ray, PhantomData));
+        };
+        traverse::run(
+            self.simd,
+            Some(tables.arrays.layout),
+            #[inline(always)]
+            move || Scope { instances: Instances::new(Files::One(tables), None), filter: &self.filter, accepts },
+            One::<C, true>(ray, PhantomData),
+        )
     }
 }
 

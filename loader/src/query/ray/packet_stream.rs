@@ -2,35 +2,34 @@
 
 use fearless_simd::Simd;
 
-use super::packet::{Packet, RAYS};
-use crate::geometry::{Hit, Ray};
+use super::packet::Packet;
+use super::packet_rays::{Hits, RAYS};
+use crate::geometry::Ray;
 use crate::query::View;
 use crate::traverse::prefetch_all;
 use crate::traverse::stream::{self, Stream};
-use crate::traverse::{Kernel, Scope, Tuned};
+use crate::traverse::{Accepts, Kernel, Scope, Tuned};
 
 /// The packets in flight. Neighbours share their nodes, so few are enough to hide the waits.
 pub const IN_FLIGHT: usize = 16;
-/// A packet that takes more steps has rays that part ways, and would have been quicker interleaved.
-const MOST_STEPS: u32 = 72;
-/// How many runs are then passed over.
+/// How many runs are passed over after a packet has given up.
 const PAUSE: u32 = 3;
 
 /// Takes the number of a run, and its hits.
-pub type Take<'t> = &'t mut dyn FnMut(usize, &[Option<Hit>; RAYS]);
+pub type Take<'t> = &'t mut dyn FnMut(usize, &Hits);
 
 impl View<'_> {
     /// Tries the `chosen` among `runs`, and marks those that it has traced.
     #[inline(never)]
     pub(super) fn trace_packets(
         &self,
-        scope: &Scope,
+        accepts: Option<Accepts>,
         runs: &[[Ray; RAYS]],
         chosen: &[u16],
         traced: &mut [bool],
         take: Take,
     ) {
-        scope.run(self.simd, Packets { runs, chosen, traced, take, paused: 0 });
+        self.run_filtered(accepts, Packets { runs, chosen, traced, take, paused: 0 });
     }
 }
 
@@ -87,13 +86,10 @@ impl<S: Simd> Stream<S> for Packets<'_> {
 
     #[inline(always)]
     fn finish(&mut self, run: usize, packet: &Packet<S>) {
-        if self.traced[run] {
-            let mut hits = [None; RAYS];
-            for (ray, hit) in hits.iter_mut().enumerate() {
-                *hit = packet.hit(ray);
-            }
-            (self.take)(run, &hits);
-            self.paused += if packet.steps() > MOST_STEPS { PAUSE } else { 0 };
+        if self.traced[run] && packet.has_given_up() {
+            (self.traced[run], self.paused) = (false, self.paused + PAUSE);
+        } else if self.traced[run] {
+            (self.take)(run, packet.hits());
         }
     }
 }

@@ -45,6 +45,7 @@ pub trait Collect {
 }
 
 /// A place for hits that lose, and the best so far.
+#[derive(Clone, Copy)]
 pub struct Nearest([Hit; 2]);
 
 impl Nearest {
@@ -87,7 +88,7 @@ impl Collect for Nearest {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Any(bool);
 
 impl Collect for Any {
@@ -119,6 +120,7 @@ impl Collect for Any {
 
 /// Among others, an `INTERLEAVED` query is slowed by any branch that it cannot predict. Alone, it gains from one: the
 /// CPU runs on to the next cache miss while the hit is still being worked out.
+#[derive(Clone, Copy)]
 #[repr(C, align(64))]
 pub struct RayQuery<S: Simd, C, const INTERLEAVED: bool> {
     ray_box: RayBox<S>,
@@ -160,7 +162,14 @@ impl<S: Simd, C, const INTERLEAVED: bool> RayQuery<S, C, INTERLEAVED> {
         (self.min, self.max) = (ray.min.max(f32::MIN), ray.max.min(f32::MAX));
         self.ray_box.aim(origin, direction, length[0], ray);
         let offset = seal::offset(highest(origin.abs())[0]);
-        self.ray_triangle.aim(ray, direction / length[0], direction.abs().simd_eq(length), offset);
+        self.ray_triangle.aim(
+            ray,
+            direction / length[0],
+            direction.abs().simd_eq(length),
+            length[0],
+            [self.min, self.max],
+            offset,
+        );
         true
     }
 }
@@ -191,9 +200,14 @@ impl<S: Simd, C: Collect, const INTERLEAVED: bool> Query<S> for RayQuery<S, C, I
     }
 
     #[inline(always)]
-    fn cull_triangles(&mut self, _: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
-        let Culled { may_hit, must_hit } = self.ray_triangle.cull_triangles(leaf, space, [self.min, self.max]);
-        self.collector.take_early((must_hit & leaf.lanes() != 0) & !self.is_filtered);
+    fn read_triangles(&mut self, leaf: &impl Triangles<S>, space: &Space) {
+        self.ray_triangle.read_triangles(leaf, space);
+    }
+
+    #[inline(always)]
+    fn cull_triangles(&mut self, _: S, lanes: u32) -> u32 {
+        let Culled { may_hit, must_hit } = self.ray_triangle.cull_triangles();
+        self.collector.take_early((must_hit & lanes != 0) & !self.is_filtered);
         select_unpredictable(self.collector.is_finished(), 0, may_hit)
     }
 
@@ -226,6 +240,7 @@ impl<S: Simd, C: Collect, const INTERLEAVED: bool> Query<S> for RayQuery<S, C, I
             let max = select_unpredictable(verdict == Verdict::Narrowed, hit.t.to_bits(), self.max.to_bits());
             self.max = f32::from_bits(max);
             self.ray_box.end_at(self.max);
+            self.ray_triangle.end_at(self.max);
         }
         verdict
     }

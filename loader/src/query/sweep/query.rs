@@ -62,10 +62,14 @@ impl<S: Simd> Query<S> for SweepQuery<'_, '_, S> {
     }
 
     #[inline(always)]
-    fn cull_triangles(&mut self, simd: S, leaf: &impl Triangles<S>, space: &Space) -> u32 {
-        self.slabs.count_leaf(self.search.shapes(), &self.search.heading);
+    fn read_triangles(&mut self, leaf: &impl Triangles<S>, space: &Space) {
         self.leaf = Leaf::read(leaf, space);
-        self.search.path.triangles(simd, &self.leaf, leaf.lanes(), &mut self.clear)
+    }
+
+    #[inline(always)]
+    fn cull_triangles(&mut self, simd: S, lanes: u32) -> u32 {
+        self.slabs.count_leaf(self.search.shapes(), &self.search.heading);
+        self.search.path.triangles(simd, &self.leaf, lanes, &mut self.clear)
     }
 
     #[inline(always)]

@@ -18,8 +18,8 @@ pub use kinds::SLOTS;
 use stack::Stack;
 
 use super::order::highest_key;
-use super::top_cache::TopCache;
 use super::{END, Instance, Query, Scope, Traversal, Tuned, Verdict, budget_of, single};
+use crate::file::TopCache;
 use crate::geometry::lanes::each;
 
 /// The entries of a slot's stack, for a ray. The rare query that needs more is run alone.
@@ -28,10 +28,13 @@ const RAY_DEPTH: usize = 32;
 const VOLUME_DEPTH: usize = 64;
 /// With fewer queries, setting the slots up costs more than it saves.
 pub const SMALLEST_BATCH: usize = 16;
+/// A level that was opened lazily keeps no nodes opened, so a batch keeps one for each so many of its queries.
+const QUERIES_A_NODE: usize = 16;
+const MOST_KEPT_NODES: usize = 128;
 
 /// Numbered queries, and a place for their answers. Every method must be `#[inline(always)]`.
 pub trait Stream<S: Simd>: Sized {
-    type Query: Query<S>;
+    type Query: Query<S> + Copy;
 
     fn len(&self) -> usize;
 
@@ -113,39 +116,39 @@ fn interleave<'a, S: Simd, L: Tuned<'a>, B: Stream<S>, const IN_FLIGHT: usize, c
     if stream.len() < SMALLEST_BATCH {
         return (0..stream.len()).for_each(|before| stream.run_alone::<L>(simd, scope, stream.number(before)));
     }
+    let mut blank = Slot::<L, B::Query, ROOM> {
+        query: stream.blank(simd),
+        stack: Stack::new(),
+        leaf: END,
+        lanes: 0,
+        number: 0,
+        traversal: Traversal::default(),
+        locations: Locations::default(),
+    };
+    // A slot is in the dominant instance from the start, and enters it again only after a query has left it.
+    let dominant = scope.instances.dominant.and_then(|index| scope.instances.get_dominant(index));
+    let root = match dominant {
+        Some(dominant) => blank.traversal.enter_dominant(simd, scope, &mut blank.query, dominant).flatten(),
+        None => None,
+    };
+    let dominant = dominant.filter(|_| root.is_some());
     // A small stream sets up fewer slots, and uses each a few times.
-    let mut room = [const { MaybeUninit::<Slot<L, B::Query, ROOM>>::uninit() }; IN_FLIGHT];
+    let mut room = [const { MaybeUninit::uninit() }; IN_FLIGHT];
     let slots = &mut room[..(8 + stream.len() / 4).min(IN_FLIGHT)];
     for slot in &mut *slots {
-        let (query, traversal) = (stream.blank(simd), Traversal::default());
-        slot.write(Slot {
-            query,
-            stack: Stack::new(),
-            leaf: END,
-            lanes: 0,
-            number: 0,
-            traversal,
-            locations: Locations::default(),
-        });
+        slot.write(Slot { traversal: blank.traversal.clone(), ..blank });
     }
     // SAFETY: the loop above wrote each of them.
     let slots = unsafe { slots.assume_init_mut() };
-    // A slot enters the dominant instance once, and again only after a query has left it.
-    let mut dominant = scope.instances.dominant.and_then(|index| scope.instances.get_dominant(index));
-    for Slot { traversal, query, .. } in &mut *slots {
-        dominant = dominant.filter(
-            #[inline(always)]
-            |&dominant| traversal.enter_dominant(simd, scope, query, dominant) == Some(true),
-        );
-    }
-    let mut cache_room = TopCache::ROOM;
-    let top_cache = match dominant {
-        Some(Instance { piece, .. }) if L::TUNING.is_gathered => {
-            TopCache::of(simd, &slots[0].traversal.piece, piece, stream.len(), &mut cache_room)
+    let mut cache_room = [const { MaybeUninit::uninit() }; MOST_KEPT_NODES];
+    let own_cache = match dominant {
+        Some(Instance { piece, tables, .. }) if L::TUNING.is_gathered && tables.kept_nodes.cache().is_none() => {
+            let room = &mut cache_room[..(stream.len() / QUERIES_A_NODE).min(MOST_KEPT_NODES)];
+            TopCache::of(simd, &blank.traversal.piece, piece, 0, room)
         }
         _ => None,
     };
-    let root = if top_cache.is_some() { TopCache::ROOT } else { Ref::ROOT };
+    let root = if own_cache.is_some() { TopCache::ROOT } else { root.unwrap_or(END) };
     let is_flat = scope.instances.is_flat();
     let in_use = u64::MAX >> (64 - slots.len());
     // What each slot visits next: the top of its stack.
@@ -181,11 +184,16 @@ fn interleave<'a, S: Simd, L: Tuned<'a>, B: Stream<S>, const IN_FLIGHT: usize, c
             }
             next[index] = slot.look_ahead();
         }
+        // A leaf takes two loops: as one chain of arithmetic it is too long for the CPU to overlap with the next.
         for index in each::<SLOTS>(kinds.leaves) {
             let slot = &mut slots[index];
             slot.leaf = Ref(next[index]);
             let leaf = slot.traversal.piece.located_leaf(simd, slot.leaf, &slot.locations);
-            slot.lanes = slot.traversal.cull_triangles(simd, &mut slot.query, leaf);
+            slot.lanes = slot.traversal.read_triangles(&mut slot.query, leaf).unwrap_or(0);
+        }
+        for index in each::<SLOTS>(kinds.leaves) {
+            let slot = &mut slots[index];
+            slot.lanes &= slot.query.cull_triangles(simd, slot.lanes);
             undecided |= u64::from(slot.lanes != 0) << index;
             slot.stack.pop();
             slot.stack.top = select_unpredictable(slot.query.is_finished(), 0, slot.stack.top);
@@ -197,14 +205,15 @@ fn interleave<'a, S: Simd, L: Tuned<'a>, B: Stream<S>, const IN_FLIGHT: usize, c
             slot.stack.replace_top::<S, B::Query>(tested);
             next[index] = slot.look_ahead();
         }
-        if let Some(top_cache) = &top_cache {
+        if L::TUNING.is_gathered {
             let kept = kinds.tops & kinds.negative;
             kinds.tops &= !kept;
             for index in each::<SLOTS>(kept) {
                 let slot = &mut slots[index];
-                let tested = top_cache.node(simd, Ref(next[index])).map(
+                let cache = own_cache.or(slot.traversal.top_cache(scope));
+                let tested = cache.and_then(
                     #[inline(always)]
-                    |node| slot.traversal.test(simd, &slot.query, &node),
+                    |cache| Some(slot.traversal.test(simd, &slot.query, &cache.node(simd, Ref(next[index]))?)),
                 );
                 slot.stack.replace_top::<S, B::Query>(tested);
                 next[index] = slot.look_ahead();
@@ -271,8 +280,8 @@ impl<'a, L: Tuned<'a>, Q, const ROOM: usize> Slot<L, Q, ROOM> {
         Q: Query<S>,
     {
         match self.traversal.enter(simd, scope, &mut self.query, at) {
-            Some(true) => self.stack.set_top(Ref::ROOT),
-            Some(false) => self.stack.pop(),
+            Some(Some(root)) => self.stack.set_top(root),
+            Some(None) => self.stack.pop(),
             None => self.stack.top = 0,
         }
     }

@@ -9,6 +9,7 @@ use crate::traverse::order::{Key, costliest_first};
 use crate::traverse::{END, Query, Tested};
 
 /// Entry 0 is always [`END`]. Eight spare entries let a whole vector be stored at any height.
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Stack<const ROOM: usize> {
     refs: [u32; ROOM],
@@ -49,18 +50,19 @@ impl<const ROOM: usize> Stack<ROOM> {
     /// Puts a node's wanted children in its place.
     #[inline(always)]
     pub fn replace_top<S: Simd, Q: Query<S>>(&mut self, tested: Option<Tested<S>>) {
-        let (Some(tested), true) = (tested, self.top <= Self::DEPTH - 8) else {
+        let top = self.top;
+        let (Some(tested), true) = (tested, top <= Self::DEPTH - 8) else {
             (self.top, self.gave_up) = (0, true);
             return;
         };
         if Q::CHEAPEST_FIRST {
             let (refs, keys) = costliest_first::<S, Q>(&tested);
-            refs.store_slice(&mut self.refs[self.top..][..8]);
-            keys.store_slice(&mut self.keys[self.top..][..8]);
+            refs.store_slice(&mut self.refs[top..][..8]);
+            keys.store_slice(&mut self.keys[top..][..8]);
         } else {
-            tested.refs.compress(tested.costs.wanted).store_slice(&mut self.refs[self.top..][..8]);
+            tested.refs.compress(tested.costs.wanted).store_slice(&mut self.refs[top..][..8]);
         }
-        self.top = self.top + tested.costs.wanted.to_bitmask().count_ones() as usize - 1;
+        self.top = top + tested.costs.wanted.to_bitmask().count_ones() as usize - 1;
     }
 
     /// Drops, in one pass, the entries that a new answer has made too costly.
