@@ -140,7 +140,12 @@ impl Figures {
 }
 
 /// Fails if more than one answer in 2,000 differs. The peers are not watertight, so a few may.
-pub fn check_agreement<T: Debug>(peer: &str, ours: &[T], theirs: &[T], same: impl Fn(&T, &T) -> bool) -> Result<()> {
+pub fn check_agreement<A: Debug, B: Debug>(
+    peer: &str,
+    ours: &[A],
+    theirs: &[B],
+    same: impl Fn(&A, &B) -> bool,
+) -> Result<()> {
     check_most_agree(peer, 2000, ours, theirs, same)
 }
 

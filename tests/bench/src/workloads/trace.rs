@@ -1,5 +1,6 @@
 //! The ray workloads.
 
+use std::fmt::Debug;
 use std::hint::black_box;
 
 use anyhow::Result;
@@ -55,8 +56,7 @@ pub fn cold<const N: usize>(stage: &Stage, target: &str) -> Result<Figures> {
     let (level, rays) = (stage.view(target)?, rays::diffuse(stage.geometry, FRAMES * RAYS_A_FRAME));
     let (mut hits, other_work) = (vec![None; rays.len()], vec![1u64; 16 << 20]);
     level.raycast_batch(&rays, &mut hits);
-    let same = same_distance(tolerance(stage));
-    let tracers = embree_finalists(stage.embree_scenes(), Query::Nearest, N, &rays, &distances(&hits), same)?;
+    let tracers = embree_finalists(stage.embree_scenes(), Query::Nearest, N, &rays, &hits, same_hit(stage))?;
 
     let evict = || _ = black_box(black_box(&other_work).iter().step_by(8).sum::<u64>());
     let of_frame = |frame: usize| frame * RAYS_A_FRAME..(frame + 1) * RAYS_A_FRAME;
@@ -90,10 +90,10 @@ pub fn shadow(stage: &Stage, target: &str) -> Result<Figures> {
     let (level, rays) = (stage.view(target)?, rays::shadow(stage.geometry, rays::SCATTERED_RAYS));
     let mut blocked = vec![false; rays.len()];
     level.occluded_batch(&rays, &mut blocked);
-    let ours: Vec<_> = blocked.iter().map(|blocked| blocked.then_some(0.0)).collect();
-    let peers = embree_finalists(stage.embree_scenes(), Query::Occluded, WIDEST_PACKET, &rays, &ours, |a, b| {
-        a.is_some() == b.is_some()
-    })?;
+    let peers =
+        embree_finalists(stage.embree_scenes(), Query::Occluded, WIDEST_PACKET, &rays, &blocked, |ours, theirs| {
+            *ours == theirs.is_some()
+        })?;
     Ok(stage
         .rules
         .one_thread()
@@ -158,19 +158,18 @@ pub fn nearest_in(
 ) -> Result<Figures> {
     let mut hits = vec![None; rays.len()];
     trace(rays, &mut hits);
-    let peers =
-        embree_finalists(scenes, Query::Nearest, widest, rays, &distances(&hits), same_distance(tolerance(stage)))?;
+    let peers = embree_finalists(scenes, Query::Nearest, widest, rays, &hits, same_hit(stage))?;
     Ok(stage.rules.one_thread().run(|| trace(rays, black_box(&mut hits)), on_all_rays(peers)).rate(rays.len()))
 }
 
 /// Tries every configuration on a sample of the rays, and checks the fastest few on all of them.
-fn embree_finalists<'a>(
+fn embree_finalists<'a, A: Debug>(
     scenes: &'a [Scene],
     query: Query,
     widest: usize,
     rays: &[Ray],
-    ours: &[Option<f32>],
-    same: impl Fn(&Option<f32>, &Option<f32>) -> bool,
+    ours: &[A],
+    same: impl Fn(&A, &Option<f32>) -> bool,
 ) -> Result<Vec<Box<dyn Tracer + 'a>>> {
     let mut trials: Vec<_> = query.tracers(scenes, rays, widest).into_iter().map(|t| (f64::MAX, t)).collect();
     for _ in 0..3 {
@@ -192,6 +191,17 @@ fn embree_finalists<'a>(
 
 fn on_all_rays<'a>(tracers: Vec<Box<dyn Tracer + 'a>>) -> Vec<Entrant<'a>> {
     tracers.into_iter().map(|mut it| Entrant::new(it.name(), move || it.trace(0..usize::MAX))).collect()
+}
+
+/// Embree has no seal, so it may go on past a near miss, which we report on a triangle's edge.
+fn same_hit(stage: &Stage) -> impl Fn(&Option<Hit>, &Option<f32>) -> bool {
+    let same = same_distance(tolerance(stage));
+    move |ours, theirs| {
+        let is_near_miss = |Hit { t, barycentric: [second, third], .. }| {
+            (second == 0.0 || third == 0.0 || second + third == 1.0) && theirs.is_none_or(|theirs| t < theirs)
+        };
+        same(&ours.map(|hit| hit.t), theirs) || ours.is_some_and(is_near_miss)
+    }
 }
 
 fn distances(hits: &[Option<Hit>]) -> Vec<Option<f32>> {
