@@ -13,8 +13,12 @@ pub fn warm(geometry: &Geometry, items: impl Iterator<Item = u32>) {
 #[inline]
 pub fn warm_with_corners(geometry: &Geometry, items: impl Iterator<Item = u32> + Clone) {
     warm(geometry, items.clone());
-    let corners = items.flat_map(|item| geometry.corners(&geometry.triangles[item as usize]));
-    std::hint::black_box(corners.fold(0, |bits, corner| bits | corner[0].to_bits()));
+    let touch = |bits, item: u32| {
+        let [a, b, c] = geometry.triangles[item as usize].corners;
+        let first = |vertex: u32| geometry.positions[vertex as usize][0].to_bits();
+        bits | first(a) | first(b) | first(c)
+    };
+    std::hint::black_box(items.fold(0, touch));
 }
 
 /// The parts end to end. Touching fresh pages takes longer than the copy, and threads can share that.

@@ -19,6 +19,9 @@ pub struct Range<'r> {
 }
 
 const BINS: usize = 16;
+/// While planes are weighed, a reference within this share of its node on every axis is cut as a box. Fetching and
+/// clipping its triangle would take a sixth of a cook, and give a tree that is no quicker.
+const SMALL: f32 = 0.25;
 
 #[derive(Clone, Copy)]
 struct Slices {
@@ -67,16 +70,20 @@ fn slice(references: &[Reference], geometry: &Geometry, bounds: &Aabb, bins: usi
     let planes: [Vec4; BINS + 1] = std::array::from_fn(|bin| plane(bounds, bins, bin));
     // A triangle that only touches a plane does not cross it.
     let inset = bounds.size() * (1.0 / 65536.0);
+    let small = bounds.size() * SMALL;
     for reference in references {
         let whole = reference.bounds();
+        let is_small = whole.size().cmple(small).bitmask() & 7 == 7;
         let lasts = ruler.slots((whole.max - inset).max(whole.min));
         let firsts = ruler.slots((whole.min + inset).min(whole.max));
         for (axis, Slices { row, ends }) in slices.iter_mut().enumerate() {
             let (first, last, mut rest) = (firsts.on(axis).min(lasts.on(axis)), lasts.on(axis), whole);
             if first < last {
-                let cutter = Cutter::new(geometry, reference, axis);
+                let cutter = (!is_small).then(|| Cutter::new(geometry, reference, axis));
                 for bin in first..last {
-                    let [before, after] = cutter.cut(rest, planes[bin + 1][axis]);
+                    let plane = planes[bin + 1][axis];
+                    let [before, after] =
+                        cutter.as_ref().map_or(parted([rest; 2], axis, plane), |it| it.cut(rest, plane));
                     (row.bounds[bin], rest) = (row.bounds[bin].union(before), after);
                 }
             }
@@ -135,13 +142,20 @@ fn cut(
     (!left.is_empty() && !right.is_empty()).then(|| (left.len(), [Aabb::around(left), Aabb::around(right)]))
 }
 
+/// The first box up to a plane, and the second from there on.
+#[inline]
+fn parted([before, after]: [Aabb; 2], axis: usize, plane: f32) -> [Aabb; 2] {
+    let to_plane = |corner| Vec4::select(Vec4::AXES[axis].cmpgt(Vec4::ZERO), Vec4::splat(plane), corner);
+    [Aabb { max: to_plane(before.max), ..before }, Aabb { min: to_plane(after.min), ..after }]
+}
+
 /// A triangle, with its corners in order along one axis.
 struct Cutter {
     corners: [Vec4; 3],
     heights: [f32; 3],
     /// Covers the rounding of a point on an edge.
     slack: Vec4,
-    on_axis: glam::BVec4A,
+    axis: usize,
 }
 
 impl Cutter {
@@ -160,7 +174,7 @@ impl Cutter {
         }
         let slack =
             sorted[0].abs().max(sorted[1].abs()).max(sorted[2].abs()) * (1.0 / (1 << 20) as f32) + f32::MIN_POSITIVE;
-        Self { corners: sorted, heights, slack, on_axis: Vec4::AXES[axis].cmpgt(Vec4::ZERO) }
+        Self { corners: sorted, heights, slack, axis }
     }
 
     /// The bounds of the triangle's part within `within`, on each side of a plane that crosses it.
@@ -177,10 +191,8 @@ impl Cutter {
         let (long, short) = (meet(0, 2), meet(past_middle, past_middle + 1));
         let on_plane = Aabb { min: long.min(short) - self.slack, max: long.max(short) + self.slack };
         let [below, above] = [[long, middle], [middle, long]].map(|choice| choice[past_middle]);
-        let (mut before, mut after) =
-            (on_plane.including(low).including(below), on_plane.including(high).including(above));
-        before.max = Vec4::select(self.on_axis, Vec4::splat(plane), before.max);
-        after.min = Vec4::select(self.on_axis, Vec4::splat(plane), after.min);
+        let sides = [on_plane.including(low).including(below), on_plane.including(high).including(above)];
+        let [before, after] = parted(sides, self.axis, plane);
         [before.intersection(within), after.intersection(within)]
     }
 }

@@ -60,14 +60,14 @@ impl<'a> Plan<'a> {
     pub fn new(
         numbering: &'a Numbering,
         nodes: &'a BTreeSet<u32>,
-        copies: impl Iterator<Item = MeshCopy<'a>> + Clone,
+        copies: impl Iterator<Item = MeshCopy<'a>>,
         choose: impl FnOnce(&[MeshCounts]) -> Result<Vec<bool>>,
     ) -> Result<Self> {
-        let scene = numbering.scene;
-        let (meshes, counts) = count_meshes(scene, copies.clone());
+        let (scene, copies) = (numbering.scene, Vec::from_iter(copies));
+        let (meshes, counts) = count_meshes(scene, copies.iter().copied());
         let instanced = meshes.into_iter().zip(choose(&counts)?).filter_map(|(mesh, stays)| stays.then_some(mesh));
         let instanced = BTreeSet::from_iter(instanced);
-        let owners = Vec::from_iter(BTreeSet::from_iter(copies.clone().filter_map(|copy| copy.owner(scene))));
+        let owners = Vec::from_iter(BTreeSet::from_iter(copies.iter().filter_map(|copy| copy.owner(scene))));
 
         let (mut groups, mut ids) = (BTreeMap::<GroupKey, Group>::new(), 0);
         for copy in copies {

@@ -109,7 +109,7 @@ fn place(scene: &Scene, pieces: &[BuiltPiece]) -> Result<Vec<(Placement, Bounds)
         let Use { first_id, layers, part, .. } = *used;
         Ok((Placement { piece, first_id, layers, part, ..Placement::zeroed() }.with_transform(&used.transform), bounds))
     };
-    placed.into_iter().map(record).collect()
+    Vec::from_par_iter(placed.into_par_iter().with_min_len(256).map(record)).into_iter().collect()
 }
 
 /// Every target's sections.

@@ -70,8 +70,10 @@ impl Space {
         if !self.is_transformed() {
             return Boxes { min, max };
         }
+        // Otherwise the compiler works on the matrix before every run of nodes, transformed or not.
+        let transform = core::hint::black_box(&self.transform);
         let Boxes { min, max } = Boxes { min, max }.transformed(&three!(|row| {
-            let [x, y, z, shift] = self.transform.0[row];
+            let [x, y, z, shift] = transform.0[row];
             [x as f32, y as f32, z as f32, shift as f32]
         }));
         let pad = seal::box_pad(self.flags);
