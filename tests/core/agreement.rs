@@ -1,7 +1,7 @@
 //! Every target, scheduler, set of instructions and mode of instancing gives the same bits.
 
 use bvhcook::{Instances, Scene};
-use bvhcook_loader::{Cull, Hit, PartId, Ray, Shape, Sweep};
+use bvhcook_loader::{Cull, Hit, OpenOptions, PartId, Ray, Shape, Sweep, World};
 use bvhcook_tests::agree::{self, trace_cooks, varied_cooks};
 use bvhcook_tests::{cook, levels, mode, oracle, rays, scenes};
 use fastrand::Rng;
@@ -172,6 +172,32 @@ fn on_a_large_batch_of_fans_and_lone_rays() {
     let lone = rays::through(rng, &oracle::place(&scene), 3.0, 17_003);
     let rays = rays::with_fans(rng, lone, 16);
     assert!(trace_cooks(&scene, &[mode(Instances::Auto)], &rays).iter().flatten().count() > 10_000);
+}
+
+/// A binary layout keeps the top nodes of each piece opened, but not after a lazy open, where a batch does so itself.
+#[test]
+fn with_and_without_nodes_kept_opened() {
+    let rng = &mut Rng::with_seed(11);
+    let mut rocks = scenes::of([30, 12, 9].map(|cells| scenes::rock(rng, cells)));
+    let flat = Scene { nodes: rocks.nodes[..1].into(), ..rocks.clone() };
+    rocks.nodes.extend((0..6).map(|kind| scenes::node("", 1 + kind as u32 % 2, scenes::distortion(rng, kind))));
+    for scene in [flat, rocks] {
+        let (bytes, rays) =
+            (cook(&scene, &mode(Instances::Keep)), rays::through(rng, &oracle::place(&scene), 3.0, 900));
+        let [soa, others @ ..] =
+            [("soa", false), ("q16", false), ("q16", true), ("gpu", false), ("gpu", true)].map(|(target, lazy)| {
+                let level = OpenOptions::new().target(target).lazy(lazy).borrow(&bytes).unwrap();
+                let mut world = World::new();
+                world.add(&level, World::translation([0.0; 3])).unwrap();
+                [&*level, &*world].map(|view| {
+                    let hits = rays.iter().zip(agree::trace(view, &rays));
+                    let distance = |ray: &Ray| view.closest(ray.origin, f32::INFINITY).map(|it| it.distance);
+                    Vec::from_iter(hits.map(|(ray, hit)| (hit.as_ref().map(agree::bits), distance(ray))))
+                })
+            });
+        assert!(others.iter().all(|other| *other == soa));
+        assert!(soa[0].iter().filter(|(hit, _)| hit.is_some()).count() > 400);
+    }
 }
 
 /// A leaf drops triangles, and stops occlusion rays, by a rough `t`. That drops none from a range without ends.

@@ -4,6 +4,7 @@ mod agreement;
 mod allocation;
 mod brute_force;
 mod building;
+mod cameras;
 mod crowds;
 mod damage;
 mod frozen;

@@ -1,6 +1,6 @@
 //! A level keeps its names, materials, layers, parts and totals.
 
-use bvhcook::Options;
+use bvhcook::{Instances, Options};
 use bvhcook_loader::{AlphaMode, Bounds, Level, Material};
 use bvhcook_tests::{MODES, cook, levels, mode, oracle, scenes};
 use glam::DVec3;
@@ -39,6 +39,19 @@ fn every_id_leads_to_its_source() {
         );
     }
     assert!(level.source_of_id(placed.last().unwrap().id + 1).is_none() && level.source_of_id(u32::MAX).is_none());
+}
+
+/// Most of a large mesh's vertices are passed over, by their boxes.
+#[test]
+fn a_large_instance_has_the_bounds_and_the_area_of_its_flattened_copy() {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    for kind in 0..10 {
+        let scene = scenes::instanced(scenes::rock(rng, 25), [kind, kind + 2].map(|it| scenes::distortion(rng, it)));
+        let [flat, kept] =
+            [Instances::Flatten, Instances::Keep].map(|it| *bvhcook::cook(&scene, &mode(it)).unwrap().summary());
+        assert_eq!(flat.bounds, kept.bounds);
+        assert!((flat.surface_area / kept.surface_area - 1.0).abs() < 1e-9);
+    }
 }
 
 #[test]
