@@ -1,7 +1,8 @@
 //! What the loader's SIMD code needs besides `fearless_simd` and the format's.
 
+use bvhcook_format::lanes::{numbers, permute};
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x4, u32x4};
+use fearless_simd::{f32x4, mask32x8, u32x4, u32x8};
 
 /// Whether `compress` is one instruction, and not a look into a table.
 #[inline(always)]
@@ -10,6 +11,34 @@ pub fn compresses_at_once<S: Simd>(_simd: S) -> bool {
     return _simd.level().as_avx512().is_some();
     #[cfg(not(target_arch = "x86_64"))]
     false
+}
+
+#[inline(always)]
+pub fn has_avx2<S: Simd>(_simd: S) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return _simd.level().as_avx2().is_some();
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
+/// The lanes that are kept, in order, and then any.
+#[inline(always)]
+pub fn compress<S: Simd>(values: u32x8<S>, keep: mask32x8<S>) -> u32x8<S> {
+    /// For each mask, the numbers of its lanes in four bits each.
+    static KEPT: [u32; 256] = {
+        let (mut kept, mut mask) = ([0; 256], 1usize);
+        while mask < 256 {
+            kept[mask] = kept[mask & (mask - 1)] << 4 | mask.trailing_zeros();
+            mask += 1;
+        }
+        kept
+    };
+    let simd = values.simd;
+    if has_avx2(simd) {
+        return values.compress(keep);
+    }
+    // The library's own takes three calls of `memcpy` on NEON.
+    permute(values, u32x8::splat(simd, KEPT[keep.to_bitmask() as usize % 256]) >> (numbers(simd) * 4))
 }
 
 /// The highest lane, in every lane. It is unspecified if one is a NaN.

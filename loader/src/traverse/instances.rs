@@ -9,7 +9,7 @@ use bvhcook_format::{Kind, Piece, Placement, Ref, ShortPlacement, ShortTopNode, 
 use fearless_simd::prelude::*;
 use fearless_simd::u32x8;
 
-use super::prefetch::prefetch;
+use super::prefetch::prefetch_pair;
 use super::world_tables::{Owner, WorldTables};
 use crate::file::{PartId, Tables};
 use crate::geometry::{Boxes, TriangleRef};
@@ -164,9 +164,7 @@ impl<'a> Instances<'a> {
         }
         let node = self.short_top.as_ptr().wrapping_add(at.index().wrapping_sub(self.top.len()));
         let placement = self.short_placements.as_ptr().wrapping_add(at.index().wrapping_sub(self.placements.len()));
-        let address: *const u8 = select_unpredictable(at.kind() == Kind::Top, node.cast(), placement.cast());
-        prefetch(address);
-        prefetch(address.wrapping_add(64));
+        prefetch_pair(select_unpredictable(at.kind() == Kind::Top, node.cast(), placement.cast()));
     }
 
     /// The placement of an instance that is short. It is in no part, so it is never posed.

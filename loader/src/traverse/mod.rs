@@ -22,6 +22,7 @@ pub use instances::{Files, Instances, Posed};
 use instances::{Instance, TopChildren};
 pub use kernel::{Instructions, Kernel, run};
 pub use layouts::Tuned;
+use prefetch::prefetch_pair;
 pub use prefetch::{prefetch, prefetch_all};
 pub use scope::{Accepts, Cull, Filter, Scope};
 pub use stamped::Stamped;
@@ -221,9 +222,7 @@ impl<'a, L: Tuned<'a>> Traversal<L> {
     /// Starts to fetch a node or a leaf of the current piece.
     #[inline(always)]
     fn fetch(&self, at: Ref) {
-        let address = self.piece.address(at);
-        prefetch(address);
-        prefetch(address.wrapping_add(64));
+        prefetch_pair(self.piece.address(at));
     }
 
     /// Returns the lanes that hold a triangle.

@@ -7,15 +7,27 @@ pub fn prefetch_all<T>(first: *const T, count: usize) {
 }
 
 #[inline(always)]
-pub fn prefetch(_address: *const u8) {
+pub fn prefetch(address: *const u8) {
+    prefetch_at::<0>(address);
+}
+
+/// Two cache lines, which hold most nodes and leaves.
+#[inline(always)]
+pub fn prefetch_pair(address: *const u8) {
+    prefetch_at::<0>(address);
+    prefetch_at::<64>(address);
+}
+
+#[inline(always)]
+fn prefetch_at<const OFFSET: usize>(_address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 has SSE, and a prefetch of any address neither faults nor reads for the program.
     unsafe {
-        core::arch::x86_64::_mm_prefetch::<{ core::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+        core::arch::x86_64::_mm_prefetch::<{ core::arch::x86_64::_MM_HINT_T0 }>(_address.wrapping_add(OFFSET).cast());
     }
     #[cfg(target_arch = "aarch64")]
     // SAFETY: a prefetch of any address neither faults nor reads for the program.
     unsafe {
-        core::arch::asm!("prfm pldl1keep, [{}]", in(reg) _address, options(nostack, readonly, preserves_flags));
+        core::arch::asm!("prfm pldl1keep, [{}, #{}]", in(reg) _address, const OFFSET, options(nostack, readonly, preserves_flags));
     }
 }

@@ -9,6 +9,7 @@ use fearless_simd::prelude::*;
 use super::layouts::Fetch;
 use super::order::{Key, costliest_first, highest_key, keys};
 use super::{END, Query, Scope, Tested, Traversal, Tuned, Verdict, prefetch};
+use crate::geometry::lanes::compress;
 
 /// Each level of the top tree and of a piece leaves at most seven children behind.
 const CAPACITY: usize = 2 * MAX_DEPTH * 7 + 9;
@@ -183,7 +184,7 @@ impl Stack<'_> {
         }
         let later = wanted.count_ones() as usize - 1;
         if !Q::CHEAPEST_FIRST {
-            self.push(*tested.refs.compress(tested.costs.wanted), [0; 8], later)?;
+            self.push(*compress(tested.refs, tested.costs.wanted), [0; 8], later)?;
             return Some(Ref(refs[last]));
         }
         // One child and two take the same path: a branch between them would be a coin's toss.

@@ -5,6 +5,7 @@ use fearless_simd::Simd;
 use super::packet::Packet;
 use super::packet_rays::{Hits, RAYS};
 use crate::geometry::Ray;
+use crate::geometry::lanes::has_avx2;
 use crate::query::View;
 use crate::traverse::prefetch_all;
 use crate::traverse::stream::{self, Stream};
@@ -49,8 +50,7 @@ impl Kernel for Packets<'_> {
     #[inline(always)]
     fn run<'a, S: Simd, L: Tuned<'a>>(mut self, simd: S, scope: &Scope<'a>) {
         // Few players' CPUs have only SSE2, and packets for them would be a tenth of the code for rays.
-        #[cfg(target_arch = "x86_64")]
-        if simd.level().as_avx2().is_none() {
+        if cfg!(target_arch = "x86_64") && !has_avx2(simd) {
             return;
         }
         stream::run::<S, L, _, IN_FLIGHT>(simd, scope, &mut self);

@@ -5,6 +5,7 @@ use bvhcook_format::lanes::numbers;
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x8, u32x8};
 
+use crate::geometry::lanes::compress;
 use crate::traverse::order::{Key, costliest_first};
 use crate::traverse::{END, Query, Tested};
 
@@ -60,7 +61,7 @@ impl<const ROOM: usize> Stack<ROOM> {
             refs.store_slice(&mut self.refs[top..][..8]);
             keys.store_slice(&mut self.keys[top..][..8]);
         } else {
-            tested.refs.compress(tested.costs.wanted).store_slice(&mut self.refs[top..][..8]);
+            compress(tested.refs, tested.costs.wanted).store_slice(&mut self.refs[top..][..8]);
         }
         self.top = top + tested.costs.wanted.to_bitmask().count_ones() as usize - 1;
     }
@@ -73,8 +74,8 @@ impl<const ROOM: usize> Stack<ROOM> {
             let refs = u32x8::from_slice(simd, &self.refs[read..][..8]);
             let keys = i32x8::from_slice(simd, &self.keys[read..][..8]);
             let keep = keys.simd_le(highest) & numbers(simd).simd_lt((end - read) as u32);
-            refs.compress(keep).store_slice(&mut self.refs[kept..][..8]);
-            keys.compress(keep).store_slice(&mut self.keys[kept..][..8]);
+            compress(refs, keep).store_slice(&mut self.refs[kept..][..8]);
+            compress(keys.bitcast(), keep).cast_signed().store_slice(&mut self.keys[kept..][..8]);
             (read, kept) = (read + 8, kept + keep.to_bitmask().count_ones() as usize);
             if read >= end {
                 break;
