@@ -19,7 +19,7 @@ impl Opened {
     /// A level opens under any name, and a `.json` that is not one is a world.
     pub fn new(path: &Path, options: OpenOptions) -> Result<Self> {
         match options.open(path) {
-            Err(_) if is_json(path) => Ok(Self::World(options.open_world(path)?)),
+            Err(_) if bvhcook::is_world_list(path) => Ok(Self::World(options.open_world(path)?)),
             level => Ok(Self::Level(level?)),
         }
     }
@@ -35,10 +35,6 @@ impl Opened {
     pub fn list(&self, path: &Path) -> Result<Option<ListFile>> {
         matches!(self, Self::World(_)).then(|| ListFile::read(path)).transpose().map_err(output::unsound(path))
     }
-}
-
-pub fn is_json(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
 }
 
 impl Deref for Opened {

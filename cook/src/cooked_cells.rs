@@ -93,8 +93,11 @@ impl CookedCells {
 
     /// What the cells' names start with. Fails for an output that cannot be a world's list.
     pub fn stem(list: Output<'_>) -> Result<&str> {
-        let is_json = list.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
-        let stem = list.path.file_stem().and_then(|stem| stem.to_str()).filter(|_| is_json && !list.is_stream());
+        let stem = list
+            .path
+            .file_stem()
+            .and_then(|stem| stem.to_str())
+            .filter(|_| is_world_list(list.path) && !list.is_stream());
         let path = list.path;
         stem.ok_or_else(|| {
             Error::Usage(format!("--cells needs a .json file with a UTF-8 name for its list, not {path:?}"))
@@ -110,4 +113,9 @@ fn read(path: &Path) -> Option<Vec<u8>> {
 fn is_cell_name(name: &str, stem: &str) -> bool {
     let cube = name.strip_prefix(stem).and_then(|rest| rest.strip_prefix('_')?.strip_suffix(".bvh"));
     cube.is_some_and(|cube| cube.split('_').map(|number| number.parse::<i64>().is_ok()).eq([true; 3]))
+}
+
+/// Whether a file has the name of a world's list, which ends in `.json`.
+pub fn is_world_list(path: &std::path::Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
 }

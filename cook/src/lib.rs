@@ -29,7 +29,7 @@ pub use cook::{cook, cook_with_progress, try_layout};
 pub use cook_cells::cook_cells;
 pub use cook_file::{Imported, cook_file};
 pub use cooked::Cooked;
-pub use cooked_cells::{CellChanges, CookedCells};
+pub use cooked_cells::{CellChanges, CookedCells, is_world_list};
 pub use error::{Error, Result};
 pub use gltf::{Collision, ImportOptions, LayerRule, Limits, import, source_files};
 pub use inputs::Inputs;

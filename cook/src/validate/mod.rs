@@ -82,9 +82,8 @@ impl Report {
 
 /// Checks a level, or a world's list and all its levels, on the current `rayon` pool. A list's name ends in `.json`.
 pub fn validate_file(path: impl AsRef<Path>, checks: &Checks) -> Report {
-    let is_json = path.as_ref().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
     match file::map(path.as_ref()) {
-        Ok(bytes) if is_json && Container::parse(&bytes).is_err() => {
+        Ok(bytes) if crate::is_world_list(path.as_ref()) && Container::parse(&bytes).is_err() => {
             Report::new(world::check(path.as_ref(), &bytes, checks), checks)
         }
         Ok(bytes) => validate(&bytes, checks),

@@ -88,6 +88,6 @@ fn mean_the_same(key: &str, cooked: Option<&str>, wanted: Option<&str>) -> bool 
 
 fn show(json: Option<&str>) -> String {
     let Some(json) = json else { return "not set".into() };
-    let shown = json.chars().take(SHOWN_CHARS).map(|c| if c.is_control() { '?' } else { c });
-    shown.chain(json.chars().nth(SHOWN_CHARS).map(|_| '…')).collect()
+    let shown = json.chars().take(SHOWN_CHARS).chain(json.chars().nth(SHOWN_CHARS).map(|_| '…'));
+    String::from_iter(shown).replace(char::is_control, "?")
 }

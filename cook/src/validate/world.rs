@@ -45,8 +45,7 @@ impl ListFile {
 
 /// The cause may quote the list.
 fn bad_list(cause: impl ToString) -> Finding {
-    let shown = |c: char| if c.is_control() { '?' } else { c };
-    Finding::new(Code::BadList, String::from_iter(cause.to_string().chars().map(shown)))
+    Finding::new(Code::BadList, cause.to_string().replace(char::is_control, "?"))
 }
 
 /// `bytes` are those of the list at `path`.

@@ -195,7 +195,7 @@ impl Painter<'_> {
         let (colours, unseen) = (BTreeMap::from_iter(colours), albedo(palette::by_rank(covered.len())));
         self.shade(&|hit| colours.get(&class(hit)).copied().unwrap_or(unseen));
 
-        let shown = |hit| name(hit).chars().take(KEY[1]).map(|c| if c.is_control() { '?' } else { c }).collect();
+        let shown = |hit| String::from_iter(name(hit).chars().take(KEY[1])).replace(char::is_control, "?");
         let key = covered.iter().take(KEY[0]).enumerate().map(|(rank, (_, it))| (palette::by_rank(rank), shown(&it.1)));
         self.picture.draw_key(&Vec::from_iter(key));
     }
