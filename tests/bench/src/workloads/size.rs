@@ -43,6 +43,7 @@ fn welded_bytes(mesh: &Mesh) -> u64 {
 
 fn bytes_a_triangle(stage: &Stage, target: &str, peer: Option<(String, u64)>) -> Result<Figures> {
     let each = |bytes: u64| bytes as f64 / stage.geometry.world.triangles.len() as f64;
-    let ours = each(stage.open(target)?.container().target_bytes(target));
+    let level = stage.open(target)?;
+    let ours = each(level.container().target_bytes(target) + level.tables().kept_bytes() as u64);
     Ok(Figures { ours, peer: peer.map(|(name, bytes)| (name, each(bytes))), unit: "B/tri", more_is_better: false })
 }

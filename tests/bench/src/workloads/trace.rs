@@ -3,11 +3,11 @@
 use std::fmt::Debug;
 use std::hint::black_box;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bvhcook_loader::{Hit, Ray};
 use parry3d::query::RayCast;
 
-use crate::embree::{Query, Scene, Tracer, WIDEST_PACKET};
+use crate::embree::{Quality, Query, Scene, Tracer, WIDEST_PACKET};
 use crate::race::{Clock, Entrant, Figures, Race, check_agreement, same_distance};
 use crate::rays;
 use crate::stage::Stage;
@@ -56,7 +56,14 @@ pub fn cold<const N: usize>(stage: &Stage, target: &str) -> Result<Figures> {
     let (level, rays) = (stage.view(target)?, rays::diffuse(stage.geometry, FRAMES * RAYS_A_FRAME));
     let (mut hits, other_work) = (vec![None; rays.len()], vec![1u64; 16 << 20]);
     level.raycast_batch(&rays, &mut hits);
-    let tracers = embree_finalists(stage.embree_scenes(), Query::Nearest, N, &rays, &hits, same_hit(stage))?;
+    // A warm trial says little of cold rays, so every configuration races, and the compact scene too.
+    let compact = Vec::from_iter(stage.embree.map(|embree| embree.build(stage.geometry, Quality::Compact)));
+    let scenes = [stage.embree_scenes(), &compact].into_iter();
+    let mut tracers = Vec::from_iter(scenes.flat_map(|scenes| Query::Nearest.tracers(scenes, &rays, N)));
+    for tracer in &mut tracers {
+        tracer.trace(0..rays.len());
+        check_agreement(&tracer.name(), &hits, &tracer.distances(), same_hit(stage, &hits)?)?;
+    }
 
     let evict = || _ = black_box(black_box(&other_work).iter().step_by(8).sum::<u64>());
     let of_frame = |frame: usize| frame * RAYS_A_FRAME..(frame + 1) * RAYS_A_FRAME;
@@ -141,7 +148,7 @@ pub fn two_threads(stage: &Stage, target: &str) -> Result<Figures> {
         });
     };
     let figures = Race { rounds: stage.rules.rounds, clock: Clock::Wall }.run(two, vec![one]);
-    anyhow::ensure!(distances(&whole) == distances(&halved), "two threads answer differently from one");
+    ensure!(distances(&whole) == distances(&halved), "two threads answer differently from one");
     Ok(figures.rate(PASSES * rays.len()))
 }
 
@@ -158,7 +165,7 @@ pub fn nearest_in(
 ) -> Result<Figures> {
     let mut hits = vec![None; rays.len()];
     trace(rays, &mut hits);
-    let peers = embree_finalists(scenes, Query::Nearest, widest, rays, &hits, same_hit(stage))?;
+    let peers = embree_finalists(scenes, Query::Nearest, widest, rays, &hits, same_hit(stage, &hits)?)?;
     Ok(stage.rules.one_thread().run(|| trace(rays, black_box(&mut hits)), on_all_rays(peers)).rate(rays.len()))
 }
 
@@ -194,14 +201,15 @@ fn on_all_rays<'a>(tracers: Vec<Box<dyn Tracer + 'a>>) -> Vec<Entrant<'a>> {
 }
 
 /// Embree has no seal, so it may go on past a near miss, which we report on a triangle's edge.
-fn same_hit(stage: &Stage) -> impl Fn(&Option<Hit>, &Option<f32>) -> bool {
-    let same = same_distance(tolerance(stage));
-    move |ours, theirs| {
-        let is_near_miss = |Hit { t, barycentric: [second, third], .. }| {
-            (second == 0.0 || third == 0.0 || second + third == 1.0) && theirs.is_none_or(|theirs| t < theirs)
-        };
+fn same_hit(stage: &Stage, hits: &[Option<Hit>]) -> Result<impl Fn(&Option<Hit>, &Option<f32>) -> bool + use<>> {
+    let is_on_edge =
+        |&Hit { barycentric: [second, third], .. }: &Hit| second == 0.0 || third == 0.0 || second + third == 1.0;
+    let (on_edges, same) = (hits.iter().flatten().copied().filter(is_on_edge).count(), same_distance(tolerance(stage)));
+    ensure!(on_edges * 100 <= hits.len(), "{on_edges} of {} rays end on an edge", hits.len());
+    Ok(move |ours: &Option<Hit>, theirs: &Option<f32>| {
+        let is_near_miss = |hit: Hit| is_on_edge(&hit) && theirs.is_none_or(|theirs| hit.t < theirs);
         same(&ours.map(|hit| hit.t), theirs) || ours.is_some_and(is_near_miss)
-    }
+    })
 }
 
 fn distances(hits: &[Option<Hit>]) -> Vec<Option<f32>> {
