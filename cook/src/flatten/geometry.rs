@@ -139,7 +139,7 @@ pub fn placed_area(geometry: &Geometry, area: f64, uses: &[Use]) -> f64 {
         dispatch!(Level::try_detect().unwrap_or(Level::baseline()), simd => sum_of_lengths(simd, &cofactors, all)) / 2.0
     };
     // Summed in order, so that the threads do not change the rounding.
-    uses.par_iter().with_min_len(64).map(placed).collect::<Vec<f64>>().iter().sum()
+    uses.par_iter().map(placed).collect::<Vec<f64>>().iter().sum()
 }
 
 /// Of vectors in rows of eight, under a matrix. Nothing is fused, so every CPU gives the same sum.

@@ -60,13 +60,13 @@ impl<'a> Plan<'a> {
     pub fn new(
         numbering: &'a Numbering,
         nodes: &'a BTreeSet<u32>,
-        copies: impl Iterator<Item = MeshCopy<'a>>,
+        copies: impl Iterator<Item = MeshCopy<'a>> + Clone,
         choose: impl FnOnce(&[MeshCounts]) -> Result<Vec<bool>>,
     ) -> Result<Self> {
-        let (scene, copies) = (numbering.scene, Vec::from_iter(copies));
-        let (meshes, counts) = count_meshes(scene, copies.iter().copied());
+        let scene = numbering.scene;
+        let (meshes, counts) = count_meshes(scene, copies.clone());
         let instanced = meshes.into_iter().zip(choose(&counts)?).filter_map(|(mesh, stays)| stays.then_some(mesh));
-        let instanced = BTreeSet::from_iter(instanced);
+        let (instanced, copies) = (BTreeSet::from_iter(instanced), Vec::from_iter(copies));
         let owners = Vec::from_iter(BTreeSet::from_iter(copies.iter().filter_map(|copy| copy.owner(scene))));
 
         let (mut groups, mut ids) = (BTreeMap::<GroupKey, Group>::new(), 0);

@@ -55,7 +55,7 @@ impl<'a> BuiltPiece<'a> {
         };
         Self {
             packed: targets.par_iter().map(|target| target.pack(&bvh, geometry, options)).collect(),
-            placed: uses.par_iter().with_min_len(64).map(place).collect(),
+            placed: uses.par_iter().map(place).collect(),
         }
     }
 }

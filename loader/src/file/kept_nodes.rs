@@ -58,13 +58,17 @@ impl KeptNodes {
         let keep = |piece: &Piece| {
             let (first, room) = (nodes.len() as u32, &mut room[..share(piece)]);
             let layout = L::new(piece, arrays);
-            let kept = dispatch!(Level::baseline(), simd => TopCache::of(simd, &layout?, piece, first, room));
+            let kept = dispatch!(Level::baseline(), simd => Kept::of(simd, &layout?, piece, first, room));
             kept.map_or(Ref::ROOT, |kept| {
                 nodes.extend_from_slice(kept.0);
                 reference(first)
             })
         };
         Self { roots: pieces.iter().map(keep).collect(), nodes }
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.nodes) + size_of_val(&*self.roots)
     }
 
     #[inline(always)]
@@ -74,15 +78,16 @@ impl KeptNodes {
 
     /// `None` if there are none.
     #[inline(always)]
-    pub fn cache(&self) -> Option<TopCache<'_>> {
-        (!self.nodes.is_empty()).then_some(TopCache(&self.nodes))
+    pub fn all(&self) -> Option<Kept<'_>> {
+        (!self.nodes.is_empty()).then_some(Kept(&self.nodes))
     }
 }
 
+/// Some kept nodes, a file's or a batch's own.
 #[derive(Clone, Copy)]
-pub struct TopCache<'r>(&'r [Node]);
+pub struct Kept<'r>(&'r [Node]);
 
-impl<'r> TopCache<'r> {
+impl<'r> Kept<'r> {
     /// Of the piece whose nodes come first.
     pub const ROOT: Ref = reference(0);
 
@@ -118,7 +123,7 @@ impl<'r> TopCache<'r> {
 
     #[inline(always)]
     pub fn node<S: Simd>(self, simd: S, at: Ref) -> Option<impl Children<S>> {
-        Some(Kept(simd, self.0.get(Ref(!at.0).index())?))
+        Some(KeptChildren(simd, self.0.get(Ref(!at.0).index())?))
     }
 }
 
@@ -126,7 +131,7 @@ impl Node {
     /// The bits of its area, with its lane in the low three; 0 if no child is a node of the piece.
     #[inline(always)]
     fn largest_child<S: Simd>(&self, simd: S, piece: &Piece) -> u32 {
-        let (node, size) = (Kept(simd, self), three!(|axis| piece.max[axis] - piece.min[axis]));
+        let (node, size) = (KeptChildren(simd, self), three!(|axis| piece.max[axis] - piece.min[axis]));
         let unit = 1.0 / size[0].max(size[1]).max(size[2]);
         let [x, y, z] = three!(|axis| {
             let cells = node.planes(Axis::ALL[axis], Side::Upper) - node.planes(Axis::ALL[axis], Side::Lower);
@@ -137,9 +142,9 @@ impl Node {
     }
 }
 
-struct Kept<'n, S>(S, &'n Node);
+struct KeptChildren<'n, S>(S, &'n Node);
 
-impl<S: Simd> Children<S> for Kept<'_, S> {
+impl<S: Simd> Children<S> for KeptChildren<'_, S> {
     #[inline(always)]
     fn refs(&self) -> u32x8<S> {
         self.1.refs.simd_into(self.0)

@@ -4,16 +4,17 @@ mod compiled;
 mod custom;
 mod decompress;
 mod error;
+mod kept_nodes;
 mod mixed_records;
 mod open;
 mod part;
 mod source;
 mod tables;
-mod top_cache;
 
 pub use compiled::{CPU_TARGETS, is_compiled, is_listed};
 pub use decompress::{SectionBytes, default_max_decoded_bytes};
 pub use error::Error;
+pub use kept_nodes::Kept;
 pub use mixed_records::MixedRecords;
 #[cfg(feature = "std")]
 pub use open::map;
@@ -21,4 +22,3 @@ pub use open::{File, OpenOptions};
 pub use part::{Part, PartId};
 pub use source::{Material, Node, Source};
 pub use tables::Tables;
-pub use top_cache::TopCache;

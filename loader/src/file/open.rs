@@ -13,8 +13,8 @@ use super::compiled::{CPU_TARGETS, is_compiled};
 use super::custom;
 use super::decompress::{Decoder, SectionBytes};
 use super::error::Error;
+use super::kept_nodes::KeptNodes;
 use super::tables::Tables;
-use super::top_cache::KeptNodes;
 
 /// All that a file's tables borrow.
 pub struct Storage<'a> {

@@ -11,8 +11,8 @@ use once_cell::race::OnceBox;
 
 use super::compiled::is_compiled;
 use super::error::Error;
+use super::kept_nodes::KeptNodes;
 use super::mixed_records::MixedRecords;
-use super::top_cache::KeptNodes;
 
 /// The shared sections and those of one target, as they lie in the file. Nothing says that they are sound.
 #[allow(missing_docs, reason = "each is the section of that name")]
@@ -150,6 +150,11 @@ impl<'a> Tables<'a> {
             Some(unknown) => Err(format::Error::Unsupported(unknown.id()).into()),
             None => Ok(tables),
         }
+    }
+
+    /// The memory of the nodes that are kept decoded, besides the file's own bytes.
+    pub fn kept_bytes(&self) -> usize {
+        self.kept_nodes.bytes()
     }
 
     pub(crate) fn array_bytes(&self) -> usize {

@@ -51,12 +51,12 @@ fn meetings<S: Simd>(middle: f32x4<S>, spread: f32x4<S>, gain: f32x4<S>, divisor
 }
 
 impl<S: Simd> FanBox<S> {
-    /// No heading is more than 1 on any axis.
+    /// On each axis the headings lie between `one` and `other`, in either order, and are no more than 1.
     #[inline(always)]
-    pub fn new(origin: f32x4<S>, lowest: f32x4<S>, highest: f32x4<S>) -> Self {
-        let (middle, spread) = ((highest + lowest) * 0.5, (highest - lowest).abs() * 0.5);
-        let one = f32x4::splat(origin.simd, 1.0);
-        let in_world = meetings(middle, spread, one, one);
+    pub fn new(origin: f32x4<S>, one: f32x4<S>, other: f32x4<S>) -> Self {
+        let (middle, spread) = ((one + other) * 0.5, (one - other).abs() * 0.5);
+        let unit = f32x4::splat(origin.simd, 1.0);
+        let in_world = meetings(middle, spread, unit, unit);
         Self { in_piece: in_world, in_world, end: 0.0, origin: Origin::new(origin), middle, spread }
     }
 

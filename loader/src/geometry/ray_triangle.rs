@@ -272,11 +272,8 @@ impl<S: Simd> RayTriangle<S> {
 /// One triangle's corners as a ray sees them.
 pub fn sheared_by(ray: &Ray, corners: [[f32; 3]; 3]) -> [[f32; 3]; 3] {
     let [x, y, z, _] = TURNS[longest_axis(ray.direction)].map(|axis| axis as usize);
-    corners.map(|corner| {
-        let depth = corner[z] - ray.origin[z];
-        let across = |axis: usize| (corner[axis] - ray.origin[axis]) - depth * (ray.direction[axis] / ray.direction[z]);
-        [across(x), across(y), depth]
-    })
+    let slopes = [x, y].map(|axis| ray.direction[axis] / ray.direction[z]);
+    corners.map(|corner| shear([x, y, z].map(|axis| corner[axis] - ray.origin[axis]), slopes))
 }
 
 /// The first of the axes on which a direction is longest.

@@ -129,6 +129,7 @@ impl Triangle {
     }
 
     /// The weights of the second and third corners, for a point of the triangle.
+    #[inline(always)]
     pub fn barycentric(&self, point: Vector) -> [f32; 2] {
         let signed = self.weights(point);
         let mut weights = three!(|corner| -at_most(-signed[corner], -0.0));
@@ -143,6 +144,7 @@ impl Triangle {
     }
 
     /// Its nearest point to the origin.
+    #[inline(always)]
     pub fn nearest(&self) -> Vector {
         self.foot(Vector::ZERO).unwrap_or_else(|| {
             let edges = self.edges();

@@ -14,6 +14,9 @@ use super::world_tables::{Owner, WorldTables};
 use crate::file::{PartId, Tables};
 use crate::geometry::{Boxes, TriangleRef};
 
+/// From this many full placements on, as in a large world, they and their top nodes are prefetched.
+const MANY_PLACEMENTS: usize = 1024;
+
 pub struct Instances<'a> {
     top: &'a [TopNode],
     short_top: &'a [ShortTopNode],
@@ -155,16 +158,23 @@ impl<'a> Instances<'a> {
         Some(TopChildren { boxes, refs: node.children.simd_into(simd), layers: node.layers.simd_into(simd) })
     }
 
-    /// Starts to fetch a short top node or placement: a level that has any may outgrow the cache. Any other reference
-    /// is harmless.
+    /// Starts to fetch a top node or a placement, where there are enough to outgrow the cache. Any other reference is
+    /// harmless.
     #[inline(always)]
     pub fn fetch(&self, at: Ref) {
-        if self.short_placements.is_empty() {
-            return;
+        let either = |node: *const u8, placement| select_unpredictable(at.kind() == Kind::Top, node, placement);
+        if !self.short_placements.is_empty() {
+            let node = self.short_top.as_ptr().wrapping_add(at.index().wrapping_sub(self.top.len()));
+            let placement = self.short_placements.as_ptr().wrapping_add(at.index().wrapping_sub(self.placements.len()));
+            prefetch_pair(either(node.cast(), placement.cast()));
+        } else if self.placements.len() >= MANY_PLACEMENTS {
+            let index = at.0.cast_signed() as isize >> 2;
+            let (node, placement) =
+                (self.top.as_ptr().wrapping_offset(index), self.placements.as_ptr().wrapping_offset(index));
+            let address = either(node.cast(), placement.cast());
+            prefetch_pair(address);
+            prefetch_pair(address.wrapping_add(128));
         }
-        let node = self.short_top.as_ptr().wrapping_add(at.index().wrapping_sub(self.top.len()));
-        let placement = self.short_placements.as_ptr().wrapping_add(at.index().wrapping_sub(self.placements.len()));
-        prefetch_pair(select_unpredictable(at.kind() == Kind::Top, node.cast(), placement.cast()));
     }
 
     /// The placement of an instance that is short. It is in no part, so it is never posed.

@@ -15,7 +15,7 @@ pub struct Tuning {
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     pub uses_avx512: bool,
     pub fetches: Fetch,
-    /// A node's records lie apart, so a stream locates them a step early, and keeps the top nodes opened.
+    /// A node's records lie apart, so a stream locates them a step early, and queries use the file's kept nodes.
     pub is_gathered: bool,
 }
 

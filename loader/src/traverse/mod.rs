@@ -28,7 +28,7 @@ pub use scope::{Accepts, Cull, Filter, Scope};
 pub use stamped::Stamped;
 pub use world_tables::{Ignored, LevelId, Owner, Records, WorldTables};
 
-use crate::file::TopCache;
+use crate::file::Kept;
 use crate::geometry::{Boxes, Costs, Space, TriangleRef};
 
 /// What a triangle did to a query.
@@ -191,8 +191,8 @@ impl<'a, L: Tuned<'a>> Traversal<L> {
 
     /// The nodes that the current piece's file keeps opened.
     #[inline(always)]
-    fn top_cache(&self, scope: &Scope<'a>) -> Option<TopCache<'a>> {
-        scope.instances.tables(self.space.placement() & !TriangleRef::IN_WORLD)?.kept_nodes.cache()
+    fn kept(&self, scope: &Scope<'a>) -> Option<Kept<'a>> {
+        scope.instances.tables(self.space.placement() & !TriangleRef::IN_WORLD)?.kept_nodes.all()
     }
 
     #[cfg_attr(not(unoptimised), inline(always))]

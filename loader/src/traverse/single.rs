@@ -92,7 +92,7 @@ fn steps<'a, S: Simd, L: Tuned<'a>, Q: Query<S>, const ONE_PIECE: bool>(
                 stack.pop(query)
             }
             Kind::Top if L::TUNING.is_gathered && at.0.cast_signed() < 0 => stack.descend(
-                traversal.test(simd, query, &traversal.top_cache(scope)?.node(simd, at)?),
+                traversal.test(simd, query, &traversal.kept(scope)?.node(simd, at)?),
                 query,
                 Fetch::Wanted,
                 #[inline(always)]

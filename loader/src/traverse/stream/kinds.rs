@@ -15,7 +15,7 @@ pub struct Kinds {
     pub tops: u64,
     pub placements: u64,
     pub ended: u64,
-    /// Of any kind. A top node with such a reference is in the top-node cache.
+    /// Of any kind. Such a reference of a top node's kind leads to a kept node.
     pub negative: u64,
 }
 

@@ -19,7 +19,7 @@ use stack::Stack;
 
 use super::order::highest_key;
 use super::{END, Instance, Query, Scope, Traversal, Tuned, Verdict, budget_of, single};
-use crate::file::TopCache;
+use crate::file::Kept;
 use crate::geometry::lanes::each;
 
 /// The entries of a slot's stack, for a ray. The rare query that needs more is run alone.
@@ -140,15 +140,15 @@ fn interleave<'a, S: Simd, L: Tuned<'a>, B: Stream<S>, const IN_FLIGHT: usize, c
     }
     // SAFETY: the loop above wrote each of them.
     let slots = unsafe { slots.assume_init_mut() };
-    let mut cache_room = [const { MaybeUninit::uninit() }; MOST_KEPT_NODES];
-    let own_cache = match dominant {
-        Some(Instance { piece, tables, .. }) if L::TUNING.is_gathered && tables.kept_nodes.cache().is_none() => {
-            let room = &mut cache_room[..(stream.len() / QUERIES_A_NODE).min(MOST_KEPT_NODES)];
-            TopCache::of(simd, &blank.traversal.piece, piece, 0, room)
+    let mut kept_room = [const { MaybeUninit::uninit() }; MOST_KEPT_NODES];
+    let own_kept = match dominant {
+        Some(Instance { piece, tables, .. }) if L::TUNING.is_gathered && tables.kept_nodes.all().is_none() => {
+            let room = &mut kept_room[..(stream.len() / QUERIES_A_NODE).min(MOST_KEPT_NODES)];
+            Kept::of(simd, &blank.traversal.piece, piece, 0, room)
         }
         _ => None,
     };
-    let root = if own_cache.is_some() { TopCache::ROOT } else { root.unwrap_or(END) };
+    let root = if own_kept.is_some() { Kept::ROOT } else { root.unwrap_or(END) };
     let is_flat = scope.instances.is_flat();
     let in_use = u64::MAX >> (64 - slots.len());
     // What each slot visits next: the top of its stack.
@@ -210,10 +210,10 @@ fn interleave<'a, S: Simd, L: Tuned<'a>, B: Stream<S>, const IN_FLIGHT: usize, c
             kinds.tops &= !kept;
             for index in each::<SLOTS>(kept) {
                 let slot = &mut slots[index];
-                let cache = own_cache.or(slot.traversal.top_cache(scope));
-                let tested = cache.and_then(
+                let nodes = own_kept.or(slot.traversal.kept(scope));
+                let tested = nodes.and_then(
                     #[inline(always)]
-                    |cache| Some(slot.traversal.test(simd, &slot.query, &cache.node(simd, Ref(next[index]))?)),
+                    |nodes| Some(slot.traversal.test(simd, &slot.query, &nodes.node(simd, Ref(next[index]))?)),
                 );
                 slot.stack.replace_top::<S, B::Query>(tested);
                 next[index] = slot.look_ahead();
