@@ -3,6 +3,7 @@
 
 # The loader's minimum version, so that this checks that claim too.
 rust=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' loader/Cargo.toml)
+# shellcheck disable=SC2034 # The scripts that source this name them.
 x86=x86_64-unknown-linux-gnu arm=aarch64-unknown-linux-gnu wasm=wasm32-unknown-unknown windows=x86_64-pc-windows-msvc
 toolchain=$PWD/tests/ports/toolchain/$rust
 [ -x "$toolchain/bin/cargo" ] || micromamba create --yes --quiet --prefix "$toolchain" --override-channels \
