@@ -22,7 +22,7 @@ mod shape;
 mod space;
 mod triangle;
 mod triangle_ref;
-mod vector;
+pub mod vector;
 pub mod wide;
 
 pub use boxes::{Boxes, Costs};

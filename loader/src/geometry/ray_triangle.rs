@@ -12,6 +12,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8, f32x16, mask32x4, mask32x8, mask32x16, u32x8};
 
 use super::seal::{self, SEAL};
+use super::vector::{higher, lower};
 use super::{Hit, Ray, Space, TriangleRef};
 
 /// For each axis, all three turned so that it comes third and the handedness stays. The fourth entries are spare.
@@ -253,7 +254,6 @@ impl<S: Simd> RayTriangle<S> {
         let corners = three!(|corner| three!(|row| f64::from(corners[corner][row])));
         let Crossing { weights: [u, v, w], facing, t, barycentric } =
             Crossing::of(&corners, self.turned[Self::ADVANCE].into());
-        let (lower, higher) = (|a: f64, b: f64| if a < b { a } else { b }, |a: f64, b: f64| if a > b { a } else { b });
         // A product of four `f32`s neither overflows nor vanishes in `f64`.
         let crosses = lower(lower(u, v), w) * higher(higher(u, v), w) >= 0.0;
         let barycentric = [barycentric[0].abs() as f32, barycentric[1].abs() as f32];

@@ -15,6 +15,8 @@ pub struct Space {
     /// The piece's [`Grid`](bvhcook_format::Grid).
     origin: [f32; 3],
     step: [f32; 3],
+    /// Were this padding, the matrix would be zeroed elsewhere and then copied, which stalls a short query.
+    spare: u32,
     /// Stale unless the placement is transformed.
     transform: Transform,
 }
@@ -28,6 +30,7 @@ impl Default for Space {
             flags: 0,
             origin: [0.0; 3],
             step: [0.0; 3],
+            spare: 0,
             transform: Transform([[0.0; 4]; 3]),
         }
     }

@@ -4,6 +4,18 @@ use core::ops::{Add, Mul, Neg, Sub};
 
 use bvhcook_format::three;
 
+/// `f64::min` without its care for NaNs, which makes five instructions of one on x86.
+#[inline(always)]
+pub fn lower(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+/// The same for `f64::max`.
+#[inline(always)]
+pub fn higher(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 pub struct Vector(pub [f64; 3]);
 
@@ -41,7 +53,7 @@ impl Vector {
     /// The size of the longest component.
     #[inline]
     pub fn largest(self) -> f64 {
-        self.0[0].abs().max(self.0[1].abs()).max(self.0[2].abs())
+        higher(higher(self.0[0].abs(), self.0[1].abs()), self.0[2].abs())
     }
 
     #[inline]
@@ -51,7 +63,7 @@ impl Vector {
 
     #[inline]
     pub fn max(self, other: Self) -> Self {
-        Self(three!(|axis| if self.0[axis] > other.0[axis] { self.0[axis] } else { other.0[axis] }))
+        Self(three!(|axis| higher(self.0[axis], other.0[axis])))
     }
 
     /// This unit vector, and two more at right angles (Duff et al. 2017).

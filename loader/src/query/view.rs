@@ -225,6 +225,8 @@ impl<'a> View<'a> {
 
     #[inline(always)]
     pub(super) fn run_filtered<K: Kernel>(&self, accepts: Option<Accepts>, kernel: K) -> K::Output {
+        // One word: `None` leaves the second of two unwritten, and the kernel's load of both would then stall.
+        let accepts = accepts.as_ref();
         traverse::run(
             self.simd,
             self.files().layout(),

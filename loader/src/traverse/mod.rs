@@ -115,6 +115,8 @@ pub struct Traversal<L> {
     top_budget: u32,
     /// The bits of a child of the top tree to leave out, because the traversal started in it.
     done: u32,
+    /// In place of padding, as in [`Space`].
+    spare: u32,
     space: Space,
 }
 

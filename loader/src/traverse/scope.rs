@@ -42,7 +42,7 @@ pub struct Scope<'a> {
     pub instances: Instances<'a>,
     pub filter: &'a Filter<'a>,
     /// Not generic, so that it needs no kernel of its own.
-    pub accepts: Option<Accepts<'a>>,
+    pub accepts: Option<&'a Accepts<'a>>,
 }
 
 impl Scope<'_> {

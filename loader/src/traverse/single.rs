@@ -23,7 +23,7 @@ pub fn run<'a, S: Simd, L: Tuned<'a>, Q: Query<S>>(simd: S, scope: &Scope<'a>, q
         stack.push([at.0], [0], 1)?;
         at = Ref::new(Kind::Placement, dominant);
     }
-    steps::<S, L, Q, false>(simd, scope, query, (traversal, at), stack)
+    steps::<S, L, Q, false>(simd, scope, query, (&mut traversal, at), stack)
 }
 
 /// The same steps as [`run`], with a copy of the loop for the dominant instance, whose state fits the registers.
@@ -39,7 +39,7 @@ pub fn run_unrolled<'a, S: Simd, L: Tuned<'a>, Q: Query<S>, const FLAT: bool>(
     if let Some(dominant) = if FLAT { Some(0) } else { scope.instances.dominant } {
         let mut traversal = Traversal::<L>::default();
         if let Some(root) = traversal.enter_dominant(simd, scope, query, scope.instances.get_dominant(dominant)?)? {
-            steps::<S, L, Q, true>(simd, scope, query, (traversal, root), Stack { entries, len: 0 })?;
+            steps::<S, L, Q, true>(simd, scope, query, (&mut traversal, root), Stack { entries, len: 0 })?;
         }
     }
     if FLAT {
@@ -47,7 +47,7 @@ pub fn run_unrolled<'a, S: Simd, L: Tuned<'a>, Q: Query<S>, const FLAT: bool>(
     }
     let mut traversal = Traversal::<L>::default();
     let rest = traversal.start(&scope.instances);
-    steps::<S, L, Q, false>(simd, scope, query, (traversal, rest), Stack { entries, len: 0 })
+    steps::<S, L, Q, false>(simd, scope, query, (&mut traversal, rest), Stack { entries, len: 0 })
 }
 
 /// `None` if the query wants nothing more, or the bytes are malformed.
@@ -56,7 +56,7 @@ fn steps<'a, S: Simd, L: Tuned<'a>, Q: Query<S>, const ONE_PIECE: bool>(
     simd: S,
     scope: &Scope<'a>,
     query: &mut Q,
-    (mut traversal, mut at): (Traversal<L>, Ref),
+    (traversal, mut at): (&mut Traversal<L>, Ref),
     mut stack: Stack,
 ) -> Option<()> {
     loop {
@@ -74,7 +74,7 @@ fn steps<'a, S: Simd, L: Tuned<'a>, Q: Query<S>, const ONE_PIECE: bool>(
                 |at| traversal.fetch(at),
             )?;
         }
-        at = match at.kind() {
+        at = match kind_past_nodes(at) {
             Kind::Leaf => {
                 let mut lanes = match traversal.read_triangles(query, traversal.piece.leaf(simd, at)) {
                     Some(lanes) => query.cull_triangles(simd, lanes) & lanes,
@@ -115,6 +115,18 @@ fn steps<'a, S: Simd, L: Tuned<'a>, Q: Query<S>, const ONE_PIECE: bool>(
                 None => stack.pop(query),
             },
         };
+    }
+}
+
+/// The kind of anything but a node, bit by bit: on both bits at once, the `match` becomes a slower jump table.
+#[inline(always)]
+fn kind_past_nodes(at: Ref) -> Kind {
+    if at.0 & Kind::Top as u32 == 0 {
+        Kind::Leaf
+    } else if at.0 & Kind::Leaf as u32 == 0 {
+        Kind::Top
+    } else {
+        Kind::Placement
     }
 }
 

@@ -19,6 +19,7 @@ pub use face::{Face, FacePoint};
 pub use penetration::Penetration;
 pub use slabs::Slabs;
 
+use super::vector::lower;
 use super::{Convex, Hull, PosedHull, Shape, Triangle, Vector};
 
 /// A length this small beside another is the rounding of `f64`, with room to spare.
@@ -100,7 +101,8 @@ impl<'h> ConvexShape<'h> {
     /// Thinner by `depth` all round. A negative depth grows it, and a box or a cylinder then keeps its sharp edges.
     #[inline]
     pub fn eroded(&self, depth: f64) -> Self {
-        let of_radius = if matches!(self.inner, Inner::Box | Inner::Cylinder) { 0.0 } else { depth.min(self.radius) };
+        let of_radius =
+            if matches!(self.inner, Inner::Box | Inner::Cylinder) { 0.0 } else { lower(depth, self.radius) };
         let (rest, radius) = (depth - of_radius, self.radius - of_radius);
         match self.inner {
             Inner::Hull(hull, erosion) => Self { inner: Inner::Hull(hull, erosion + rest), radius, ..*self },
@@ -126,7 +128,7 @@ impl<'h> ConvexShape<'h> {
         self.radius
             + match self.inner {
                 Inner::Hull(hull, erosion) => (hull.inradius - erosion).max(0.0),
-                _ => self.half[0].min(self.half[1]).min(self.half[2]),
+                _ => lower(lower(self.half[0], self.half[1]), self.half[2]),
             }
     }
 
@@ -151,7 +153,7 @@ impl<'h> ConvexShape<'h> {
     }
 
     /// The least and the greatest coordinates of its points, as seen from its centre.
-    #[inline]
+    #[inline(always)]
     pub fn bounds(&self) -> [Vector; 2] {
         let along = |axis: usize| Vector(three!(|own| self.axes[own].0[axis]));
         let high = Vector(three!(|axis| self.local_reach(along(axis)) + self.radius));

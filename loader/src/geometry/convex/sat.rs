@@ -20,7 +20,7 @@ fn each_axis(
         let (low, high) = ordered(a, b);
         test(Vector::AXES[own], (ordered(low, c).0, ordered(high, c).1), half)?;
     }
-    for (opposite, (from, to)) in triangle.corners.into_iter().zip(triangle.edges()) {
+    for (&opposite, &(from, to)) in triangle.corners.iter().zip(&triangle.edges()) {
         let Vector([x, y, z]) = to - from;
         macro_rules! across {
             ($axis:expr, $j:literal, $k:literal) => {{

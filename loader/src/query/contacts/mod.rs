@@ -30,8 +30,8 @@ impl View<'_> {
         ContactRoom { contacts, surfaces }: &'s mut ContactRoom,
     ) -> &'s [Contact] {
         contacts.clear();
-        let Some(shape) = ConvexShape::new(shape) else { return contacts };
-        surfaces.each(self, &shape, 0.0, &mut |surface, _| contacts.push(surface.contact(&shape)));
+        let Some(shape) = &ConvexShape::new(shape) else { return contacts };
+        surfaces.each(self, shape, 0.0, &mut |surface, _| contacts.push(surface.contact(shape)));
         contacts.sort_unstable_by(|a, b| b.depth.total_cmp(&a.depth).then(a.triangle.key().cmp(&b.triangle.key())));
         contacts
     }

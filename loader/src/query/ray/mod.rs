@@ -60,6 +60,7 @@ impl View<'_> {
         let Some(tables) = self.flat_level().filter(|_| cfg!(not(target_family = "wasm"))) else {
             return self.run_filtered(accepts, One::<C, false>(ray, PhantomData));
         };
+        let accepts = accepts.as_ref();
         traverse::run(
             self.simd,
             Some(tables.arrays.layout),

@@ -83,7 +83,8 @@ impl View<'_> {
     }
 
     fn sweep_convex(&self, shape: &Convex, direction: [f32; 3], max: f32) -> Option<SweepHit> {
-        let shape = ConvexShape::new(shape)?;
-        Some(Search::run(self, &shape, Vector::from(direction), max, 0.0)?.hit(&shape))
+        // By reference: to move it out would copy it, and wait for the stores that have just made it.
+        let Some(shape) = &ConvexShape::new(shape) else { return None };
+        Some(Search::run(self, shape, Vector::from(direction), max, 0.0)?.hit(shape))
     }
 }

@@ -44,7 +44,7 @@ struct SweepQuery<'q, 's, S: Simd> {
     slabs: Slabs,
     clear: Clear,
     /// The leaf's triangles that await the exact test, and a bit for each.
-    pending: [TriangleRef; 8],
+    pending: [[u32; 4]; 8],
     lanes: u32,
 }
 
@@ -74,7 +74,7 @@ impl<S: Simd> Query<S> for SweepQuery<'_, '_, S> {
 
     #[inline(always)]
     fn test_exactly(&mut self, _: S, _: &Scope, lane: usize, triangle: TriangleRef) -> Verdict {
-        (self.pending[lane % 8], self.lanes) = (triangle, self.lanes | 1 << lane);
+        (self.pending[lane % 8], self.lanes) = (triangle.to_bits(), self.lanes | 1 << lane);
         Verdict::Narrowed
     }
 
@@ -82,7 +82,9 @@ impl<S: Simd> Query<S> for SweepQuery<'_, '_, S> {
     fn settle(&mut self) {
         let Self { search, leaf, clear, pending, lanes, .. } = self;
         if *lanes != 0 {
-            search.consider_leaf(core::mem::take(lanes), clear, &|lane| leaf.found(lane, pending[lane % 8]));
+            search.consider_leaf(core::mem::take(lanes), clear, &|lane| {
+                leaf.found(lane, TriangleRef::from_bits(pending[lane % 8]))
+            });
         }
     }
 }

@@ -13,6 +13,7 @@ use crate::View;
 use crate::geometry::convex::{ConvexShape, Impact};
 use crate::geometry::lanes::each;
 use crate::geometry::probe::{Clear, Path, Probe};
+use crate::geometry::vector::{higher, lower};
 use crate::geometry::wide::Found;
 use crate::geometry::{Triangle, Vector};
 
@@ -24,7 +25,7 @@ const LIFT: f64 = 1.0 / (1 << 22) as f64;
 /// The allowance, and the largest coordinate that it comes from.
 fn allowance(shape: &ConvexShape) -> (f64, f64) {
     let largest = shape.center.largest() + shape.half_width();
-    ((largest * ALLOWANCE).min(shape.half_width() / 8.0), largest)
+    (lower(largest * ALLOWANCE, shape.half_width() / 8.0), largest)
 }
 
 /// Where the whole shape stops.
@@ -69,7 +70,7 @@ impl<'s> Search<'s> {
         tolerance: f64,
     ) -> Self {
         let (allowance, largest) = allowance(shape);
-        let ceiling = allowance.max(tolerance);
+        let ceiling = higher(tolerance, allowance);
         let too_deep = ceiling - allowance / 2.0;
         Search {
             view,
