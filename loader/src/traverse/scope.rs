@@ -114,12 +114,13 @@ impl Scope<'_> {
         }
     }
 
-    /// Whether a ray that misses a triangle only by rounding hits it.
+    /// Whether a ray that misses a triangle of this instance only by rounding hits it.
+    ///
+    /// A whole [`TriangleRef`] would be passed in memory, and every exact test would then stall on copying it.
     #[cold]
     #[inline(never)]
-    pub fn is_sealed(&self, triangle: TriangleRef) -> bool {
-        let (tables, placement) =
-            (self.instances.tables(triangle.instance()), self.instances.placement(triangle.instance()));
+    pub fn is_sealed(&self, instance: u32) -> bool {
+        let (tables, placement) = (self.instances.tables(instance), self.instances.placement(instance));
         let piece = tables.zip(placement).and_then(|(tables, placement)| tables.pieces.get(placement.piece as usize));
         piece.is_some_and(|piece| piece.flags & Piece::SEALED != 0)
     }

@@ -134,7 +134,7 @@ impl<S: Simd> PacketRays<S> {
         halves!(0 1);
         let [t, second, third] = three!(|row| halves[0][row].combine(halves[1][row]));
         let [mut t, mut second, mut third] = [t + 0.0, second.abs(), third.abs()];
-        if may_cross & !crosses != 0 && scope.is_sealed(triangle) {
+        if may_cross & !crosses != 0 && scope.is_sealed(triangle.instance()) {
             // A copy, so that the usual path keeps these in registers.
             let mut hits = [*t, *second, *third];
             crosses |= self.seal(corners, may_cross & !crosses, offset, &mut hits);

@@ -221,7 +221,8 @@ impl<S: Simd, C: Collect, const INTERLEAVED: bool> Query<S> for RayQuery<S, C, I
         let (mut hit, mut crosses) = self.ray_triangle.test_exactly::<INTERLEAVED>(lane, triangle);
         if !crosses {
             rarely();
-            crosses = scope.is_sealed(triangle) && self.ray_triangle.seal::<INTERLEAVED>(lane, self.min, &mut hit);
+            crosses =
+                scope.is_sealed(triangle.instance()) && self.ray_triangle.seal::<INTERLEAVED>(lane, self.min, &mut hit);
         }
         let mut counts = crosses & (self.min <= hit.t) & (hit.t <= self.max);
         if self.is_filtered {
