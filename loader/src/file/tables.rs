@@ -1,13 +1,14 @@
 //! Finds the sections that one target needs, as typed slices.
 
 use alloc::vec::Vec;
+use core::num::NonZeroUsize;
 
 use bvhcook_format::layouts::custom::CustomLayout;
 use bvhcook_format::layouts::{LayoutKind, Target, gpu_bake};
 use bvhcook_format::surfaces::Surfaces;
 use bvhcook_format::{self as format, Array, Arrays, Container, Kind, Ref, Section};
 use bytemuck::Pod;
-use once_cell::race::OnceBox;
+use once_cell::race::{OnceBox, OnceNonZeroUsize};
 
 use super::compiled::is_compiled;
 use super::error::Error;
@@ -43,6 +44,8 @@ pub struct Tables<'a> {
     pub(crate) kept_nodes: KeptNodes,
     /// The hashes of the parts' names, sorted, each with its part. A lazy open leaves it for its first use.
     pub(super) part_index: OnceBox<Vec<(u64, u32)>>,
+    /// See [`Tables::cell_cook`]. A query fills it, so it must not allocate.
+    cell_cook: OnceNonZeroUsize,
 }
 
 /// Hands out sections, and remembers which were asked for.
@@ -128,6 +131,7 @@ impl<'a> Tables<'a> {
             kept_nodes: KeptNodes::default(),
             parts: reader.records("parts")?,
             part_index: OnceBox::new(),
+            cell_cook: OnceNonZeroUsize::new(),
             summary: reader.records("summary")?.first().ok_or(format::Error::MissingSection("summary"))?,
             nodes: reader.records("source-nodes")?,
             runs: reader.records("runs")?,
@@ -155,6 +159,18 @@ impl<'a> Tables<'a> {
     /// The memory of the nodes that are kept decoded, besides the file's own bytes.
     pub fn kept_bytes(&self) -> usize {
         self.kept_nodes.bytes()
+    }
+
+    /// A hash of the record, which all the cells of one cook share. `None` for a level that is not a cell.
+    pub(crate) fn cell_cook(&self) -> Option<u64> {
+        /// The option that only a cell's record has.
+        const CELLS: &[u8] = br#""cells":"#;
+        const NOT_A_CELL: NonZeroUsize = NonZeroUsize::MIN;
+        let hash = self.cell_cook.get_or_init(|| {
+            let is_cell = self.record.windows(CELLS.len()).any(|bytes| bytes == CELLS);
+            if is_cell { NOT_A_CELL.saturating_add(format::checksum(self.record) as usize) } else { NOT_A_CELL }
+        });
+        (hash != NOT_A_CELL).then_some(hash.get() as u64)
     }
 
     pub(crate) fn array_bytes(&self) -> usize {

@@ -9,9 +9,6 @@ use crate::{Cull, Ray, TriangleRef};
 /// In opposite pairs, and along nothing that a level is likely to be built along.
 const DIRECTIONS: [[f32; 3]; 3] = [[0.13, 0.97, 0.21], [0.96, -0.17, 0.23], [-0.27, -0.11, 0.95]];
 
-/// The option that a cell's record has, and no other level's.
-const CELLS: &[u8] = br#""cells":"#;
-
 impl View<'_> {
     /// A triangle of the closed mesh that `point` is in, or of the innermost of several. [`View::source`] gives its node.
     ///
@@ -56,11 +53,9 @@ impl View<'_> {
     fn mesh_of(&self, triangle: TriangleRef) -> PlacedMesh {
         let (source, instances, index) = (self.source(triangle), self.scope().instances, triangle.instance());
         let in_world = self.level_of(triangle).and_then(|level| {
-            let (record, placement) = (instances.tables(index)?.record, instances.placement(index)?);
-            let is_cell = record.windows(CELLS.len()).any(|bytes| bytes == CELLS);
-            let name = source.node_name().unwrap_or_default().as_bytes();
-            let of_cook = || checksum(record) ^ checksum(name) ^ checksum(bytemuck::bytes_of(&placement.transform().0));
-            Some(if is_cell { of_cook() } else { level.to_bits() })
+            let Some(cook) = instances.tables(index)?.cell_cook() else { return Some(level.to_bits()) };
+            let (name, transform) = (source.node_name().unwrap_or_default(), instances.placement(index)?.transform());
+            Some(cook ^ checksum(name.as_bytes()) ^ checksum(bytemuck::bytes_of(&transform.0)))
         });
         (source.node_index(), source.instance(), in_world.unwrap_or(0))
     }
